@@ -1,0 +1,179 @@
+// Package scenarios reads scenario files and holds the built-in catalogue.
+//
+// The struct tags are the format: "yaml" names a key, "doc" explains it, and
+// "required", "enum", "min" and "max" restrict it. The JSON Schema and the
+// output of "brine list" are made from the same tags.
+package scenarios
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"time"
+
+	"brine/internal/value"
+)
+
+// Scenario is a fleet, the load and faults to put on it, and the checks that must hold.
+type Scenario struct {
+	Name      string            `yaml:"name" doc:"Names the run and its folder. By default, the file's name."`
+	Summary   string            `yaml:"summary" doc:"The promise that the scenario tests."`
+	Source    string            `yaml:"source" doc:"The report that the scenario reproduces."`
+	Duration  time.Duration     `yaml:"duration" required:"" min:"1ms" max:"720h" doc:"How long the load lasts. Start-up and draining come on top."`
+	Drain     time.Duration     `yaml:"drain" max:"24h" doc:"How long to wait after the load for what is outstanding."`
+	Startup   time.Duration     `yaml:"startup" min:"1s" max:"24h" doc:"How long the fleet may go without another minion coming up."`
+	Master    Master            `yaml:"master" doc:"The masters that brine starts."`
+	Minions   []Group           `yaml:"minions" required:"" doc:"The groups of minions."`
+	Files     map[string]string `yaml:"files" doc:"Files for the file root, by relative path."`
+	Pillar    map[string]string `yaml:"pillar" doc:"Files for the pillar root, by relative path."`
+	Workloads []Workload        `yaml:"workloads" doc:"The load."`
+	Faults    []Fault           `yaml:"faults" doc:"The provocations."`
+	Checks    []Check           `yaml:"checks" required:"" doc:"What must hold."`
+
+	resolved []byte
+}
+
+// YAML returns the scenario as a self-contained file, with overrides applied.
+func (s *Scenario) YAML() []byte { return s.resolved }
+
+// Group returns the group of that name, or nil.
+func (s *Scenario) Group(name GroupName) *Group {
+	for i := range s.Minions {
+		if s.Minions[i].Name == string(name) {
+			return &s.Minions[i]
+		}
+	}
+	return nil
+}
+
+// Groups returns the group of that name, or all groups for the empty name.
+func (s *Scenario) Groups(name GroupName) []Group {
+	if group := s.Group(name); group != nil {
+		return []Group{*group}
+	}
+	return s.Minions
+}
+
+// Master describes the masters that brine starts.
+type Master struct {
+	Count  int        `yaml:"count" min:"1" max:"16" doc:"How many masters. They share a key pair."`
+	API    string     `yaml:"api" enum:"none,cherrypy,tornado" doc:"Which salt-api to start."`
+	Config *value.Map `yaml:"config" doc:"Master options, by Salt's own names."`
+}
+
+// Group is a set of like minions.
+type Group struct {
+	Name            string               `yaml:"name" required:"" doc:"Ids are NAME-0, NAME-1 and so on."`
+	Count           int                  `yaml:"count" min:"1" max:"1000000" doc:"How many minions."`
+	Kind            string               `yaml:"kind" enum:"simulated,real" doc:"Simulated in brine's process, or a daemon each."`
+	IDStyle         string               `yaml:"ids" enum:"numbered,uuid" doc:"With uuid, ids are UUIDs made from the numbered ones."`
+	Config          *value.Map           `yaml:"config" doc:"Minion options, by Salt's own names."`
+	Grains          *value.Map           `yaml:"grains" doc:"Grains of every member."`
+	VariedGrains    *value.Map           `yaml:"varied_grains" doc:"For each grain a list of values, dealt to the members in turn."`
+	SkipFirstPillar bool                 `yaml:"skip_first_pillar" doc:"Simulated minions start without fetching their pillar."`
+	Ramp            Rate                 `yaml:"ramp" doc:"How fast simulated minions start. By default, as fast as the master lets them in."`
+	Behaviour       map[string]Behaviour `yaml:"behaviour" doc:"How simulated minions answer, by function name or glob."`
+}
+
+// Real reports whether the members are daemons.
+func (g Group) Real() bool { return g.Kind == "real" }
+
+// ID returns the id of member i.
+func (g Group) ID(i int) string {
+	id := g.Name + "-" + strconv.Itoa(i)
+	if g.IDStyle != "uuid" {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+}
+
+// IDs returns the ids of all members.
+func (g Group) IDs() []string {
+	ids := make([]string, g.Count)
+	for i := range ids {
+		ids[i] = g.ID(i)
+	}
+	return ids
+}
+
+// GrainsOf returns the grains that the scenario gives member i.
+func (g Group) GrainsOf(i int) *value.Map {
+	grains := g.Grains.Copy()
+	for name := range g.VariedGrains.Named() {
+		choices := g.VariedGrains.List(name)
+		grains.Set(name, choices[i%len(choices)])
+	}
+	return grains
+}
+
+// Behaviour is how a simulated minion answers one function.
+type Behaviour struct {
+	Time Distribution[time.Duration] `yaml:"time" doc:"How long the function runs."`
+	Size Distribution[Size]          `yaml:"size" doc:"How large its return is."`
+	Fail Percent                     `yaml:"fail" doc:"How often it fails."`
+}
+
+// GroupName refers to a group, which the reader checks to exist.
+type GroupName string
+
+// WorkloadName refers to a workload, which the reader checks to exist.
+type WorkloadName string
+
+// Workload is a stream of submissions. Exactly one of Rate, Concurrency and Burst is set.
+type Workload struct {
+	Name        string        `yaml:"name" doc:"Names the workload in checks and results. By default, its kind."`
+	Kind        string        `yaml:"kind" required:"" doc:"What each submission does."`
+	Minions     GroupName     `yaml:"minions" doc:"The group that it uses. Needed if there are several."`
+	Rate        Rate          `yaml:"rate" doc:"Open loop: submissions leave on time, whatever became of earlier ones."`
+	RampTo      Rate          `yaml:"ramp_to" doc:"The rate at the end, reached in a straight line."`
+	Arrivals    string        `yaml:"arrivals" enum:"even,poisson" doc:"How the sends at a rate are spaced."`
+	Concurrency int           `yaml:"concurrency" min:"1" max:"100000" doc:"Closed loop: this many callers, each sending when its last call ends."`
+	Burst       int           `yaml:"burst" min:"1" max:"100000" doc:"This many submissions at once."`
+	Every       time.Duration `yaml:"every" min:"1ms" doc:"Repeats the burst."`
+	At          time.Duration `yaml:"at" doc:"When in the load it starts."`
+	For         time.Duration `yaml:"for" min:"1ms" doc:"How long it lasts. By default, to the end of the load."`
+	Timeout     time.Duration `yaml:"timeout" min:"1ms" max:"24h" doc:"How long a caller waits for one submission."`
+	Slow        bool          `yaml:"slow" doc:"Declares that each request holds a worker for long, for no-starvation's causes."`
+	// Options points to the kind's own keys.
+	Options any
+}
+
+// Fault is a provocation with a window.
+type Fault struct {
+	Name string        `yaml:"name" doc:"Names the fault in results. By default its kind, numbered from the second."`
+	Kind string        `yaml:"kind" required:"" doc:"What the fault does."`
+	At   time.Duration `yaml:"at" doc:"When in the load it starts."`
+	For  time.Duration `yaml:"for" min:"1ms" doc:"How long it lasts. By default, to the end of the load."`
+	// Options points to the kind's own keys.
+	Options any
+}
+
+// Check is a promise that must hold.
+type Check struct {
+	Name string
+	// Options points to the check's own keys.
+	Options any
+}
+
+// Kind is one kind of workload, fault or check.
+type Kind struct {
+	Name    string
+	Summary string
+	// New returns a pointer to a struct with the kind's keys, holding their
+	// defaults. If it has a method Validate(*Scenario) error, the reader calls it.
+	New func() any
+}
+
+// Kinds are those that a scenario may name.
+type Kinds struct {
+	Workloads, Faults, Checks []Kind
+}
+
+// KeyError lets a Validate method point to the line of one of its keys.
+type KeyError struct {
+	Key     string
+	Problem string
+}
+
+func (e *KeyError) Error() string { return e.Key + ": " + e.Problem }

@@ -1,0 +1,83 @@
+package history
+
+import "time"
+
+// Format is the version of the history file that this release writes.
+const Format = 1
+
+// FileName is the history's name in a run folder.
+const FileName = "history.jsonl"
+
+// Header is the first line of a history.
+type Header struct {
+	Format   int       `json:"format"`
+	Scenario string    `json:"scenario"`
+	Summary  string    `json:"summary,omitempty"`
+	Seed     int64     `json:"seed"`
+	Started  time.Time `json:"started"`
+	Target   Target    `json:"target"`
+	Repeat   Repeat    `json:"repeat"`
+	Layout   Layout    `json:"layout"`
+}
+
+// Target says what was tested.
+type Target struct {
+	// Kind is builtin, salt or attached.
+	Kind    string `json:"kind"`
+	Version string `json:"version,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+	Python  string `json:"python,omitempty"`
+	PyZMQ   string `json:"pyzmq,omitempty"`
+	// MinionVersion is the release of real minions, if it is not Version.
+	MinionVersion string `json:"minion_version,omitempty"`
+}
+
+// Repeat holds what it takes to run the same again.
+type Repeat struct {
+	// Command is the argument list, starting with "brine".
+	Command      []string `json:"command"`
+	Quirks       []string `json:"quirks"`
+	BrineVersion string   `json:"brine_version"`
+	Cores        int      `json:"cores"`
+	MemoryBytes  int64    `json:"memory_bytes"`
+}
+
+// Layout is what an outsider knows of the run. It is all that checks are told
+// besides the records, so that no verdict can rest on a name, quirk or version.
+type Layout struct {
+	Masters int `json:"masters"`
+	// Workers is the number of each master's workers, or 0 if it is not known.
+	Workers   int           `json:"workers"`
+	Duration  time.Duration `json:"duration"`
+	Groups    []Group       `json:"groups"`
+	Workloads []Workload    `json:"workloads"`
+	Faults    []Fault       `json:"faults"`
+}
+
+// Group is a set of like minions.
+type Group struct {
+	Name string   `json:"name"`
+	IDs  []string `json:"ids"`
+	Real bool     `json:"real,omitempty"`
+	// JobCap is process_count_max, or 0 for no cap.
+	JobCap int `json:"job_cap,omitempty"`
+}
+
+// Workload is a stream of submissions.
+type Workload struct {
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+	Group string `json:"group,omitempty"`
+	// Planned is the number of submissions, or 0 in a closed loop, which has no set number.
+	Planned int64 `json:"planned"`
+	// Publishes is set if each submission is a job for minions to run.
+	Publishes bool `json:"publishes,omitempty"`
+	// Slow is set if the scenario declares that each request holds a worker for long.
+	Slow bool `json:"slow,omitempty"`
+}
+
+// Fault is a planned provocation.
+type Fault struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+}

@@ -1,0 +1,182 @@
+// Package history is the record of a run: a header, then one JSON line for
+// each thing that happened, on one monotonic clock. A run only writes it;
+// verdicts and reports are computed from it.
+package history
+
+import "time"
+
+// Kind says what a Record tells, and so which of its fields are set.
+type Kind string
+
+// The stages of a submission. Submission is 0 where a job carried no token of
+// this run; such a record can still be tied to a submission by its JID.
+const (
+	// Planned: Submission of workload Name was due Took before At. Minion is
+	// its one target; if empty, the target is the workload's whole group.
+	// Payload, Args and Return are the digests to expect, where they are known.
+	Planned Kind = "planned"
+	// Sent: Submission really left, for Master.
+	Sent Kind = "sent"
+	// Published: the caller learnt that Submission is job JID.
+	Published Kind = "published"
+	// Received: a simulated Minion decoded and matched job JID, with Payload and Args.
+	Received Kind = "received"
+	// Executed: Minion began to run job JID.
+	Executed Kind = "executed"
+	// Returned: Minion finished job JID, with Outcome OK or Failed and digest Return.
+	Returned Kind = "returned"
+	// Acknowledged: Took after first sending its return for JID, a simulated
+	// Minion had the master's reply (Outcome OK) or gave up (Unknown, with Text).
+	Acknowledged Kind = "acknowledged"
+	// OnBus: Master's bus carried Minion's return for JID, with Payload, Return and
+	// Outcome OK, Failed or Trimmed. For a numbered event, it has no JID.
+	OnBus Kind = "on-bus"
+	// Shown: Salt's own command or API answered the caller. With Outcome OK it
+	// gave results for Minions and said that Silent did not answer.
+	Shown Kind = "shown"
+	// Done: Submission of workload Name ended with Outcome, Took after it was
+	// due. Text is the error; Payload is the digest of a fetched file or pillar.
+	Done Kind = "done"
+)
+
+// What happens to minions and daemons.
+const (
+	// SignedIn: Master answered a sign-in of Minion, with Outcome OK or Refused.
+	// Simulated minions record their own; the bus listener records real ones'.
+	SignedIn Kind = "signed-in"
+	// MinionUp: Minion is signed in and subscribed to Master.
+	MinionUp Kind = "minion-up"
+	// MinionDown: Minion is no longer subscribed to Master, for the reason in Text.
+	MinionDown Kind = "minion-down"
+	// Undecodable: Minion, or the listener on Master's bus, got a message that
+	// did not decode or verify, as Text says. A publish that only needed a new
+	// sign-in to decode is not one.
+	Undecodable Kind = "undecodable"
+	// Sampled: Usage is that of one process of the daemon Name, which for a
+	// real minion is Minion. The processes of one sampling share their At.
+	Sampled Kind = "sampled"
+	// Logged: the daemon Name, which for a real minion is Minion, logged Text
+	// as a warning or worse, or wrote it outside its log format, as a traceback is.
+	Logged Kind = "logged"
+	// Died: the daemon Name ended, though no fault stopped it, as Text says.
+	Died Kind = "died"
+	// Probed: after the faults, Minion answered a ping (Outcome OK) or did not.
+	Probed Kind = "probed"
+	// Inventory: Master's keys (Name "keys") or mine (Name "mine") have digest
+	// Payload, over Count entries.
+	Inventory Kind = "inventory"
+)
+
+// What faults do. Name is the fault's name.
+const (
+	FaultStarted Kind = "fault-started"
+	// FaultEnded has Text if the fault could not be applied or healed.
+	FaultEnded Kind = "fault-ended"
+	// FaultHit: the provocation was applied once, to Minion if one is known.
+	// Outcome Slowed means that it holds one of Master's workers for Took from
+	// At. Outcome Damaged means that it spoiled a message or an answer.
+	FaultHit Kind = "fault-hit"
+	// OutageStarted: the fault cuts the path between Master and Minions, or
+	// every minion if none is listed. Outcome Lost means that it also destroys
+	// the jobs that those minions are running.
+	OutageStarted Kind = "outage-started"
+	// OutageEnded closes the outages of the fault Name.
+	OutageEnded Kind = "outage-ended"
+	// Rekeyed: a fault restarted Master or rotated its key, so minions must sign in again.
+	Rekeyed Kind = "rekeyed"
+)
+
+// What brine knows about itself.
+const (
+	// PhaseBegan: the phase Name began.
+	PhaseBegan Kind = "phase"
+	// Stalled: brine itself did not get to run for the Took before At.
+	Stalled Kind = "stalled"
+	// BusGap: the listener on Master's bus was cut off for the Took before At.
+	BusGap Kind = "bus-gap"
+	// Ended is the last record. Outcome is OK, Interrupted, or Failed with Text.
+	Ended Kind = "ended"
+)
+
+// The phases of a run, in order.
+const (
+	PhaseStart = "start"
+	PhaseFleet = "fleet"
+	PhaseLoad  = "load"
+	PhaseDrain = "drain"
+	PhaseStop  = "stop"
+)
+
+// Outcome says how something ended.
+type Outcome string
+
+// The outcomes. For an answer, OK and Failed claim a result, Refused claims
+// that nothing ran, and Unknown is an honest time-out or server error.
+const (
+	OK          Outcome = "ok"
+	Failed      Outcome = "failed"
+	Refused     Outcome = "refused"
+	Unknown     Outcome = "unknown"
+	Trimmed     Outcome = "trimmed"
+	Interrupted Outcome = "interrupted"
+	// Abandoned is a call that had not ended when the drain ran out.
+	Abandoned Outcome = "abandoned"
+	// Shed is a submission that brine did not send, as too many were in flight.
+	Shed    Outcome = "shed"
+	Slowed  Outcome = "slowed"
+	Damaged Outcome = "damaged"
+	Lost    Outcome = "lost"
+)
+
+// Digest is a checksum of 52 bits, which any JSON reader keeps exact. 0 means none.
+type Digest uint64
+
+// Record is one thing that happened. Durations are nanoseconds on disk.
+type Record struct {
+	// At counts from the start of the run. Records are in nearly ascending order.
+	At         time.Duration `json:"at"`
+	Kind       Kind          `json:"kind"`
+	Submission int64         `json:"sub,omitempty"`
+	Name       string        `json:"name,omitempty"`
+	// Master counts from 0.
+	Master  int           `json:"master,omitempty"`
+	Minion  string        `json:"minion,omitempty"`
+	JID     string        `json:"jid,omitempty"`
+	Took    time.Duration `json:"took,omitempty"`
+	Outcome Outcome       `json:"outcome,omitempty"`
+	Payload Digest        `json:"payload,omitempty"`
+	Args    Digest        `json:"args,omitempty"`
+	Return  Digest        `json:"return,omitempty"`
+	Count   int64         `json:"count,omitempty"`
+	Minions []string      `json:"minions,omitempty"`
+	Silent  []string      `json:"silent,omitempty"`
+	Text    string        `json:"text,omitempty"`
+	Usage   *Usage        `json:"usage,omitempty"`
+}
+
+// Role says what a sampled daemon is.
+type Role string
+
+// The roles. The generator is brine's own process.
+const (
+	RoleMaster    Role = "master"
+	RoleAPI       Role = "api"
+	RoleMinion    Role = "minion"
+	RoleGenerator Role = "generator"
+)
+
+// Usage is what one process uses at one moment.
+type Usage struct {
+	Role  Role   `json:"role"`
+	PID   int    `json:"pid"`
+	Title string `json:"title,omitempty"`
+	// CPU is the user and system time of the process since it began.
+	CPU time.Duration `json:"cpu"`
+	// ChildCPU is that of the children that it has waited for.
+	ChildCPU    time.Duration `json:"child_cpu,omitempty"`
+	Memory      int64         `json:"memory"`
+	Descriptors int           `json:"descriptors"`
+	// CacheFiles counts the files in the daemon's cache, outside the job cache,
+	// which grows by design. Only the daemon's first process has it.
+	CacheFiles int `json:"cache_files,omitempty"`
+}
