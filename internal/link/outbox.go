@@ -1,0 +1,143 @@
+package link
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+var (
+	// ErrTooSlow marks every reason for cutting off a peer that does not keep up.
+	ErrTooSlow = errors.New("slow reader")
+	// ErrBacklog means that more was waiting for the peer than its limits allow.
+	ErrBacklog = fmt.Errorf("%w: too far behind", ErrTooSlow)
+	// ErrStalled means that the peer took no byte for the whole stall time.
+	ErrStalled = fmt.Errorf("%w: stopped reading", ErrTooSlow)
+)
+
+// Limits say when a peer is too slow. A zero field takes its default. The
+// defaults are far above any burst, which is cheap because peers share the bytes
+// of a broadcast; it is the stall time that catches a dead reader.
+type Limits struct {
+	Messages int           // waiting at once; default 100,000
+	Bytes    int           // waiting at once; default 256 MiB
+	Stall    time.Duration // without progress while something waits; default 60 s
+}
+
+// WithDefaults fills in the zero fields.
+func (l Limits) WithDefaults() Limits {
+	return Limits{
+		Messages: cmp.Or(l.Messages, 100_000),
+		Bytes:    cmp.Or(l.Bytes, 256<<20),
+		Stall:    cmp.Or(l.Stall, time.Minute),
+	}
+}
+
+// Outbox writes messages to a connection in order without ever blocking the
+// sender. It has a goroutine only while there is something to write. No message
+// is dropped from a live connection: a peer beyond its limits is disconnected.
+type Outbox struct {
+	conn   net.Conn
+	limits Limits
+
+	mu       sync.Mutex
+	queue    net.Buffers
+	messages int // queued or being written
+	bytes    int // likewise
+	writing  bool
+	err      error
+}
+
+// NewOutbox takes over the writing side of conn.
+func NewOutbox(conn net.Conn, limits Limits) *Outbox {
+	return &Outbox{conn: conn, limits: limits.WithDefaults()}
+}
+
+// Send queues messages back to back; they must not change afterwards. It returns
+// the reason if the connection is closed.
+func (o *Outbox) Send(messages ...[]byte) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.err == nil && (o.messages >= o.limits.Messages || o.bytes >= o.limits.Bytes) {
+		o.closeLocked(ErrBacklog)
+	}
+	if o.err != nil {
+		return o.err
+	}
+	o.queue = append(o.queue, messages...)
+	o.messages += len(messages)
+	for _, message := range messages {
+		o.bytes += len(message)
+	}
+	if !o.writing {
+		o.writing = true
+		go o.drain()
+	}
+	return nil
+}
+
+// Close closes the connection for reason, unless it is closed already. It
+// returns the first reason given: pass it a read error to learn the real cause.
+func (o *Outbox) Close(reason error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.closeLocked(reason)
+	return o.err
+}
+
+func (o *Outbox) closeLocked(reason error) {
+	if o.err != nil {
+		return
+	}
+	if errors.Is(reason, ErrTooSlow) {
+		reason = fmt.Errorf("%w (%d messages and %d bytes undelivered)", reason, o.messages, o.bytes)
+	}
+	o.err, o.queue = reason, nil
+	_ = o.conn.Close()
+}
+
+// batchSize is how many messages one system call takes.
+const batchSize = 1024
+
+func (o *Outbox) drain() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.queue) > 0 {
+		count := min(len(o.queue), batchSize)
+		batch := o.queue[:count:count]
+		o.queue = o.queue[count:]
+		o.mu.Unlock()
+		written, err := o.write(batch)
+		o.mu.Lock()
+		if err != nil {
+			o.closeLocked(err)
+		}
+		o.messages -= count
+		o.bytes -= written
+	}
+	o.queue, o.writing = nil, false
+}
+
+// stallChecks splits the stall time into several writes that must all fail, so
+// that a pause of this process is not blamed on the peer.
+const stallChecks = 4
+
+func (o *Outbox) write(batch net.Buffers) (int, error) {
+	total := 0
+	for idle := 0; idle < stallChecks; idle++ {
+		_ = o.conn.SetWriteDeadline(time.Now().Add(o.limits.Stall / stallChecks))
+		written, err := batch.WriteTo(o.conn)
+		total += int(written)
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			return total, err
+		}
+		if written > 0 {
+			idle = -1
+		}
+	}
+	return total, ErrStalled
+}
