@@ -1,0 +1,142 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+// Observable is true where trees can be listed and measured.
+const Observable = true
+
+// tick is the unit of CPU time in /proc, on every architecture that Go supports.
+const tick = 10 * time.Millisecond
+
+// ownExecutable gives a name that works even after the file has been replaced or deleted.
+func ownExecutable() (string, error) { return "/proc/self/exe", nil }
+
+// adoptOrphans keeps within the tree those processes that detach themselves, as Salt's jobs do.
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// endUnadopted has nothing to do, since every descendant was adopted and reaped.
+func endUnadopted(int) {}
+
+func programAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+func signalTree(watchdog, first int, signal syscall.Signal) {
+	// The group goes first, in one step, so that no parent sees a child die and replaces it.
+	// The session shows that the group's number has not passed to a stranger.
+	if session, err := unix.Getsid(first); err == nil && session == watchdog {
+		_ = syscall.Kill(-first, signal)
+	} else {
+		first = 0
+	}
+	for _, pid := range descendants(watchdog) {
+		if group, err := syscall.Getpgid(pid); err == nil && group != first {
+			_ = syscall.Kill(pid, signal)
+		}
+	}
+}
+
+// descendants lists the processes below root, parents first.
+func descendants(root int) []int {
+	children := listedChildren
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
+		byParent := scanParents()
+		children = func(pid int) []int { return byParent[pid] }
+	}
+	found, seen := []int{root}, map[int]bool{root: true}
+	for i := 0; i < len(found); i++ {
+		for _, child := range children(found[i]) {
+			if !seen[child] {
+				found, seen[child] = append(found, child), true
+			}
+		}
+	}
+	return found[1:]
+}
+
+func listedChildren(pid int) []int {
+	var children []int
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(text)) {
+			if child, err := strconv.Atoi(field); err == nil {
+				children = append(children, child)
+			}
+		}
+	}
+	return children
+}
+
+// scanParents reads every process of the host, for kernels that keep no lists of children.
+func scanParents() map[int][]int {
+	byParent := map[int][]int{}
+	all, _ := procfs.AllProcs()
+	for _, process := range all {
+		if stat, err := process.Stat(); err == nil {
+			byParent[stat.PPID] = append(byParent[stat.PPID], process.PID)
+		}
+	}
+	return byParent
+}
+
+func listTree(watchdog, first int, measured bool) ([]Process, error) {
+	adopter, _ := inspect(watchdog, false)
+	var processes []Process
+	for _, pid := range descendants(watchdog) {
+		process, err := inspect(pid, measured)
+		if err != nil {
+			continue // it has ended since it was listed
+		}
+		if pid == first {
+			process.ChildCPU += adopter.ChildCPU
+		}
+		processes = append(processes, process)
+	}
+	return processes, nil
+}
+
+// Self measures this process. It needs Linux.
+func Self() (Process, error) { return inspect(os.Getpid(), true) }
+
+func inspect(pid int, measured bool) (Process, error) {
+	entry, err := procfs.NewProc(pid)
+	if err != nil {
+		return Process{}, err
+	}
+	stat, err := entry.Stat()
+	if err != nil {
+		return Process{}, err
+	}
+	if stat.State == "Z" {
+		return Process{}, os.ErrProcessDone
+	}
+	words, _ := entry.CmdLine()
+	process := Process{
+		PID: pid, Parent: stat.PPID,
+		Title:    strings.TrimSpace(strings.Join(words, " ")),
+		Stopped:  stat.State == "T",
+		CPU:      time.Duration(stat.UTime+stat.STime) * tick,
+		ChildCPU: time.Duration(stat.CUTime+stat.CSTime) * tick,
+	}
+	if !measured {
+		return process, nil
+	}
+	process.Memory = int64(stat.ResidentMemory())
+	if rollup, err := entry.ProcSMapsRollup(); err == nil {
+		process.Memory = int64(rollup.Pss)
+	}
+	process.Descriptors, _ = entry.FileDescriptorsLen()
+	return process, nil
+}

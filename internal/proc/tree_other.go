@@ -1,0 +1,32 @@
+//go:build !linux
+
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// Observable is true where trees can be listed and measured.
+const Observable = false
+
+var errNeedsLinux = fmt.Errorf("listing and measuring processes needs Linux: %w", errors.ErrUnsupported)
+
+func ownExecutable() (string, error) { return os.Executable() }
+
+// adoptOrphans can do nothing here: the tree is the first process's group, and one that leaves it is lost.
+func adoptOrphans() error { return nil }
+
+// endUnadopted kills what the first process left, which the watchdog cannot wait for.
+func endUnadopted(first int) { _ = syscall.Kill(-first, syscall.SIGKILL) }
+
+func programAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+func signalTree(_, first int, signal syscall.Signal) { _ = syscall.Kill(-first, signal) }
+
+func listTree(int, int, bool) ([]Process, error) { return nil, errNeedsLinux }
+
+// Self measures this process. It needs Linux.
+func Self() (Process, error) { return Process{}, errNeedsLinux }

@@ -1,0 +1,47 @@
+package proc
+
+import "time"
+
+// Process is one live member of a tree.
+type Process struct {
+	PID, Parent int
+	// Title is the command line, which Salt rewrites to name each process's role.
+	Title string
+	// Stopped is true while a signal holds the process.
+	Stopped bool
+	// CPU is the user and system time of the process itself.
+	CPU time.Duration
+	// ChildCPU is that of its ended descendants. A tree's first process also answers for ended orphans.
+	ChildCPU time.Duration
+	// Memory is the proportional set size in bytes, so that pages shared after a fork count once.
+	Memory      int64
+	Descriptors int
+}
+
+// Processes lists the live processes, parents first, without Memory and Descriptors. It needs Linux.
+func (t *Tree) Processes() ([]Process, error) { return t.list(false) }
+
+// Measure is Processes with Memory and Descriptors, which cost about a millisecond a process.
+func (t *Tree) Measure() ([]Process, error) { return t.list(true) }
+
+func (t *Tree) list(measured bool) ([]Process, error) {
+	if isClosed(t.gone) {
+		return nil, nil
+	}
+	return listTree(t.watchdog.Process.Pid, t.pid, measured)
+}
+
+// CPU is the user and system time of the whole tree so far, ended processes included.
+// While the tree runs, it needs Linux.
+func (t *Tree) CPU() (time.Duration, error) {
+	processes, err := t.Processes()
+	if isClosed(t.gone) {
+		state := t.watchdog.ProcessState
+		return state.UserTime() + state.SystemTime(), nil
+	}
+	var total time.Duration
+	for _, process := range processes {
+		total += process.CPU + process.ChildCPU
+	}
+	return total, err
+}
