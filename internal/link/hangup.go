@@ -2,6 +2,7 @@ package link
 
 import (
 	"errors"
+	"io"
 	"net"
 	"syscall"
 )
@@ -25,4 +26,10 @@ func HungUp(conn net.Conn) bool {
 		closed = (err == nil && n == 0) || errors.Is(err, syscall.ECONNRESET)
 	})
 	return closed || err != nil
+}
+
+// Departed reports whether err only says that one end closed the connection.
+func Departed(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		errors.Is(err, io.ErrClosedPipe) || errors.Is(err, net.ErrClosed)
 }

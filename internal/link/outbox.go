@@ -26,6 +26,9 @@ type Limits struct {
 	Messages int           // waiting at once; default 100,000
 	Bytes    int           // waiting at once; default 256 MiB
 	Stall    time.Duration // without progress while something waits; default 60 s
+	// Wait makes the sender wait for a peer at its limits, for as long as it takes,
+	// and so lets one slow peer delay all. It exists to reproduce that bug.
+	Wait bool
 }
 
 // WithDefaults fills in the zero fields.
@@ -34,6 +37,7 @@ func (l Limits) WithDefaults() Limits {
 		Messages: cmp.Or(l.Messages, 100_000),
 		Bytes:    cmp.Or(l.Bytes, 256<<20),
 		Stall:    cmp.Or(l.Stall, time.Minute),
+		Wait:     l.Wait,
 	}
 }
 
@@ -45,6 +49,7 @@ type Outbox struct {
 	limits Limits
 
 	mu       sync.Mutex
+	room     sync.Cond
 	queue    net.Buffers
 	messages int // queued or being written
 	bytes    int // likewise
@@ -54,7 +59,9 @@ type Outbox struct {
 
 // NewOutbox takes over the writing side of conn.
 func NewOutbox(conn net.Conn, limits Limits) *Outbox {
-	return &Outbox{conn: conn, limits: limits.WithDefaults()}
+	o := &Outbox{conn: conn, limits: limits.WithDefaults()}
+	o.room.L = &o.mu
+	return o
 }
 
 // Send queues messages back to back; they must not change afterwards. It returns
@@ -62,8 +69,12 @@ func NewOutbox(conn net.Conn, limits Limits) *Outbox {
 func (o *Outbox) Send(messages ...[]byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.err == nil && (o.messages >= o.limits.Messages || o.bytes >= o.limits.Bytes) {
-		o.closeLocked(ErrBacklog)
+	for o.err == nil && (o.messages >= o.limits.Messages || o.bytes >= o.limits.Bytes) {
+		if o.limits.Wait {
+			o.room.Wait()
+		} else {
+			o.closeLocked(ErrBacklog)
+		}
 	}
 	if o.err != nil {
 		return o.err
@@ -98,6 +109,7 @@ func (o *Outbox) closeLocked(reason error) {
 	}
 	o.err, o.queue = reason, nil
 	_ = o.conn.Close()
+	o.room.Broadcast()
 }
 
 // batchSize is how many messages one system call takes.
@@ -118,6 +130,7 @@ func (o *Outbox) drain() {
 		}
 		o.messages -= count
 		o.bytes -= written
+		o.room.Broadcast()
 	}
 	o.queue, o.writing = nil, false
 }
@@ -135,7 +148,7 @@ func (o *Outbox) write(batch net.Buffers) (int, error) {
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return total, err
 		}
-		if written > 0 {
+		if written > 0 || o.limits.Wait {
 			idle = -1
 		}
 	}

@@ -13,12 +13,9 @@ import (
 	"context"
 	"crypto/sha1"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
-	"syscall"
 	"time"
 
 	"brine/internal/link"
@@ -98,15 +95,10 @@ func (b Binding) serve(options zmtp.Options, session func(context.Context, *conn
 		if err == nil {
 			err = session(ctx, peer)
 		}
-		if ctx.Err() == nil && !isDeparture(err) {
+		if ctx.Err() == nil && !link.Departed(err) {
 			log.Warn("cut off a peer", "port", listener.Addr().String(), "peer", socket.RemoteAddr().String(), "reason", err)
 		}
 	}), nil
-}
-
-func isDeparture(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
-		errors.Is(err, io.ErrClosedPipe) || errors.Is(err, net.ErrClosed)
 }
 
 // topicOf returns a minion's own topic under zmq_filtering.
