@@ -49,6 +49,7 @@ type Layout struct {
 	// Workers is the number of each master's workers, or 0 if it is not known.
 	Workers   int           `json:"workers"`
 	Duration  time.Duration `json:"duration"`
+	Drain     time.Duration `json:"drain"`
 	Groups    []Group       `json:"groups"`
 	Workloads []Workload    `json:"workloads"`
 	Faults    []Fault       `json:"faults"`
@@ -72,6 +73,8 @@ type Workload struct {
 	Planned int64 `json:"planned"`
 	// Publishes is set if each submission is a job for minions to run.
 	Publishes bool `json:"publishes,omitempty"`
+	// Via is the tool that a job goes through: client, cli, runner, api or api-async.
+	Via string `json:"via,omitempty"`
 	// Slow is set if the scenario declares that each request holds a worker for long.
 	Slow bool `json:"slow,omitempty"`
 }

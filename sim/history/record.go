@@ -32,7 +32,8 @@ const (
 	// Outcome OK, Failed or Trimmed. For a numbered event, it has no JID.
 	OnBus Kind = "on-bus"
 	// Shown: Salt's own command or API answered the caller. With Outcome OK it
-	// gave results for Minions and said that Silent did not answer.
+	// gave results for Minions, whose digests combine to Return, and said that
+	// Silent did not answer.
 	Shown Kind = "shown"
 	// Done: Submission of workload Name ended with Outcome, Took after it was
 	// due. Text is the error; Payload is the digest of a fetched file or pillar.
@@ -60,7 +61,8 @@ const (
 	Logged Kind = "logged"
 	// Died: the daemon Name ended, though no fault stopped it, as Text says.
 	Died Kind = "died"
-	// Probed: after the faults, Minion answered a ping (Outcome OK) or did not.
+	// Probed: after the faults, Minion answered a ping (Outcome OK) or still had
+	// not (Unknown), Took after the last fault ended.
 	Probed Kind = "probed"
 	// Inventory: Master's keys (Name "keys") or mine (Name "mine") have digest
 	// Payload, over Count entries.
@@ -104,6 +106,8 @@ const (
 	PhaseFleet = "fleet"
 	PhaseLoad  = "load"
 	PhaseDrain = "drain"
+	// PhaseQuiet is a pause with no jobs, for a check that needs to see daemons at rest.
+	PhaseQuiet = "quiet"
 	PhaseStop  = "stop"
 )
 
@@ -130,6 +134,9 @@ const (
 
 // Digest is a checksum of 52 bits, which any JSON reader keeps exact. 0 means none.
 type Digest uint64
+
+// With combines the digests of a set, in any order.
+func (d Digest) With(other Digest) Digest { return (d + other) % (1 << 52) }
 
 // Record is one thing that happened. Durations are nanoseconds on disk.
 type Record struct {

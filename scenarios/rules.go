@@ -1,0 +1,167 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxMinions     = 1_000_000
+	maxRealMinions = 1000
+	// maxSubmissions bounds what one workload can plan.
+	maxSubmissions = 1e9
+)
+
+// namePattern keeps names safe in ids, globs, paths and SLS names.
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+
+func (s *Scenario) setDefaults() {
+	s.Drain, s.Startup = 30*time.Second, 90*time.Second
+	s.Master = Master{Count: 1, API: "none"}
+}
+
+func (g *Group) setDefaults() { g.Count, g.Kind, g.IDStyle = 1, "simulated", "numbered" }
+
+func (w *Workload) setDefaults() { w.Arrivals = "even" }
+
+// fillNames gives each unnamed workload and fault the name of its kind, numbered from the second.
+func (s *Scenario) fillNames() {
+	count := map[string]int{}
+	fill := func(name *string, list, kind string) {
+		if *name != "" {
+			return
+		}
+		*name = kind
+		if count[list+kind]++; count[list+kind] > 1 {
+			*name += "-" + strconv.Itoa(count[list+kind])
+		}
+	}
+	for i := range s.Workloads {
+		fill(&s.Workloads[i].Name, "workloads", s.Workloads[i].Kind)
+	}
+	for i := range s.Faults {
+		fill(&s.Faults[i].Name, "faults", s.Faults[i].Kind)
+	}
+}
+
+func namesOf[T any](items []T, name func(T) string) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return names
+}
+
+func (s *Scenario) groupNames() []string {
+	return namesOf(s.Minions, func(g Group) string { return g.Name })
+}
+
+func (s *Scenario) workloadNames() []string {
+	return namesOf(s.Workloads, func(w Workload) string { return w.Name })
+}
+
+func checkName(name string, all []string) error {
+	if !namePattern.MatchString(name) {
+		return &KeyError{"name", fmt.Sprintf("%q must be up to 64 letters, digits, hyphens and underscores, and start with a letter or digit", name)}
+	}
+	if indexOfName(all[indexOfName(all, name)+1:], name) >= 0 {
+		return &KeyError{"name", fmt.Sprintf("%q is used twice; give each its own name", name)}
+	}
+	return nil
+}
+
+// Validate applies the rules that span the whole scenario. The reader calls it.
+func (s *Scenario) Validate(*Scenario) error {
+	total, daemons := 0, 0
+	for _, group := range s.Minions {
+		if total += group.Count; group.Real() {
+			daemons += group.Count
+		}
+	}
+	if total > maxMinions || daemons > maxRealMinions {
+		return &KeyError{"minions", fmt.Sprintf("%d minions, %d of them real, is above the limit of %d and %d", total, daemons, maxMinions, maxRealMinions)}
+	}
+	for name, files := range map[string]map[string]string{"files": s.Files, "pillar": s.Pillar} {
+		for path := range files {
+			if !filepath.IsLocal(path) || filepath.Clean(path) != path || path == "." || strings.ContainsAny(path, "\\\x00") {
+				return &KeyError{name, fmt.Sprintf("%q must be a plain relative path, such as web/init.sls", path)}
+			}
+		}
+	}
+	return nil
+}
+
+// Validate applies a group's rules. The reader calls it.
+func (g *Group) Validate(s *Scenario) error {
+	if err := checkName(g.Name, s.groupNames()); err != nil {
+		return err
+	}
+	for _, other := range s.Minions {
+		if rest, ok := strings.CutPrefix(g.Name, other.Name+"-"); ok && rest != "" && rest[0] >= '0' && rest[0] <= '9' {
+			return &KeyError{"name", fmt.Sprintf("the ids of %q would look like those of %q; rename one", g.Name, other.Name)}
+		}
+	}
+	for name := range g.VariedGrains.Named() {
+		if len(g.VariedGrains.List(name)) == 0 {
+			return &KeyError{"varied_grains", fmt.Sprintf("%q needs a list of values", name)}
+		}
+	}
+	if g.Real() && (g.SkipFirstPillar || g.Ramp > 0 || len(g.Behaviour) > 0) {
+		return errors.New("skip_first_pillar, ramp and behaviour apply only to simulated minions; remove them or kind: real")
+	}
+	return nil
+}
+
+// fitWindow checks that a window starts within the load, and ends it with the load at the latest.
+func fitWindow(at time.Duration, length *time.Duration, s *Scenario) error {
+	if at >= s.Duration {
+		return &KeyError{"at", fmt.Sprintf("%v is not before the end of the load, at %v", at, s.Duration)}
+	}
+	if *length == 0 || *length > s.Duration-at {
+		*length = s.Duration - at
+	}
+	return nil
+}
+
+// Validate applies a workload's rules and fills in its group and length. The reader calls it.
+func (w *Workload) Validate(s *Scenario) error {
+	if err := checkName(w.Name, s.workloadNames()); err != nil {
+		return err
+	}
+	if w.Minions == "" {
+		if len(s.Minions) > 1 {
+			return fmt.Errorf("needs \"minions\", one of: %s", strings.Join(s.groupNames(), ", "))
+		}
+		w.Minions = GroupName(s.Minions[0].Name)
+	}
+	if err := fitWindow(w.At, &w.For, s); err != nil {
+		return err
+	}
+	paces := slices.DeleteFunc([]bool{w.Rate > 0, w.Concurrency > 0, w.Burst > 0}, func(given bool) bool { return !given })
+	switch {
+	case len(paces) != 1:
+		return errors.New("give exactly one of rate, concurrency and burst")
+	case w.Rate == 0 && (w.RampTo > 0 || w.Arrivals != "even"):
+		return errors.New("ramp_to and arrivals go with rate")
+	case w.Burst == 0 && w.Every > 0:
+		return &KeyError{"every", "goes with burst"}
+	case float64(max(w.Rate, w.RampTo))*w.For.Seconds() > maxSubmissions,
+		w.Every > 0 && float64(w.Burst)*float64(w.For/w.Every) > maxSubmissions:
+		return fmt.Errorf("plans more than the limit of %d submissions", int64(maxSubmissions))
+	}
+	return nil
+}
+
+// Validate applies a fault's rules and fills in its length. The reader calls it.
+func (f *Fault) Validate(s *Scenario) error {
+	if err := checkName(f.Name, namesOf(s.Faults, func(f Fault) string { return f.Name })); err != nil {
+		return err
+	}
+	return fitWindow(f.At, &f.For, s)
+}

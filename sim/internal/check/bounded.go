@@ -1,0 +1,93 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"brine/scenarios"
+	"brine/sim/history"
+)
+
+// leastSamples is how many samplings it takes for their median to shrug off a spike.
+const leastSamples = 3
+
+type bounded struct {
+	Growth scenarios.Percent `yaml:"growth" doc:"How much a series may grow from the middle of the load to its end."`
+}
+
+func (bounded) need(needs *Needs) { needs.Samples = true }
+
+var seriesNames = [...]string{"memory", "descriptors", "processes", "cache-files"}
+
+// sampling is one daemon at one moment, with a figure for each of seriesNames.
+type sampling struct {
+	at      time.Duration
+	figures [len(seriesNames)]int64
+}
+
+func (b bounded) start(facts *facts, found *finding) examination {
+	daemons := map[string][]sampling{}
+	return examination{
+		unit: "series",
+		observe: func(record *history.Record, _ *submission) {
+			if record.Kind != history.Sampled || record.Usage.Role == history.RoleGenerator {
+				return
+			}
+			own := daemons[record.Name]
+			if len(own) == 0 || own[len(own)-1].at != record.At {
+				own = append(own, sampling{at: record.At})
+			}
+			for i, figure := range []int64{record.Usage.Memory, int64(record.Usage.Descriptors), 1, int64(record.Usage.CacheFiles)} {
+				own[len(own)-1].figures[i] += figure
+			}
+			daemons[record.Name] = own
+		},
+		finish: func() {
+			load := span{facts.phases[history.PhaseLoad], facts.phases[history.PhaseLoad] + facts.layout.Duration}
+			for name, samplings := range daemons {
+				b.judge(found, name, samplings, load)
+			}
+		},
+	}
+}
+
+func (b bounded) judge(found *finding, daemon string, samplings []sampling, load span) {
+	width := max(load.length()/10, (leastSamples+1)*time.Second)
+	middle := load.from + load.length()/2
+	early, late := span{middle - width/2, middle + width/2}, span{load.to - width, load.to}
+	for i, series := range seriesNames {
+		before, enoughBefore := median(samplings, early, i)
+		after, enoughAfter := median(samplings, late, i)
+		if !enoughBefore || !enoughAfter || early.to > late.from {
+			found.doubt("the load was too short, or the samples too few, to show a trend")
+			continue
+		}
+		found.Examined++
+		if after > before && float64(after-before) >= float64(before)*float64(b.Growth) {
+			found.violated(violation{at: load.to, cause: series}, "the %s of %s had grown from %s to %s over the second half of the load, and the limit is %v",
+				series, daemon, figure(series, before), figure(series, after), b.Growth)
+		}
+	}
+}
+
+func median(samplings []sampling, window span, series int) (int64, bool) {
+	var figures []int64
+	for _, s := range samplings {
+		if window.from <= s.at && s.at <= window.to {
+			figures = append(figures, s.figures[series])
+		}
+	}
+	if len(figures) < leastSamples {
+		return 0, false
+	}
+	slices.Sort(figures)
+	return figures[len(figures)/2], true
+}
+
+func figure(series string, n int64) string {
+	if series == "memory" {
+		return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
+	}
+	return fmt.Sprint(n)
+}

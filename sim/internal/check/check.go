@@ -1,0 +1,119 @@
+// Package check judges a history. A check sees the layout of the run and its
+// records, and nothing else: no scenario name, quirk or Salt version.
+package check
+
+import (
+	"time"
+
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/result"
+)
+
+// Kinds lists every check. A new one is a file and a line here.
+func Kinds() []scenarios.Kind {
+	return []scenarios.Kind{
+		kind("unique-jid", "No two submissions share a jid.", uniqueJID{}),
+		kind("run-once", "One submission runs at most once on each minion, under whatever jids.", runOnce{}),
+		kind("intact", "Every publish, return, file and pillar decodes and matches its checksum, and no daemon logs a decode error.", intact{}),
+		kind("no-starvation", "No request waits past a limit, outside an outage that a fault made.", noStarvation{Limit: time.Second}),
+		kind("no-lost-return", "Every live target of an accepted job runs it, and its return reaches the bus.", noLostReturn{}),
+		kind("return-once", "The bus carries one return event for each jid and minion.", returnOnce{}),
+		kind("honest-answer", "No answer to a caller is contradicted by the history.", honestAnswer{}),
+		kind("no-stuck-minion", "Soon after the last fault every minion answers, and no real one spins.", noStuckMinion{Within: 30 * time.Second, CPU: 0.25}),
+		kind("concurrency-cap", "A minion never runs more jobs at once than process_count_max.", concurrencyCap{}),
+		kind("bounded", "Memory, descriptors, processes and cache files level off in the second half of the load.", bounded{Growth: 0.1}),
+		kind("auth-budget", "A minion signs in only a few times for each rotation or restart.", authBudget{Max: 3}),
+		kind("terminates", "Every call of Salt's own commands and API ends.", terminates{}),
+		kind("no-lost-event", "Every numbered event that a master took reaches its bus.", noLostEvent{}),
+		kind("agreement", "All masters hold the same keys and mine.", agreement{}),
+		kind("latency", "A workload's latency, from the planned send, meets thresholds.", latency{}),
+		kind("error-rate", "No more than a share of a workload's submissions fail.", errorRate{Max: 0.01}),
+	}
+}
+
+func kind[T check](name, summary string, defaults T) scenarios.Kind {
+	return scenarios.Kind{Name: name, Summary: summary, New: func() any {
+		options := defaults
+		return &options
+	}}
+}
+
+// check is a check's options. It starts an examination that writes to found.
+type check interface {
+	start(facts *facts, found *finding) examination
+}
+
+// examination is a check at work. Either function may be nil.
+type examination struct {
+	// unit names what is examined, in the plural.
+	unit string
+	// observe sees each record once the facts include it. The submission is the record's, or nil.
+	observe func(record *history.Record, s *submission)
+	// finish runs after the last record.
+	finish func()
+}
+
+// Needs is what checks ask of a run beyond its workloads.
+type Needs struct {
+	// ProbeFor is how long after the last fault to keep pinging the minions that have not answered.
+	ProbeFor time.Duration
+	// Inventory asks for each master's keys and mine at the end.
+	Inventory bool
+	// Samples is set if a check examines the processes of daemons.
+	Samples bool
+	// Executions is set if a check needs to know when real minions start and end jobs.
+	Executions bool
+}
+
+// NeedsOf collects the needs of the checks.
+func NeedsOf(checks []scenarios.Check) Needs {
+	var needs Needs
+	for _, c := range checks {
+		if needy, ok := c.Options.(interface{ need(*Needs) }); ok {
+			needy.need(&needs)
+		}
+	}
+	return needs
+}
+
+// Panel runs several checks over one pass of a history.
+type Panel struct {
+	facts        *facts
+	examinations []examination
+	findings     []*finding
+}
+
+// NewPanel starts the checks, whose options must have come from Kinds.
+func NewPanel(layout history.Layout, checks []scenarios.Check) *Panel {
+	p := &Panel{facts: newFacts(layout)}
+	for _, c := range checks {
+		found := &finding{Check: result.Check{Name: c.Name}}
+		p.findings = append(p.findings, found)
+		p.examinations = append(p.examinations, c.Options.(check).start(p.facts, found))
+	}
+	return p
+}
+
+// Observe takes the next record.
+func (p *Panel) Observe(record *history.Record) {
+	s := p.facts.observe(record)
+	for _, e := range p.examinations {
+		if e.observe != nil {
+			e.observe(record, s)
+		}
+	}
+	p.facts.release(record, s)
+}
+
+// Finish ends the pass. It returns each check's finding, and what else keeps the run from passing.
+func (p *Panel) Finish() (checks []result.Check, doubts []string) {
+	p.facts.settle()
+	for i, e := range p.examinations {
+		if e.finish != nil {
+			e.finish()
+		}
+		checks = append(checks, p.findings[i].conclude(e.unit))
+	}
+	return checks, p.facts.doubts()
+}

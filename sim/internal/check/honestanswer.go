@@ -1,0 +1,95 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"brine/sim/history"
+)
+
+type honestAnswer struct{}
+
+func (honestAnswer) start(facts *facts, found *finding) examination {
+	answers := map[int64]history.Record{}
+	return examination{
+		unit: "answers",
+		observe: func(record *history.Record, s *submission) {
+			if s != nil && record.Kind == history.Shown {
+				answers[s.id] = *record
+			}
+		},
+		finish: func() {
+			for s := range facts.jobs() {
+				answer, shown := answers[s.id]
+				if !shown && s.told == "" {
+					continue
+				}
+				found.Examined++
+				if lie := contradiction(facts, s, answer); lie.cause != "" {
+					found.violated(violation{max(answer.At, s.published), s.id, lie.minion, lie.jid, lie.cause},
+						"%s answered submission %d of %s %s", s.caller(), s.id, s.workload.Name, lie.story)
+				} else if answer.Outcome == history.Unknown || len(answer.Silent) > 0 {
+					found.remark("said honestly that an outcome was not known, which is for error-rate to judge")
+				}
+			}
+		},
+	}
+}
+
+type lie struct{ cause, minion, jid, story string }
+
+func contradiction(facts *facts, s *submission, answer history.Record) lie {
+	var ranOn *member
+	var ranAs string
+	toldRan := false
+	for m, runs := range s.pairs() {
+		for _, r := range runs {
+			if r.count() > 0 {
+				ranOn, ranAs, toldRan = m, r.jid.Value(), toldRan || r.jid.Value() == s.told
+			}
+		}
+	}
+	switch {
+	case ranOn != nil && answer.Outcome == history.Refused:
+		return lie{"denied-run", ranOn.id, ranAs, fmt.Sprintf("that nothing ran, but %s ran it as jid %s", ranOn.id, ranAs)}
+	case ranOn != nil && s.told != "" && !toldRan:
+		return lie{"wrong-jid", ranOn.id, ranAs, fmt.Sprintf("with jid %s, but it ran only under others, such as %s on %s", s.told, ranAs, ranOn.id)}
+	case answer.Outcome == history.OK:
+		return falseSuccess(facts, s, answer)
+	}
+	return lie{}
+}
+
+func falseSuccess(facts *facts, s *submission, answer history.Record) lie {
+	mentioned := make(map[string]bool, len(answer.Minions)+len(answer.Silent))
+	for _, id := range slices.Concat(answer.Minions, answer.Silent) {
+		mentioned[id] = true
+	}
+	for m, runs := range s.pairs() {
+		if mentioned[m.id] {
+			continue
+		}
+		omitted := lie{"omitted", m.id, s.told, fmt.Sprintf("after %s with a success that leaves out %s", seconds(answer.At-s.sent), m.id)}
+		if i := slices.IndexFunc(runs, func(r run) bool { return r.onBus != 0 }); i >= 0 {
+			omitted.jid = runs[i].jid.Value()
+			omitted.story += fmt.Sprintf(", whose return for jid %s was on the bus %s after the send", omitted.jid, seconds(runs[i].onBus-s.sent))
+		}
+		return omitted
+	}
+	var seen history.Digest
+	comparable := answer.Return != 0
+	for _, id := range answer.Minions {
+		runs := s.runsOf(facts.members[id])
+		ran := slices.ContainsFunc(runs, func(r run) bool { return r.count() > 0 })
+		if !ran && facts.complete && !facts.unheard(s.master, span{s.sent, answer.At}, true) {
+			return lie{"invented", id, s.told, fmt.Sprintf("with a result for %s, which never ran it", id)}
+		}
+		if comparable = comparable && len(runs) == 1 && runs[0].seen != 0; comparable {
+			seen = seen.With(runs[0].seen)
+		}
+	}
+	if comparable && seen != answer.Return {
+		return lie{"altered", s.soleTarget(), s.told, "with results that differ from the returns on the bus"}
+	}
+	return lie{}
+}

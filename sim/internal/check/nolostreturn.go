@@ -1,0 +1,132 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"brine/sim/history"
+)
+
+// deliveryTime is how long a publish may still be on its way after the master took it.
+const deliveryTime = time.Second
+
+type noLostReturn struct{}
+
+type lostReturnExam struct {
+	facts *facts
+	found *finding
+	// answered is, for each real minion, the send time of the latest job so far that it answered.
+	answered map[*member]time.Duration
+}
+
+func (noLostReturn) start(facts *facts, found *finding) examination {
+	e := &lostReturnExam{facts, found, map[*member]time.Duration{}}
+	return examination{unit: "job-minion pairs", finish: func() {
+		for s := range facts.jobs() {
+			if !accepted(s) {
+				continue
+			}
+			for m, runs := range s.pairs() {
+				e.examine(s, m, runs)
+			}
+		}
+	}}
+}
+
+// accepted reports whether the master is known to have taken a job, or its caller was told of a success.
+func accepted(s *submission) bool { return s.published != 0 || s.outcome == history.OK }
+
+func (e *lostReturnExam) examine(s *submission, m *member, runs []run) {
+	if slices.ContainsFunc(runs, func(r run) bool { return r.onBus != 0 }) {
+		e.found.Examined++
+		if m.group.Real {
+			e.answered[m] = max(e.answered[m], s.sent)
+		}
+		return
+	}
+	var furthest run
+	if len(runs) > 0 {
+		furthest = runs[len(runs)-1]
+	}
+	if furthest.received == 0 && e.notLive(s, m) {
+		return
+	}
+	since := span{s.sent, e.facts.watchEnd()}
+	switch {
+	case slices.ContainsFunc(e.facts.outages, func(o outage) bool { return o.lossy && o.cuts(m.id, s.master) && o.touches(since) }):
+		e.found.excuse("a fault destroyed the minion's jobs")
+	case e.facts.waitedOut(s.sent) != "":
+		e.found.doubt(e.facts.waitedOut(s.sent))
+	case furthest.acknowledged != 0 && e.facts.unheard(s.master, span{furthest.acknowledged - deliveryTime, furthest.acknowledged + deliveryTime}, true),
+		m.group.Real && e.facts.unheard(s.master, since, false):
+		e.found.doubt(becauseBusGap)
+	default:
+		e.found.Examined++
+		e.lost(s, m, furthest)
+	}
+}
+
+// notLive accounts for a target that could not be expected to get the publish, which Salt never replays.
+func (e *lostReturnExam) notLive(s *submission, m *member) bool {
+	publish := span{s.sent, max(s.sent, s.published) + deliveryTime}
+	if _, cut := e.facts.firstOutage(m.id, s.master, publish); cut {
+		e.found.excuse("a fault had cut the minion's path at the publish")
+		return true
+	}
+	var lastOutageEnd time.Duration
+	for _, o := range e.facts.outages {
+		if o.cuts(m.id, s.master) && o.to < s.sent {
+			lastOutageEnd = max(lastOutageEnd, o.to)
+		}
+	}
+	subscribed, ever := false, false
+	for _, l := range m.links {
+		if l.master == s.master {
+			subscribed, ever = subscribed || (l.from <= publish.from && publish.to <= l.to), true
+		}
+	}
+	switch {
+	case m.group.Real && lastOutageEnd > e.answered[m]:
+		// A real minion's sockets cannot be seen, so only an answer shows that it is back.
+		e.found.excuse("the minion had not been heard from since an outage")
+	case subscribed:
+		return false
+	case lastOutageEnd > 0 || (!ever && len(m.links) > 0):
+		e.found.excuse("the minion was not subscribed at the publish")
+	default:
+		e.found.doubt("the minion was not subscribed at the publish, and no fault explains that")
+	}
+	return true
+}
+
+func (e *lostReturnExam) lost(s *submission, m *member, furthest run) {
+	jid := s.told
+	if furthest.received != 0 || furthest.executed != 0 {
+		jid = furthest.jid.Value()
+	}
+	var cause, story string
+	switch {
+	case furthest.acknowledged != 0:
+		cause, story = "not-on-bus", "the master acknowledged its return, which never reached the bus"
+	case furthest.gaveUp:
+		cause, story = "not-acknowledged", "it ran the job, and gave up sending the return"
+	case furthest.executed != 0:
+		cause, story = "not-acknowledged", "it began the job, and no master took a return"
+	case furthest.received != 0:
+		cause, story = "not-executed", "it received the job and never ran it"
+	case m.group.Real:
+		cause, story = "no-return", "it was live, and no return reached the bus"
+	default:
+		cause, story = "not-received", "it was subscribed, and the publish never reached it"
+	}
+	e.found.violated(violation{s.sent, s.id, m.id, jid, cause},
+		"submission %d of %s (jid %s) was lost for %s: %s within %s",
+		s.id, s.workload.Name, orNone(jid), m.id, story, seconds(e.facts.watchEnd()-s.sent))
+}
+
+func orNone(jid string) string {
+	if jid == "" {
+		return "unknown"
+	}
+	return jid
+}

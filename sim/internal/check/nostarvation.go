@@ -1,0 +1,174 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"brine/scenarios"
+	"brine/sim/history"
+)
+
+// saltDefaultWorkers stands in where a master's worker_threads cannot be read.
+const saltDefaultWorkers = 5
+
+// scope limits a check to one workload.
+type scope struct {
+	Workload scenarios.WorkloadName `yaml:"workload" doc:"The workload to examine. By default, each one."`
+}
+
+func (w scope) includes(s *submission) bool {
+	return s != nil && (w.Workload == "" || string(w.Workload) == s.workload.Name)
+}
+
+type noStarvation struct {
+	scope
+	Limit time.Duration `yaml:"limit" min:"1ms" doc:"The longest wait, from the real send."`
+}
+
+// request is one that waited past the limit, or whose caller gave up.
+type request struct {
+	span
+	submission int64
+	workload   *history.Workload
+	what       string
+	minion     string
+	jid        string
+	master     int
+	answered   bool
+}
+
+type starvationExam struct {
+	noStarvation
+	facts    *facts
+	found    *finding
+	suspects []request
+	// slow has, for each master, the times for which a slow request held a worker.
+	slow map[int][]span
+	// delays has, for each minion, the times for which a fault delayed its own pillar.
+	delays map[string][]span
+}
+
+func (n noStarvation) start(facts *facts, found *finding) examination {
+	found.Workload = string(n.Workload)
+	e := &starvationExam{noStarvation: n, facts: facts, found: found, slow: map[int][]span{}, delays: map[string][]span{}}
+	return examination{unit: "requests", observe: e.observe, finish: e.finish}
+}
+
+func (e *starvationExam) observe(record *history.Record, s *submission) {
+	if record.Kind == history.FaultHit && record.Outcome == history.Slowed {
+		held := span{record.At, record.At + record.Took}
+		e.slow[record.Master] = append(e.slow[record.Master], held)
+		e.delays[record.Minion] = append(e.delays[record.Minion], held)
+	}
+	if s == nil || s.sent == 0 {
+		return
+	}
+	if record.Kind == history.Done && s.workload.Slow {
+		e.slow[s.master] = append(e.slow[s.master], span{s.sent, record.At})
+	}
+	switch {
+	case !e.includes(s) || (e.Workload == "" && s.workload.Slow):
+	case record.Kind == history.Acknowledged:
+		e.consider(request{span{record.At - record.Took, record.At}, s.id, s.workload, "the return", record.Minion, record.JID, record.Master, record.Outcome == history.OK})
+	case record.Kind == history.Done && (record.Outcome == history.Refused || (record.Outcome == history.Failed && !s.workload.Publishes)) && record.At-s.sent <= e.Limit:
+		// A quick error shows nothing about waiting, so it must not count toward a pass.
+		e.found.excuse("the request failed at once")
+	case record.Kind == history.Done:
+		e.consider(firstRequest(s, record.At, record.Outcome == history.OK))
+	}
+}
+
+// firstRequest is a fetch, or the publish of a job.
+func firstRequest(s *submission, end time.Duration, answered bool) request {
+	r := request{span{s.sent, end}, s.id, s.workload, "the " + s.workload.Kind + " request", s.soleTarget(), s.told, s.master, answered}
+	if s.workload.Publishes {
+		r.what = "the publish"
+		if s.published != 0 {
+			r.to, r.answered = s.published, true
+		}
+	}
+	return r
+}
+
+func (e *starvationExam) consider(r request) {
+	if r.answered && r.length() <= e.Limit {
+		e.found.Examined++
+		return
+	}
+	e.suspects = append(e.suspects, r)
+}
+
+func (e *starvationExam) finish() {
+	for _, s := range e.facts.submissions {
+		if e.includes(s) && s.sent != 0 && s.done == 0 {
+			e.consider(firstRequest(s, e.facts.last, false))
+		}
+	}
+	workers := cmp.Or(e.facts.layout.Workers, saltDefaultWorkers)
+	loads := map[int][]coverage{}
+	for master, held := range e.slow {
+		for depth := 1; depth <= workers; depth++ {
+			loads[master] = append(loads[master], covered(held, depth))
+		}
+	}
+	for _, r := range e.suspects {
+		e.judge(r, loads[r.master], workers)
+	}
+	if e.found.Violations > 0 {
+		e.found.note("%.1f%% of the requests waited over %v", 100*float64(e.found.Violations)/float64(e.found.Examined), e.Limit)
+	}
+	if e.found.Violations > 0 && e.facts.layout.Workers == 0 {
+		e.found.note("the master's worker_threads is not known; causes assume Salt's default of %d", saltDefaultWorkers)
+	}
+}
+
+func (e *starvationExam) judge(r request, load []coverage, workers int) {
+	wait, own := r.span, time.Duration(0)
+	o, cut := e.facts.firstOutage(r.minion, r.master, wait)
+	if cut {
+		wait.to = max(wait.from, o.from)
+	}
+	if r.workload.Kind == pillarKind {
+		own = covered(e.delays[r.minion], 1).within(wait)
+	}
+	switch {
+	case e.facts.net(wait)-own > e.Limit:
+		e.found.Examined++
+		cause, story := starvationCause(wait, e.Limit, load, workers)
+		verb := "waited"
+		if !r.answered {
+			verb = "got no good answer in"
+		}
+		e.found.violated(violation{r.from, r.submission, r.minion, r.jid, cause}, "%s%s (submission %d of %s) %s %s, over the limit of %v, %s (%s)",
+			r.what, ofMinion(r.minion), r.submission, r.workload.Name, verb, seconds(r.length()), e.Limit, story, cause)
+	case wait.length()-own > e.Limit:
+		e.found.doubt(becauseStalled)
+	case cut:
+		e.found.excuse("a fault had cut the request's path")
+	case own > 0:
+		e.found.excuse("a fault delayed the request itself")
+	default:
+		e.found.doubt("the request ended without an answer before the limit")
+	}
+}
+
+// starvationCause explains a wait. load[i] covers the times when over i slow requests were in flight.
+func starvationCause(wait span, limit time.Duration, load []coverage, workers int) (cause, story string) {
+	if len(load) == 0 || load[0].within(wait) < wait.length()/2 {
+		return "overload", "though no slow request accounts for it"
+	}
+	if wait.length()-load[workers-1].within(wait) <= limit || load[workers-1].within(wait) >= wait.length()/2 {
+		return "pool-exhausted", fmt.Sprintf("while slow requests held all %d workers", workers)
+	}
+	busy := slices.IndexFunc(load, func(c coverage) bool { return c.within(wait) < wait.length()/2 })
+	return "idle-worker", fmt.Sprintf("while slow requests held only %d of %d workers, leaving %d idle", busy, workers, workers-busy)
+}
+
+func ofMinion(id string) string {
+	if id == "" {
+		return ""
+	}
+	return " of " + id
+}

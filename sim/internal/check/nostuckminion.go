@@ -1,0 +1,107 @@
+package check
+
+import (
+	"time"
+
+	"brine/scenarios"
+	"brine/sim/history"
+)
+
+// leastWatch is the shortest time over which CPU use means anything.
+const leastWatch = time.Second
+
+type noStuckMinion struct {
+	Within time.Duration     `yaml:"within" min:"1s" max:"1h" doc:"How soon after the last fault's end every minion must answer a ping."`
+	CPU    scenarios.Percent `yaml:"cpu" doc:"The share of one core that a real minion may use while it has no job."`
+}
+
+func (n noStuckMinion) need(needs *Needs) { needs.ProbeFor = max(needs.ProbeFor, n.Within) }
+
+// cpuWatch is one process's CPU time at its first and last sampling.
+type cpuWatch struct {
+	span
+	first, last time.Duration
+}
+
+type stuckExam struct {
+	noStuckMinion
+	facts  *facts
+	found  *finding
+	probes map[string]history.Record
+	// resting has each real minion's processes, by id, over the quiet phase.
+	resting map[string]map[int]*cpuWatch
+}
+
+func (n noStuckMinion) start(facts *facts, found *finding) examination {
+	e := &stuckExam{n, facts, found, map[string]history.Record{}, map[string]map[int]*cpuWatch{}}
+	return examination{unit: "minions", observe: e.observe, finish: func() {
+		for _, group := range facts.layout.Groups {
+			for _, id := range group.IDs {
+				e.judge(id, group.Real)
+			}
+		}
+	}}
+}
+
+func (e *stuckExam) observe(record *history.Record, _ *submission) {
+	if record.Kind == history.Probed {
+		e.probes[record.Minion] = *record
+	}
+	quiet := e.facts.phases[history.PhaseQuiet] != 0 && e.facts.phases[history.PhaseStop] == 0
+	if record.Kind != history.Sampled || record.Usage.Role != history.RoleMinion || !quiet {
+		return
+	}
+	if e.resting[record.Minion] == nil {
+		e.resting[record.Minion] = map[int]*cpuWatch{}
+	}
+	processes := e.resting[record.Minion]
+	if processes[record.Usage.PID] == nil {
+		processes[record.Usage.PID] = &cpuWatch{span: span{from: record.At}, first: record.Usage.CPU}
+	}
+	processes[record.Usage.PID].to, processes[record.Usage.PID].last = record.At, record.Usage.CPU
+}
+
+// restingLoad sums the processes that lasted, which leaves out the brief ones of a minion's own schedule.
+func (e *stuckExam) restingLoad(id string) (cores float64, watched bool) {
+	for _, watch := range e.resting[id] {
+		if watch.length() >= leastWatch {
+			cores, watched = cores+float64(watch.last-watch.first)/float64(watch.length()), true
+		}
+	}
+	return cores, watched
+}
+
+func (e *stuckExam) judge(id string, isReal bool) {
+	probe, probed := e.probes[id]
+	if !probed {
+		e.found.doubt("the minion was never pinged after the faults")
+		return
+	}
+	wait := span{probe.At - probe.Took, probe.At}
+	answered := probe.Outcome == history.OK
+	silent := e.facts.net(wait) > e.Within || (!answered && e.facts.net(wait) == e.Within)
+	cores, watched := e.restingLoad(id)
+	spinning := cores > float64(e.CPU)
+	where := violation{at: probe.At, minion: id}
+	switch {
+	case silent && spinning:
+		where.cause = "silent-spinning"
+		e.found.violated(where, "%s is silent and spinning: no answer within %v of the last fault's end, and %.0f%% of a core with no job", id, e.Within, 100*cores)
+	case silent && watched:
+		where.cause = "silent-idle"
+		e.found.violated(where, "%s is silent and idle: no answer within %v of the last fault's end, at %.0f%% of a core", id, e.Within, 100*cores)
+	case silent:
+		where.cause = "silent"
+		e.found.violated(where, "%s is silent: no answer within %v of the last fault's end", id, e.Within)
+	case spinning:
+		where.cause = "spinning"
+		e.found.violated(where, "%s is spinning: it uses %.0f%% of a core with no job", id, 100*cores)
+	case !answered || wait.length() > e.Within:
+		e.found.doubt("the minion was slow to answer, but brine stalled or stopped pinging too soon to be sure")
+		return
+	case isReal && !watched:
+		e.found.doubt("the minion's processes were not sampled at rest")
+		return
+	}
+	e.found.Examined++
+}

@@ -1,0 +1,180 @@
+// Package result is the verdict of a run and its figures, as result.json holds them.
+package result
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"brine/internal/atomicfile"
+	"brine/sim/history"
+)
+
+// Format is the version of result.json that this release writes.
+const Format = 1
+
+// FileName is the result's name in a run folder.
+const FileName = "result.json"
+
+// Verdict is the outcome of a check or a run.
+type Verdict string
+
+// The verdicts. A run passes only if every check does and nothing casts doubt on it.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Result is a pure function of a history and a list of checks.
+type Result struct {
+	Format   int     `json:"format"`
+	Scenario string  `json:"scenario"`
+	Summary  string  `json:"summary,omitempty"`
+	Seed     int64   `json:"seed"`
+	Verdict  Verdict `json:"verdict"`
+	// Doubts are the reasons, beyond those of single checks, why the run cannot pass.
+	Doubts []string `json:"doubts"`
+	// Complete is false if the run was interrupted, broke off or crashed.
+	Complete bool `json:"complete"`
+	// Error says why brine could not carry out the run.
+	Error     string         `json:"error,omitempty"`
+	Started   time.Time      `json:"started"`
+	Seconds   float64        `json:"seconds"`
+	Target    history.Target `json:"target"`
+	Minions   Minions        `json:"minions"`
+	Checks    []Check        `json:"checks"`
+	Workloads []Workload     `json:"workloads"`
+	Faults    []Fault        `json:"faults"`
+	Master    Usage          `json:"master"`
+	Generator Generator      `json:"generator"`
+	Repeat    history.Repeat `json:"repeat"`
+}
+
+// Minions tells how the fleet came up.
+type Minions struct {
+	Planned      int     `json:"planned"`
+	Ready        int     `json:"ready"`
+	ReadySeconds float64 `json:"ready_seconds"`
+}
+
+// Check is the finding of one check.
+type Check struct {
+	Name string `json:"name"`
+	// Workload is set for a check that was given one.
+	Workload   string  `json:"workload,omitempty"`
+	Verdict    Verdict `json:"verdict"`
+	Examined   int64   `json:"examined"`
+	Unit       string  `json:"unit"`
+	Violations int64   `json:"violations"`
+	// Excused counts what a fault or the definition of the check takes out of it.
+	Excused int64 `json:"excused"`
+	// Undecided counts what may be a violation, but could also be brine's own doing.
+	Undecided int64 `json:"undecided"`
+	// Causes counts the violations by cause.
+	Causes map[string]int64 `json:"causes,omitempty"`
+	// Examples are the earliest violations.
+	Examples []Example `json:"examples"`
+	Notes    []string  `json:"notes,omitempty"`
+}
+
+// Example is one violation.
+type Example struct {
+	// AtSeconds is on the history's clock.
+	AtSeconds  float64 `json:"at_seconds"`
+	Submission int64   `json:"submission,omitempty"`
+	Minion     string  `json:"minion,omitempty"`
+	JID        string  `json:"jid,omitempty"`
+	Cause      string  `json:"cause"`
+	Text       string  `json:"text"`
+}
+
+// Tally sums up submissions. Latency counts from the planned send, and
+// includes the time that failed submissions took.
+type Tally struct {
+	OK      int64   `json:"ok"`
+	Failed  int64   `json:"failed"`
+	Latency Latency `json:"latency_ms"`
+}
+
+// Latency is in milliseconds, to three significant digits.
+type Latency struct {
+	P50 float64 `json:"p50"`
+	P90 float64 `json:"p90"`
+	P99 float64 `json:"p99"`
+	Max float64 `json:"max"`
+}
+
+// Workload is what became of one workload.
+type Workload struct {
+	Name    string `json:"name"`
+	Kind    string `json:"kind"`
+	Planned int64  `json:"planned"`
+	Tally
+	// FirstError is the text of the earliest failure.
+	FirstError string `json:"first_error,omitempty"`
+}
+
+// Fault is what one fault did.
+type Fault struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	Hits int64  `json:"hits"`
+	// StartSeconds and EndSeconds are on the history's clock.
+	StartSeconds float64  `json:"start_seconds"`
+	EndSeconds   float64  `json:"end_seconds"`
+	Windows      []Window `json:"windows"`
+}
+
+// Window splits a workload's submissions by whether they were due before, during or after a fault.
+type Window struct {
+	Workload string `json:"workload"`
+	Before   Tally  `json:"before"`
+	During   Tally  `json:"during"`
+	After    Tally  `json:"after"`
+	// RecoverySeconds runs from the fault's end to the end of the last submission
+	// that failed or was slow. It is nil if no healthy submission followed.
+	RecoverySeconds *float64 `json:"recovery_seconds"`
+}
+
+// Usage covers all the processes of the masters, or of brine itself.
+type Usage struct {
+	CPUSeconds      float64 `json:"cpu_seconds"`
+	PeakMemoryBytes int64   `json:"peak_memory_bytes"`
+}
+
+// Generator is brine's own cost, and how well it kept to the plan.
+type Generator struct {
+	Usage
+	// MaxLagMS is the longest that a send came after its planned time.
+	MaxLagMS  float64 `json:"max_lag_ms"`
+	StalledMS float64 `json:"stalled_ms"`
+}
+
+// Save writes the result into a run folder.
+func (r *Result) Save(dir string) error {
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(dir, FileName), append(data, '\n'), 0o644)
+}
+
+// Load reads the result of a run folder.
+func Load(dir string) (*Result, error) {
+	path := filepath.Join(dir, FileName)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var r Result
+	if err := json.Unmarshal(data, &r); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if r.Format < 1 || r.Format > Format {
+		return nil, fmt.Errorf("%s has format %d, and this release of brine reads formats 1 to %d", path, r.Format, Format)
+	}
+	return &r, nil
+}
