@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"brine/internal/wait"
 )
 
 // Batch says how a job is spread over time.
@@ -158,7 +160,7 @@ func (b *batchRun) release(ctx context.Context, places int, failed bool) {
 	}
 	b.active++
 	go func() {
-		pause(ctx, b.batch.Wait)
+		_ = wait.For(ctx, b.batch.Wait) // The next part reports that ctx has ended.
 		b.steps <- func() { b.active, b.free = b.active-1, b.free+places }
 	}()
 }

@@ -14,6 +14,7 @@ import (
 	"brine/internal/pack"
 	"brine/internal/transport"
 	"brine/internal/value"
+	"brine/internal/wait"
 )
 
 const (
@@ -109,7 +110,7 @@ func (c *Client) ask(ctx context.Context, load *value.Map, resends int, read fun
 		if err == nil {
 			err = read(reply)
 		}
-		if !unanswered || attempt >= resends || !pause(ctx, reconnectPause) {
+		if !unanswered || attempt >= resends || wait.For(ctx, reconnectPause) != nil {
 			if doubt != nil && NothingRan(err) {
 				return fmt.Errorf("%w; and when sent again: %s", doubt, err.Error())
 			}
@@ -118,16 +119,6 @@ func (c *Client) ask(ctx context.Context, load *value.Map, resends int, read fun
 		if errors.Is(err, ErrUnknown) {
 			doubt = err
 		}
-	}
-}
-
-// pause reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
 	}
 }
 

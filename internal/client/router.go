@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"brine/internal/bus"
+	"brine/internal/wait"
 )
 
 // maxHeldBytes bounds the results kept for callers that do not know their jid
@@ -124,7 +125,7 @@ func (r *router) read(listener *bus.Listener) {
 // reconnect serves the callers who were waiting when the bus went, since their
 // minions may yet return to a restarted master.
 func (r *router) reconnect() {
-	for done := false; !done && pause(r.life, reconnectPause); {
+	for done := false; !done && wait.For(r.life, reconnectPause) == nil; {
 		r.mu.Lock()
 		done = len(r.watches) == 0 || r.connectLocked(r.life) == nil
 		r.mu.Unlock()
