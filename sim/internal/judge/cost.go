@@ -1,0 +1,80 @@
+package judge
+
+import (
+	"time"
+
+	"brine/sim/history"
+	"brine/sim/result"
+)
+
+// cost sums the samples of the masters and of brine.
+type cost struct {
+	masters, generator meter
+	stalled            time.Duration
+}
+
+// meter follows the daemons of one role.
+type meter struct {
+	daemons map[string]*daemon
+	peak    int64
+}
+
+type daemon struct {
+	// The latest sampling, as far as it has been read.
+	at     time.Duration
+	first  int
+	cpu    time.Duration
+	memory int64
+	// lives has the CPU time of each start of the daemon, by the id of its first process.
+	lives map[int]time.Duration
+}
+
+func newCost() *cost {
+	return &cost{masters: meter{daemons: map[string]*daemon{}}, generator: meter{daemons: map[string]*daemon{}}}
+}
+
+func (c *cost) observe(record *history.Record) {
+	switch {
+	case record.Kind == history.Stalled:
+		c.stalled += record.Took
+	case record.Kind != history.Sampled:
+	case record.Usage.Role == history.RoleMaster:
+		c.masters.add(record, record.Usage.CPU+record.Usage.ChildCPU)
+	case record.Usage.Role == history.RoleGenerator:
+		// The generator's children are the daemons, which are not its own cost.
+		c.generator.add(record, record.Usage.CPU)
+	}
+}
+
+func (m *meter) add(record *history.Record, cpu time.Duration) {
+	d := m.daemons[record.Name]
+	if d == nil {
+		d = &daemon{lives: map[int]time.Duration{}}
+		m.daemons[record.Name] = d
+	}
+	if d.at != record.At {
+		d.at, d.first, d.cpu, d.memory = record.At, record.Usage.PID, 0, 0
+	}
+	d.cpu += cpu
+	d.memory += record.Usage.Memory
+	d.lives[d.first] = max(d.lives[d.first], d.cpu)
+	var memory int64
+	for _, each := range m.daemons {
+		memory += each.memory
+	}
+	m.peak = max(m.peak, memory)
+}
+
+func (m *meter) usage() result.Usage {
+	var cpu time.Duration
+	for _, d := range m.daemons {
+		for _, life := range d.lives {
+			cpu += life
+		}
+	}
+	return result.Usage{CPUSeconds: cpu.Seconds(), PeakMemoryBytes: m.peak}
+}
+
+func (c *cost) report(r *result.Result) {
+	r.Master, r.Generator.Usage, r.Generator.StalledMS = c.masters.usage(), c.generator.usage(), milliseconds(c.stalled)
+}

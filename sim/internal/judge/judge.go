@@ -1,0 +1,62 @@
+// Package judge computes a run's result from its history.
+package judge
+
+import (
+	"fmt"
+	"time"
+
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/check"
+	"brine/sim/result"
+)
+
+// History reads a history once and returns its result under the given checks.
+func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, error) {
+	header := reader.Header
+	panel := check.NewPanel(header.Layout, checks)
+	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
+	err := reader.Each(func(record history.Record) {
+		panel.Observe(&record)
+		course.observe(&record)
+		load.observe(&record)
+		cost.observe(&record)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &result.Result{
+		Format: result.Format, Scenario: header.Scenario, Summary: header.Summary, Seed: header.Seed,
+		Started: header.Started, Target: header.Target, Repeat: header.Repeat, Doubts: []string{},
+	}
+	checked, doubts := panel.Finish()
+	r.Checks, r.Doubts = checked, append(r.Doubts, doubts...)
+	course.report(r)
+	load.report(r)
+	cost.report(r)
+	r.Verdict = verdict(r)
+	return r, nil
+}
+
+// verdict lets a proven violation stand whatever else went wrong, and nothing doubtful pass.
+func verdict(r *result.Result) result.Verdict {
+	passed := 0
+	for _, c := range r.Checks {
+		switch c.Verdict {
+		case result.Fail:
+			return result.Fail
+		case result.Pass:
+			passed++
+		}
+	}
+	if passed == 0 || passed < len(r.Checks) || len(r.Doubts) > 0 {
+		return result.Inconclusive
+	}
+	return result.Pass
+}
+
+func doubt(r *result.Result, format string, args ...any) {
+	r.Doubts = append(r.Doubts, fmt.Sprintf(format, args...))
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
