@@ -19,6 +19,8 @@ var ErrReplayed = errors.New("a publish came twice or out of order")
 type Publish struct {
 	// Load is the job. Read only.
 	Load *value.Map
+	// Size is its packed length.
+	Size int
 
 	derived sync.Map
 }
@@ -137,7 +139,7 @@ func openPublish(key *crypt.Key, signer *crypt.PublicKey, message []byte) (*Publ
 	if err != nil {
 		return nil, err
 	}
-	return &Publish{Load: load}, nil
+	return &Publish{Load: load, Size: len(packed)}, nil
 }
 
 // lastSerial follows the numbers of the publishes under one shared key.

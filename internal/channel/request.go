@@ -117,7 +117,7 @@ func senderFields(dialect Dialect, cmd string) (id, tok bool) {
 
 func (s *Session) load(dialect Dialect, cmd string, fields *value.Map, nonce string) (*value.Map, error) {
 	const added = 6
-	load := value.NewMapSized(fields.Len() + added).Set("cmd", cmd)
+	load := value.NewMapSized(fields.Len()+added).Set("cmd", cmd)
 	withID, withTok := senderFields(dialect, cmd)
 	if withID {
 		load.Set("id", s.identity.ID)

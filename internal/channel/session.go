@@ -51,10 +51,8 @@ type Options struct {
 	Dial transport.Dial
 	// Filtering is Salt's zmq_filtering.
 	Filtering bool
-	Cipher  crypt.Cipher
-	Signing crypt.Signing
-	// SignIn is the patience with one sign-in.
-	SignIn Patience
+	Cipher    crypt.Cipher
+	Signing   crypt.Signing
 	// SignRequests is Salt's minion_sign_messages, and VerifyPublishes its sign_pub_messages.
 	SignRequests    bool
 	VerifyPublishes bool
@@ -91,8 +89,10 @@ type Address struct {
 	PublishPort int
 }
 
-// Watcher hears what a session does by itself.
-type Watcher interface {
+// Owner guides and hears what a session does by itself.
+type Owner interface {
+	// SignInPatience is asked before each sign-in.
+	SignInPatience() Patience
 	// SignedIn is called for each sign-in that the master answered: with nil, or why it failed.
 	SignedIn(err error)
 	// Undecodable is called for each message that did not decode or verify.
@@ -104,7 +104,7 @@ type Session struct {
 	identity *Identity
 	address  Address
 	options  *Options
-	watcher  Watcher
+	owner    Owner
 
 	signingIn chan struct{} // Held during a sign-in.
 	current   atomic.Pointer[credentials]
@@ -121,8 +121,8 @@ type credentials struct {
 }
 
 // NewSession prepares a session, and sends nothing.
-func NewSession(identity *Identity, address Address, options *Options, watcher Watcher) *Session {
-	return &Session{identity: identity, address: address, options: options, watcher: watcher, signingIn: make(chan struct{}, 1)}
+func NewSession(identity *Identity, address Address, options *Options, owner Owner) *Session {
+	return &Session{identity: identity, address: address, options: options, owner: owner, signingIn: make(chan struct{}, 1)}
 }
 
 // Dialect is that of the last sign-in, and V3 before the first.
@@ -155,7 +155,7 @@ func (s *Session) renew(ctx context.Context, stale *credentials) (*credentials, 
 		s.current.Store(creds)
 	}
 	if !errors.Is(err, ErrNoAnswer) && !errors.Is(err, ErrUndecodable) {
-		s.watcher.SignedIn(err)
+		s.owner.SignedIn(err)
 	}
 	return creds, err
 }
@@ -167,9 +167,9 @@ func (s *Session) credentials(ctx context.Context) (*credentials, error) {
 	return s.renew(ctx, nil)
 }
 
-// undecodable tells the watcher of a damaged message and returns the error for it.
+// undecodable tells the owner of a damaged message and returns the error for it.
 func (s *Session) undecodable(what string, cause error) error {
 	err := fmt.Errorf("%w: %s: %w", ErrUndecodable, what, cause)
-	s.watcher.Undecodable(err)
+	s.owner.Undecodable(err)
 	return err
 }

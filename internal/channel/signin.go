@@ -29,7 +29,7 @@ func (s *Session) signIn(ctx context.Context) (*credentials, error) {
 	}
 	conn := s.Conn()
 	defer conn.Close()
-	answer, err := conn.exchange(ctx, clearEnvelope(load), s.options.SignIn)
+	answer, err := conn.exchange(ctx, clearEnvelope(load), s.owner.SignInPatience())
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 
+	"brine/internal/channel"
 	"brine/internal/value"
 )
 
@@ -80,10 +81,12 @@ type PillarRequest struct {
 	Saltenv   string
 	Pillarenv string
 	Override  *value.Map
+	// CleanCache makes a master with pillar_cache compile it afresh.
+	CleanCache bool
 }
 
 // ErrNotFound means that the file server has no such file.
-var ErrNotFound = errors.New("no such file on the file server")
+var ErrNotFound = channel.ErrNotFound
 
 // Files is a file server. Paths have no "salt://". Nothing here caches.
 type Files interface {

@@ -1,0 +1,134 @@
+package core
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"brine/internal/channel"
+	"brine/internal/saltyaml"
+	"brine/internal/value"
+	"brine/minion/internal/job"
+	"brine/minion/internal/release"
+)
+
+// host is the job.Host of one job.
+type host struct {
+	link *link
+	task *task // nil for a Caller.
+	// refreshed is whether the job has refreshed the pillar.
+	refreshed atomic.Bool
+
+	mu   sync.Mutex
+	peer *peer
+	conn *channel.Conn // Opened by the job's first request.
+}
+
+func newHost(l *link, t *task) *host { return &host{link: l, task: t} }
+
+func (h *host) close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.conn != nil {
+		h.conn.Close()
+	}
+}
+
+func (h *host) ID() string                  { return h.link.minion.config.Identity.ID }
+func (h *host) Options() *value.Map         { return h.link.minion.config.Options }
+func (h *host) Logger() *slog.Logger        { return h.link.minion.config.Logger }
+func (h *host) Grains() *value.Map          { return h.link.minion.grains.Load() }
+func (h *host) SetGrains(grains *value.Map) { h.link.minion.grains.Store(grains) }
+func (h *host) Pillar() *value.Map          { return h.link.pillar.Load() }
+func (h *host) Files() job.Files            { return channel.Files{Send: h.Request} }
+func (h *host) Kill(jid string) bool        { return h.link.minion.jobs.kill(jid) }
+
+// Release is what a simulated job plays.
+func (h *host) Release() *release.Release { return h.link.current.Load().release() }
+
+func (h *host) FetchPillar(ctx context.Context, request job.PillarRequest) (*value.Map, error) {
+	p := h.link.current.Load()
+	return h.link.fetchPillar(ctx, p, request, p.requestPatience())
+}
+
+func (h *host) RefreshPillar(ctx context.Context) error {
+	pillar, err := h.FetchPillar(ctx, job.PillarRequest{CleanCache: true})
+	if err != nil {
+		return err
+	}
+	h.link.pillar.Store(pillar)
+	h.refreshed.Store(true)
+	if h.task != nil {
+		h.link.reschedule()
+	}
+	return nil
+}
+
+func (l *link) fetchPillar(ctx context.Context, p *peer, request job.PillarRequest, patience channel.Patience) (*value.Map, error) {
+	m := l.minion
+	if err := m.pause.wait(ctx); err != nil {
+		return nil, err
+	}
+	fields := value.NewMap("grains", m.grains.Load(), "saltenv", m.settings.saltenv, "pillarenv", m.settings.pillarenv,
+		"pillar_override", request.Override.Copy(), "extra_minion_data", value.NewMap(), "ver", "2")
+	if request.Saltenv != "" {
+		fields.Set("saltenv", request.Saltenv)
+	}
+	if request.Pillarenv != "" {
+		fields.Set("pillarenv", request.Pillarenv)
+	}
+	if request.CleanCache {
+		fields.Set("clean_cache", true)
+	}
+	return p.session.Pillar(ctx, fields, patience)
+}
+
+func (h *host) Request(ctx context.Context, cmd string, fields *value.Map) (any, error) {
+	if err := h.link.minion.pause.wait(ctx); err != nil {
+		return nil, err
+	}
+	p, conn := h.connection()
+	return p.send(ctx, conn, cmd, fields, p.requestPatience())
+}
+
+// connection follows the link to a new master.
+func (h *host) connection() (*peer, *channel.Conn) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if p := h.link.current.Load(); p != h.peer {
+		if h.conn != nil {
+			h.conn.Close()
+		}
+		h.peer, h.conn = p, p.session.Conn()
+	}
+	return h.peer, h.conn
+}
+
+func (h *host) FireEvent(ctx context.Context, tag string, data any) error {
+	p := h.link.current.Load()
+	return p.tell(ctx, "_minion_event", eventFields(tag, data), p.requestPatience())
+}
+
+func (h *host) Running() ([]*value.Map, error) {
+	m := h.link.minion
+	records := m.jobs.records(h.task, h.jobInQuestion())
+	others, err := m.config.Store.othersJobs(func(jid string) bool {
+		return slices.ContainsFunc(records, func(record *value.Map) bool { return record.Get("jid") == jid })
+	})
+	return append(others, records...), err
+}
+
+// jobInQuestion is the jid that this job was sent to find or kill. That job
+// shows even while it is queued, so that its caller keeps waiting for it.
+func (h *host) jobInQuestion() string {
+	if h.task == nil || !managesJobs(h.task.load.Text("fun")) {
+		return ""
+	}
+	args, kwargs := saltyaml.SplitArgs(h.task.load.List("arg"))
+	if len(args) > 0 {
+		return value.Str(args[0])
+	}
+	return value.Str(kwargs.Get("jid"))
+}
