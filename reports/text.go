@@ -1,0 +1,94 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+
+	"brine/internal/plain"
+	"brine/sim/result"
+)
+
+// shownExamples is how many of a check's violations a summary spells out.
+const shownExamples = 3
+
+// Text writes the summary of a run, in colour if out is a terminal and NO_COLOR is not set.
+func Text(out io.Writer, r *result.Result) error {
+	s := &screen{ink: inkFor(out)}
+	s.labelled(0, verdictStyle(r.Verdict), verdictWord(r.Verdict), headline(r))
+	if r.Summary != "" {
+		s.line(2, "", r.Summary)
+	}
+	s.line(2, faint, runFacts(r))
+	if len(r.Doubts) > 0 {
+		s.heading("Doubts")
+		for _, doubt := range r.Doubts {
+			s.line(2, "", doubt)
+		}
+	}
+	if r.Error != "" {
+		s.heading("Error")
+		s.line(2, "", r.Error)
+	}
+	textChecks(s, r.Checks)
+	textLoad(s, r)
+	s.heading("Cost")
+	s.labelled(2, "", "master   ", usage(r.Master))
+	s.labelled(2, "", "generator", generatorCost(r.Generator))
+	s.heading("Repeat with")
+	s.line(2, "", plain.Command(r.Repeat.Command))
+	return s.writeTo(out)
+}
+
+func textChecks(s *screen, checks []result.Check) {
+	s.heading("Checks")
+	findings, width := table{Labels: 2}, 0
+	for _, c := range checks {
+		findings.add(checkName(c), checkFinding(c))
+		width = max(width, len(c.Verdict))
+	}
+	for i, finding := range findings.aligned() {
+		c := checks[i]
+		s.labelled(2, verdictStyle(c.Verdict), fmt.Sprintf("%-*s", width, verdictWord(c.Verdict)), finding)
+		for _, detail := range checkDetails(c, shownExamples) {
+			s.line(width+6, "", detail)
+		}
+	}
+}
+
+// checkDetails lists a check's causes, notes and first examples.
+func checkDetails(c result.Check, examples int) []string {
+	var details []string
+	if len(c.Causes) > 0 {
+		details = append(details, "causes: "+causes(c))
+	}
+	details = append(details, c.Notes...)
+	shown := c.Examples[:min(examples, len(c.Examples))]
+	for _, example := range shown {
+		details = append(details, example.Text)
+	}
+	if more := c.Violations - int64(len(shown)); more > 0 && len(shown) > 0 {
+		details = append(details, "and "+count(more)+" more")
+	}
+	return details
+}
+
+func textLoad(s *screen, r *result.Result) {
+	if len(r.Workloads) > 0 {
+		s.heading("Workloads")
+		s.table(2, workloadTable(r))
+	}
+	for _, w := range r.Workloads {
+		if w.FirstError != "" {
+			s.line(2, "", "first error of "+w.Name+": "+w.FirstError)
+		}
+	}
+	if len(r.Faults) > 0 {
+		s.heading("Faults")
+	}
+	for _, fault := range r.Faults {
+		s.line(2, "", faultFacts(fault))
+		if fault.StartSeconds > 0 && len(fault.Windows) > 0 {
+			s.table(4, windowTable(fault))
+		}
+	}
+}
