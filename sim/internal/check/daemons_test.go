@@ -1,0 +1,80 @@
+package check
+
+import (
+	"slices"
+	"testing"
+
+	"brine/sim/history"
+)
+
+func TestNoStuckMinion(t *testing.T) {
+	probed := func(minion string, took float64, outcome history.Outcome) records {
+		return one(60+took, history.Record{Kind: history.Probed, Minion: minion, Took: at(took), Outcome: outcome})
+	}
+	resting := func(cores float64) records {
+		sample := func(when, cpu float64) records {
+			return one(when, history.Record{Kind: history.Sampled, Minion: "db-0", Usage: &history.Usage{Role: history.RoleMinion, PID: 7, CPU: at(cpu)}})
+		}
+		return slices.Concat(sample(10, 0), one(90, history.Record{Kind: history.PhaseBegan, Name: history.PhaseQuiet}), sample(91, 50), sample(95, 50+4*cores))
+	}
+	web := slices.Concat(probed("web-0", 1, history.OK), probed("web-1", 1, history.OK))
+	judgeStories(t, "no-stuck-minion: {within: 10s}",
+		tell("all answer and rest", pass, 3, "", web, probed("db-0", 9, history.OK), resting(0.2)),
+		tell("silent and spinning", fail, 3, "db-0 is silent and spinning", web, probed("db-0", 10.5, history.Unknown), resting(1)),
+		tell("silent and idle", fail, 3, "db-0 is silent and idle", web, probed("db-0", 10.5, history.Unknown), resting(0)),
+		tell("answers, but spins", fail, 3, "uses 30% of a core", web, probed("db-0", 1, history.OK), resting(0.3)),
+		tell("answers too late", fail, 3, "silent", web, probed("db-0", 12, history.OK), resting(0)),
+		tell("brine stalled", inconclusive, 2, "stalled", web, probed("db-0", 10.5, history.Unknown), resting(0), stall(61, 65)),
+		tell("never sampled", inconclusive, 2, "not sampled", web, probed("db-0", 1, history.OK)),
+		tell("one never pinged", inconclusive, 2, "never pinged", web),
+	)
+}
+
+func TestBounded(t *testing.T) {
+	series := func(usage func(second int) history.Usage) (all records) {
+		for second := 5; second <= 65; second++ {
+			u := usage(second)
+			u.Role = history.RoleMaster
+			all = append(all, one(float64(second), history.Record{Kind: history.Sampled, Name: "master", Usage: &u})...)
+		}
+		return all
+	}
+	judgeStories(t, "bounded",
+		tell("warms up, then level", pass, 4, "", series(func(s int) history.Usage { return history.Usage{Memory: int64(min(s, 30)) << 20, Descriptors: 9} })),
+		tell("one spike", pass, 4, "", series(func(s int) history.Usage { return history.Usage{Descriptors: 9 + 100*(s/65)} })),
+		tell("memory leaks", fail, 4, "memory of master had grown from 135.0 MiB to 162.0 MiB", series(func(s int) history.Usage { return history.Usage{Memory: int64(100+s) << 20} })),
+		tell("descriptors leak", fail, 4, "descriptors", series(func(s int) history.Usage { return history.Usage{Descriptors: s} })),
+		tell("cache files appear", fail, 4, "cache-files", series(func(s int) history.Usage { return history.Usage{CacheFiles: max(s-50, 0)} })),
+		tell("samples stop early", inconclusive, 0, "too few", series(func(int) history.Usage { return history.Usage{} })[:40]),
+	)
+}
+
+func TestAuthBudget(t *testing.T) {
+	signIns := func(from float64, count int) (all records) {
+		for i := range count {
+			all = append(all, one(from+float64(i), history.Record{Kind: history.SignedIn, Minion: "web-0"})...)
+		}
+		return all
+	}
+	rekeyed := func(when float64) records { return one(when, history.Record{Kind: history.Rekeyed}) }
+	judgeStories(t, "auth-budget",
+		tell("three", pass, 1, "", signIns(1, 5), rekeyed(10), signIns(11, 3)),
+		tell("six for two rotations", pass, 1, "", rekeyed(10), signIns(11, 3), rekeyed(20), signIns(21, 3)),
+		tell("four", fail, 1, "web-0 signed in for time number 4", rekeyed(10), signIns(11, 4)),
+		tell("no rotation", inconclusive, 0, "", signIns(11, 9)),
+	)
+}
+
+func TestAgreement(t *testing.T) {
+	two := layout
+	two.Masters = 2
+	holds := func(master int, name string, digest history.Digest) records {
+		return one(90, history.Record{Kind: history.Inventory, Master: master, Name: name, Payload: digest, Count: 2})
+	}
+	keys := slices.Concat(holds(0, "keys", 5), holds(1, "keys", 5))
+	judgeStoriesOn(t, two, "agreement",
+		tell("the same", pass, 2, "", keys, holds(0, "mine", 7), holds(1, "mine", 7)),
+		tell("the mine differs", fail, 2, "masters 0 and 1 differ in their mine", keys, holds(0, "mine", 7), holds(1, "mine", 9)),
+		tell("one could not be read", inconclusive, 0, "could not be read", holds(0, "keys", 5)),
+	)
+}
