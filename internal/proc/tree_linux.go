@@ -107,6 +107,19 @@ func listTree(watchdog, first int, measured bool) ([]Process, error) {
 	return processes, nil
 }
 
+// MeasureFrom is Tree.Measure for a process that someone else started. It needs Linux.
+func MeasureFrom(pid int) ([]Process, error) {
+	first, err := inspect(pid, true)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := listTree(pid, pid, true)
+	return append([]Process{first}, rest...), err
+}
+
+// Find describes any process, without Memory and Descriptors. It needs Linux.
+func Find(pid int) (Process, error) { return inspect(pid, false) }
+
 // Self measures this process. It needs Linux.
 func Self() (Process, error) { return inspect(os.Getpid(), true) }
 
@@ -127,6 +140,7 @@ func inspect(pid int, measured bool) (Process, error) {
 		PID: pid, Parent: stat.PPID,
 		Title:    strings.TrimSpace(strings.Join(words, " ")),
 		Stopped:  stat.State == "T",
+		Busy:     stat.State == "R" || stat.State == "D",
 		CPU:      time.Duration(stat.UTime+stat.STime) * tick,
 		ChildCPU: time.Duration(stat.CUTime+stat.CSTime) * tick,
 	}

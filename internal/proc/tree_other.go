@@ -28,5 +28,11 @@ func signalTree(_, first int, signal syscall.Signal) { _ = syscall.Kill(-first, 
 
 func listTree(int, int, bool) ([]Process, error) { return nil, errNeedsLinux }
 
+// MeasureFrom is Tree.Measure for a process that someone else started. It needs Linux.
+func MeasureFrom(int) ([]Process, error) { return nil, errNeedsLinux }
+
+// Find describes any process, without Memory and Descriptors. It needs Linux.
+func Find(int) (Process, error) { return Process{}, errNeedsLinux }
+
 // Self measures this process. It needs Linux.
 func Self() (Process, error) { return Process{}, errNeedsLinux }

@@ -9,6 +9,8 @@ type Process struct {
 	Title string
 	// Stopped is true while a signal holds the process.
 	Stopped bool
+	// Busy is true if its main thread is running, or waits only for a core or the disk.
+	Busy bool
 	// CPU is the user and system time of the process itself.
 	CPU time.Duration
 	// ChildCPU is that of its ended descendants. A tree's first process also answers for ended orphans.

@@ -1,0 +1,115 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"brine/internal/pack"
+	"brine/internal/proc"
+	"brine/internal/transport"
+	"brine/internal/value"
+	"brine/internal/wait"
+)
+
+const (
+	readyPoll = 50 * time.Millisecond
+	// tryTimeout bounds one try, so that a request lost in a starting master is sent again.
+	tryTimeout = 5 * time.Second
+	// settleTimeout bounds the wait for a quiet that a busy master may never reach.
+	settleTimeout = 30 * time.Second
+)
+
+// await calls ready, if there is one, until it succeeds. It gives up when the daemon
+// ends or its patience does, with the end of the log.
+func (d *Daemon) await(ctx context.Context, ready func(context.Context) error) error {
+	tree := d.current()
+	if ready == nil {
+		return nil
+	} else if tree == nil {
+		return fmt.Errorf("%s: %w", d.Name, errDown)
+	}
+	limited, cancel := context.WithTimeout(ctx, d.patience)
+	defer cancel()
+	go func() {
+		select {
+		case <-tree.Done():
+			cancel()
+		case <-limited.Done():
+		}
+	}()
+	var last error
+	for again := true; again; again = wait.For(limited, readyPoll) == nil {
+		try, cancelTry := context.WithTimeout(limited, tryTimeout)
+		last = ready(try)
+		cancelTry()
+		if last == nil {
+			return nil
+		}
+	}
+	problem := fmt.Sprintf("did not come up within %v (%v)", d.patience, last)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !errors.Is(limited.Err(), context.DeadlineExceeded):
+		problem = fmt.Sprintf("ended as it started (%v)", tree.Exit())
+	}
+	return fmt.Errorf("%s %s; %s ends:\n%s", d.Name, problem, d.log, proc.Tail(d.log, 25))
+}
+
+func dialable(ctx context.Context, network, address string) error {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
+// answers checks that a worker replies. Every release answers an empty get_token,
+// without credentials or a line in its log.
+func (m *Master) answers(ctx context.Context) error {
+	request, err := pack.Encode(value.NewMap("enc", "clear", "version", 3, "load", value.NewMap("cmd", "get_token")))
+	if err != nil {
+		return err
+	}
+	requester := transport.NewRequester(transport.Endpoint{Kind: m.Transport, Address: m.Address.Ret()})
+	defer requester.Close()
+	_, err = requester.Request(ctx, request)
+	return err
+}
+
+// serves checks all that minions and clients use of a master on this host.
+func (m *Master) serves(ctx context.Context) error {
+	if err := m.answers(ctx); err != nil {
+		return err
+	}
+	if err := dialable(ctx, "tcp", m.Address.Publish()); err != nil {
+		return err
+	}
+	stream, err := m.Events(ctx)
+	if err != nil {
+		return err
+	}
+	stream.Close()
+	return nil
+}
+
+// settle waits until a real daemon has stopped working on its own start. A master answers
+// as soon as one worker is up, and load sent then would meet fewer workers, on busy cores.
+func (d *Daemon) settle(ctx context.Context) {
+	const quietPolls = 6
+	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
+	defer cancel()
+	for quiet := 0; d.Salt != nil && quiet < quietPolls && wait.For(ctx, readyPoll) == nil; quiet++ {
+		processes, err := d.Processes()
+		if err != nil {
+			return
+		}
+		if slices.ContainsFunc(processes, func(process proc.Process) bool { return process.Busy }) {
+			quiet = -1
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"brine/internal/exit"
+	"brine/internal/realsalt"
+	"brine/internal/value"
+)
+
+// pillarEnvironment holds Setup.Pillars. Salt merges the top files of all pillar
+// environments, so with one of their own they never shadow the user's top file.
+const pillarEnvironment = "brine"
+
+// writeTrees writes the files, pillar and modules that all daemons share, and points options at them.
+func (r *Running) writeTrees(options *value.Map) error {
+	setup, flags := r.setup, r.target.flags
+	fileRoots, err := r.roots(options, "file_roots", flags.FileRoot, setup.Scenario.Files)
+	if err != nil {
+		return err
+	}
+	added := filepath.Join(r.dir, "added-files")
+	if err := realsalt.WriteTree(added, setup.Files); err != nil {
+		return err
+	}
+	fileRoots.Set("base", append([]any{added}, fileRoots.List("base")...))
+
+	pillarRoots, err := r.roots(options, "pillar_roots", flags.PillarRoot, setup.Scenario.Pillar)
+	if err != nil {
+		return err
+	}
+	if len(setup.Pillars) > 0 {
+		dir := filepath.Join(r.dir, "added-pillar")
+		if err := writePillars(dir, cmp.Or(options.Text("state_top"), "top.sls"), setup.Pillars); err != nil {
+			return err
+		}
+		pillarRoots.Set(pillarEnvironment, []string{dir})
+	}
+	options.Set("file_roots", fileRoots).Set("pillar_roots", pillarRoots)
+	return realsalt.WriteTree(r.modulesDir(), setup.Modules)
+}
+
+func (r *Running) modulesDir() string { return filepath.Join(r.dir, "modules") }
+
+// roots returns an option such as file_roots. Its base environment is the folder
+// of the flag, then those of the overlay, then one with the scenario's files.
+func (r *Running) roots(options *value.Map, option, flag string, files map[string]string) (*value.Map, error) {
+	roots := value.NewMap().Update(options.Map(option))
+	base := roots.Strings("base")
+	if single := roots.Text("base"); single != "" {
+		base = []string{single}
+	}
+	if flag != "" {
+		dir, err := filepath.Abs(flag)
+		if err != nil {
+			return nil, err
+		}
+		base = append([]string{dir}, base...)
+	}
+	for name := range files {
+		if !filepath.IsLocal(name) {
+			return nil, exit.Badf("the scenario's file %q must be a relative path within its tree", name)
+		}
+		for _, dir := range base {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				r.target.noticef("%s takes the place of the scenario's own %s", filepath.Join(dir, name), name)
+			}
+		}
+	}
+	own := filepath.Join(r.dir, option)
+	return roots.Set("base", append(base, own)), realsalt.WriteTree(own, files)
+}
+
+func writePillars(dir, topName string, pillars []Pillar) error {
+	files, targets := map[string]string{}, value.NewMap()
+	for i, pillar := range pillars {
+		name := fmt.Sprintf("brine_%d", i)
+		files[name+".sls"] = pillar.Text
+		target, entry := pillar.Glob, []any{}
+		if target == "" {
+			target, entry = strings.Join(pillar.IDs, ","), []any{value.NewMap("match", "list")}
+		}
+		if earlier := targets.List(target); earlier != nil {
+			entry = earlier
+		}
+		targets.Set(target, append(entry, name))
+	}
+	if err := realsalt.WriteTree(dir, files); err != nil {
+		return err
+	}
+	return realsalt.WriteConfig(dir, strings.TrimPrefix(topName, "salt://"), value.NewMap(pillarEnvironment, targets))
+}

@@ -1,0 +1,117 @@
+package target
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"brine/internal/proc"
+	"brine/sim/history"
+)
+
+const (
+	samplePeriod = time.Second
+	logPeriod    = 200 * time.Millisecond
+)
+
+// generatorName is the name under which brine's own process is sampled.
+const generatorName = "brine"
+
+// every calls do each period until ctx ends.
+func every(ctx context.Context, period time.Duration, do func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			do()
+		}
+	}
+}
+
+// Sample records what every daemon and brine itself use now. The target does so each
+// second by itself; a run may add a sample at a moment that matters, such as the load's start.
+func (r *Running) Sample() {
+	for _, daemon := range r.Daemons() {
+		daemon.sample()
+	}
+	r.sampleOthers()
+}
+
+// sampleOthers samples the processes that brine did not start.
+func (r *Running) sampleOthers() {
+	recorder := r.setup.Recorder
+	if self, err := proc.Self(); err == nil {
+		self.Title = generatorName
+		recordSamples(recorder, history.Record{Name: generatorName}, history.RoleGenerator, []proc.Process{self}, 0)
+	}
+	if config := r.target.running; config != nil {
+		if pid := runningPID(config); pid != 0 {
+			processes, _ := proc.MeasureFrom(pid)
+			// A live master's cache may be huge, and is not brine's to walk each second.
+			recordSamples(recorder, history.Record{Name: masterName(0)}, history.RoleMaster, processes, 0)
+		}
+	}
+}
+
+func (d *Daemon) sample() {
+	tree := d.current()
+	if tree == nil {
+		return
+	}
+	cacheFiles := 0
+	if d.Role != history.RoleAPI {
+		cacheFiles = countCacheFiles(d.Root.CacheDir())
+	}
+	processes, _ := tree.Measure()
+	recordSamples(d.recorder, history.Record{Name: d.Name, Master: d.Master, Minion: d.Minion}, d.Role, processes, cacheFiles)
+}
+
+func recordSamples(recorder *history.Recorder, record history.Record, role history.Role, processes []proc.Process, cacheFiles int) {
+	record.Kind, record.At = history.Sampled, recorder.Now()
+	for _, process := range processes {
+		record.Usage = &history.Usage{
+			Role: role, PID: process.PID, Title: shortTitle(process.Title), CPU: process.CPU, ChildCPU: process.ChildCPU,
+			Memory: process.Memory, Descriptors: process.Descriptors, CacheFiles: cacheFiles,
+		}
+		recorder.Record(record)
+		cacheFiles = 0
+	}
+}
+
+// countCacheFiles leaves out the job cache, which grows by design.
+func countCacheFiles(dir string) int {
+	count, jobs := 0, filepath.Join(dir, "jobs")
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if path == jobs {
+			return filepath.SkipDir
+		}
+		if entry != nil && !entry.IsDir() {
+			count++
+		}
+		return nil
+	})
+	return count
+}
+
+// shortTitle keeps the program and the role that Salt appends to its command line. The rest
+// is the same in every sample, or is a job's arguments, which may be secret.
+func shortTitle(title string) string {
+	words := strings.Fields(title)
+	if len(words) > 1 && strings.HasPrefix(filepath.Base(words[0]), "python") && strings.HasPrefix(filepath.Base(words[1]), "salt") {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	program := filepath.Base(words[0])
+	if config := slices.Index(words, "-c"); strings.HasPrefix(program, "salt-") && config > 0 && config+2 < len(words) {
+		return program + " " + strings.Join(words[config+2:], " ")
+	}
+	return program
+}
