@@ -66,8 +66,9 @@ func (c *Client) callForMap(ctx context.Context, path string, lowstate []any) (*
 }
 
 // Local runs a job and returns the API's map from minion id to return, as it is.
-// rest_cherrypy and brine put false for a minion that did not answer; rest_tornado
-// leaves it out. An empty map is not an error: the caller judges it.
+// For a minion that did not answer, brine and rest_cherrypy of 3008 put the text that
+// client.IsNoReturn knows, earlier ones put false, and rest_tornado leaves it out.
+// An empty map is not an error: the caller judges it.
 func (c *Client) Local(ctx context.Context, job client.Job) (*value.Map, Answer, error) {
 	return c.callForMap(ctx, "/", lowstate("local", job))
 }

@@ -54,7 +54,7 @@ func (c *Client) DeleteKeys(ctx context.Context, ids []string, mayRotate bool) e
 		return nil
 	}
 	if !mayRotate {
-		rotates, _, err := c.Runner(ctx, client.Call{Function: "config.get", Kwargs: value.NewMap("key", "rotate_aes_key")})
+		rotates, _, err := c.Runner(ctx, client.Call{Function: "config.get", Args: []any{"rotate_aes_key"}})
 		if err != nil {
 			return fmt.Errorf("%w, and that setting could not be read: %s", ErrWouldRotate, err.Error())
 		}

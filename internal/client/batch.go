@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ type Batch struct {
 	Wait time.Duration
 	// FailHard starts no more minions once one has failed or stayed silent.
 	FailHard bool
-	// NewJID, unless nil, chooses the jid of the ping and of each part.
+	// NewJID, unless nil, chooses the jid of each part.
 	NewJID func() string
 	// Starting, unless nil, is told each set of minions as it is sent the job.
 	Starting func(minions []string)
@@ -32,12 +33,33 @@ type Batch struct {
 type BatchOutcome struct {
 	// Down did not answer the opening ping, and were not sent the job.
 	Down []string
-	// Silent were, or may have been, sent the job.
-	Silent []string
+	// Silent were, or may have been, sent the job, each under the jid given.
+	Silent map[string]string
 	// Skipped were not sent it because the batch stopped early.
 	Skipped []string
 	// Missing are the ids of a list target that the master does not know.
 	Missing []string
+}
+
+// NoReturns says, for each minion that did not return, why.
+func (o BatchOutcome) NoReturns() []Return {
+	var all []Return
+	for _, id := range slices.Sorted(maps.Keys(o.Silent)) {
+		all = append(all, NoReturn(id, o.Silent[id]))
+	}
+	for _, id := range slices.Concat(o.Down, o.Missing) {
+		all = append(all, absent(id, "Not connected]\nIt did not answer a ping, and was not sent the job."))
+	}
+	for _, id := range o.Skipped {
+		all = append(all, absent(id, "Skipped]\nThe batch stopped before it was sent the job."))
+	}
+	return all
+}
+
+// Validate checks Size.
+func (b Batch) Validate() error {
+	_, err := b.size(1)
+	return err
 }
 
 // size returns how many of total minions may run at once.
@@ -56,22 +78,19 @@ func (b Batch) size(total int) (int, error) {
 // few at a time, each set under a jid of its own. It calls each and Starting on
 // the calling goroutine. An error after the first set was published is ErrUnknown.
 func (c *Client) RunBatch(ctx context.Context, job Job, batch Batch, each func(Return)) (BatchOutcome, error) {
-	if _, err := batch.size(1); err != nil {
+	if err := batch.Validate(); err != nil {
 		return BatchOutcome{}, err
 	}
 	run := &batchRun{client: c, job: job, batch: batch, each: each, steps: make(chan func())}
-	ping := run.part(job.Target, job.TargetType)
-	ping.Function, ping.Args, ping.Kwargs, ping.Returner, ping.Metadata = "test.ping", nil, nil, "", nil
-	pinged, err := c.Run(ctx, ping, func(r Return) { run.waiting = append(run.waiting, r.Minion) })
+	pinged, err := c.Run(ctx, job.ping(), func(r Return) { run.waiting = append(run.waiting, r.Minion) })
 	if err != nil {
 		return BatchOutcome{}, err
 	}
 	slices.Sort(run.waiting)
-	run.outcome.Down, run.outcome.Missing = pinged.Silent, pinged.Missing
+	run.outcome = BatchOutcome{Down: pinged.Silent, Missing: pinged.Missing, Silent: map[string]string{}}
 	run.free, _ = batch.size(len(run.waiting))
 	run.all(ctx)
 	run.outcome.Skipped = run.waiting
-	slices.Sort(run.outcome.Silent)
 	if run.published && NothingRan(run.err) {
 		run.err = fmt.Errorf("%w: the batch stopped part-way: %s", ErrUnknown, run.err.Error())
 	}
@@ -95,9 +114,9 @@ type batchRun struct {
 	err       error
 }
 
-func (b *batchRun) part(target any, targetType string) Job {
+func (b *batchRun) part(minions []string) Job {
 	job := b.job
-	job.Target, job.TargetType, job.JID = target, targetType, ""
+	job.Target, job.TargetType, job.JID = minions, "list", ""
 	if b.batch.NewJID != nil {
 		job.JID = b.batch.NewJID()
 	}
@@ -115,7 +134,7 @@ func (b *batchRun) all(ctx context.Context) {
 				b.batch.Starting(minions)
 			}
 			b.active++
-			job := b.part(minions, "list")
+			job := b.part(minions)
 			parts.Go(func() { b.runPart(ctx, job, minions) })
 		}
 		if b.active == 0 {
@@ -127,7 +146,7 @@ func (b *batchRun) all(ctx context.Context) {
 
 func (b *batchRun) runPart(ctx context.Context, job Job, minions []string) {
 	silent := slices.Clone(minions)
-	_, err := b.client.Run(ctx, job, func(r Return) {
+	outcome, err := b.client.Run(ctx, job, func(r Return) {
 		index := slices.Index(silent, r.Minion)
 		if index < 0 {
 			return
@@ -147,7 +166,9 @@ func (b *batchRun) runPart(ctx context.Context, job Job, minions []string) {
 			return
 		}
 		b.published = true
-		b.outcome.Silent = append(b.outcome.Silent, silent...)
+		for _, id := range silent {
+			b.outcome.Silent[id] = cmp.Or(outcome.JID, job.JID)
+		}
 		b.release(ctx, len(silent), len(silent) > 0)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"brine/internal/bus"
@@ -21,15 +22,9 @@ func FromConfig(config *saltconf.Config) Options {
 	if err != nil {
 		config.Failf("transport", "%v", err)
 	}
-	host := config.String("interface", "0.0.0.0")
-	switch host {
-	case "0.0.0.0", "":
-		host = "127.0.0.1"
-	case "::", "[::]":
-		host = "::1"
-	}
+	bound := net.JoinHostPort(strings.Trim(config.String("interface", ""), "[]"), strconv.Itoa(config.Port("ret_port", 4506)))
 	return Options{
-		Master:         transport.Endpoint{Kind: kind, Address: net.JoinHostPort(host, strconv.Itoa(config.Port("ret_port", 4506)))},
+		Master:         transport.Endpoint{Kind: kind, Address: LocalAddress(bound)},
 		Bus:            bus.FromConfig(config),
 		Credentials:    localKey(config),
 		Nodegroups:     match.Nodegroups(config),
@@ -37,6 +32,18 @@ func FromConfig(config *saltconf.Config) Options {
 		Timeout:        config.Seconds("timeout", 5*time.Second),
 		GatherTimeout:  config.Seconds("gather_job_timeout", 10*time.Second),
 	}
+}
+
+// LocalAddress returns where this host reaches a port that is bound at host:port.
+func LocalAddress(bound string) string {
+	switch host, port, _ := net.SplitHostPort(bound); host {
+	case "", "0.0.0.0":
+		return net.JoinHostPort("127.0.0.1", port)
+	case "::":
+		// Go also shows 0.0.0.0 this way, and with no host it tries both families.
+		return net.JoinHostPort("", port)
+	}
+	return bound
 }
 
 // localKey finds the key that the master wrote for this user. Root borrows that

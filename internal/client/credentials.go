@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"brine/internal/value"
 )
@@ -15,6 +16,8 @@ type Credentials struct {
 	Token string
 
 	Eauth, Username, Password string
+	// TokenLife is what MakeToken asks for, if the master lets users choose.
+	TokenLife time.Duration
 
 	// Key is the content of the master's cachedir/.root_key. If it is empty, KeyFile
 	// is read for each request, since the master rewrites it whenever it starts.

@@ -41,11 +41,8 @@ func (c *Client) request(ctx context.Context, load *value.Map, wanted string) (a
 
 // StartRunner starts a runner, and returns only its Tag and JID.
 func (c *Client) StartRunner(ctx context.Context, call Call) (Result, error) {
-	kwarg := value.NewMap().Update(call.Kwargs)
-	if len(call.Args) > 0 {
-		// The master passes on nothing but kwarg, which it reads as a call of its own.
-		kwarg = value.NewMap("arg", call.Args, "kwarg", kwarg)
-	}
+	// The master passes on nothing but kwarg, which it reads as a call of its own.
+	kwarg := value.NewMap("arg", call.Args, "kwarg", value.NewMap().Update(call.Kwargs))
 	load := value.NewMap("cmd", "runner", "fun", call.Function, "kwarg", kwarg)
 	if err := c.credentials(call.Credentials).sign(load, load); err != nil {
 		return Result{}, err
@@ -90,18 +87,8 @@ func (c *Client) Runner(ctx context.Context, call Call) (Result, error) {
 
 // Wheel runs a wheel function, such as key.accept.
 func (c *Client) Wheel(ctx context.Context, call Call) (Result, error) {
-	load := value.NewMap()
-	for name, item := range call.Kwargs.Named() {
-		switch name {
-		case "cmd", "fun", "token", "eauth", "key", "user":
-			return Result{}, fmt.Errorf("%w: a wheel function cannot take an argument named %q", ErrInvalid, name)
-		}
-		load.Set(name, item)
-	}
-	if len(call.Args) > 0 {
-		load = value.NewMap("arg", call.Args, "kwarg", load)
-	}
-	if err := c.credentials(call.Credentials).sign(load.Set("cmd", "wheel").Set("fun", call.Function), load); err != nil {
+	load := value.NewMap("cmd", "wheel", "fun", call.Function, "arg", call.Args, "kwarg", value.NewMap().Update(call.Kwargs))
+	if err := c.credentials(call.Credentials).sign(load, load); err != nil {
 		return Result{}, err
 	}
 	reply, err := c.request(ctx, load, "data")
@@ -110,8 +97,11 @@ func (c *Client) Wheel(ctx context.Context, call Call) (Result, error) {
 
 // MakeToken trades an eauth name and password for {token, start, expire, name, eauth}.
 func (c *Client) MakeToken(ctx context.Context, credentials Credentials) (*value.Map, error) {
-	return c.token(ctx, value.NewMap("cmd", "mk_token",
-		"eauth", credentials.Eauth, "username", credentials.Username, "password", credentials.Password))
+	load := value.NewMap("cmd", "mk_token", "eauth", credentials.Eauth, "username", credentials.Username, "password", credentials.Password)
+	if credentials.TokenLife > 0 {
+		load.Set("token_expire", credentials.TokenLife.Seconds())
+	}
+	return c.token(ctx, load)
 }
 
 // LookUpToken returns what MakeToken did, or a Refusal if the token is no longer valid.

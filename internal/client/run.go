@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"brine/internal/value"
 )
 
 const (
@@ -18,20 +16,6 @@ const (
 	// maxFailedInquiries is how often in a row saltutil.find_job may fail to be published.
 	maxFailedInquiries = 3
 )
-
-// Return is one minion's result.
-type Return struct {
-	Minion  string
-	JID     string
-	Value   any
-	Retcode int
-	// Out names the output format that the function asks for, if any.
-	Out string
-	// Trimmed says that the master dropped a large value from the event.
-	Trimmed bool
-	// Data is the whole event, with the job's metadata.
-	Data *value.Map
-}
 
 // Outcome is how a job's wait ended.
 type Outcome struct {
@@ -90,11 +74,25 @@ func (c *Client) Start(ctx context.Context, job Job) (*Running, error) {
 		watch.close()
 		return nil, err
 	}
+	return c.running(job, published, watch), nil
+}
+
+// Join follows a job that has been published already. Returns that came before it are missed.
+func (c *Client) Join(ctx context.Context, job Job, published Published) (*Running, error) {
+	watch, err := c.events.watch(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s", ErrUnknown, err.Error())
+	}
+	watch.follow(published.JID)
+	return c.running(job, published, watch), nil
+}
+
+func (c *Client) running(job Job, published Published, watch *watch) *Running {
 	r := &Running{Published: published, client: c, job: job, watch: watch, pending: map[string]bool{}, returned: map[string]bool{}}
 	for _, id := range published.Minions {
 		r.pending[id] = true
 	}
-	return r, nil
+	return r
 }
 
 // Wait passes each minion's first return to each, on the calling goroutine, until
@@ -184,11 +182,7 @@ func (r *Running) collect(each func(Return)) {
 		default:
 			r.returned[id] = true
 			delete(r.pending, id)
-			retcode, _ := event.Data.Int("retcode")
-			each(Return{
-				Minion: id, JID: r.JID, Value: event.Data.Get("return"), Retcode: int(retcode),
-				Out: event.Data.Text("out"), Trimmed: event.Trimmed, Data: event.Data,
-			})
+			each(returnOf(event, r.JID))
 		}
 	}
 }
