@@ -25,8 +25,8 @@ type Batch struct {
 	FailHard bool
 	// NewJID, unless nil, chooses the jid of each part.
 	NewJID func() string
-	// Starting, unless nil, is told each set of minions as it is sent the job.
-	Starting func(minions []string)
+	// Starting, unless nil, is told each set of minions as it is sent the job, and any jid from NewJID.
+	Starting func(minions []string, jid string)
 }
 
 // BatchOutcome accounts for every targeted minion that did not return.
@@ -130,11 +130,11 @@ func (b *batchRun) all(ctx context.Context) {
 		if count := min(b.free, len(b.waiting)); count > 0 && !b.stopped {
 			minions := b.waiting[:count:count]
 			b.waiting, b.free = b.waiting[count:], b.free-count
+			job := b.part(minions)
 			if b.batch.Starting != nil {
-				b.batch.Starting(minions)
+				b.batch.Starting(minions, job.JID)
 			}
 			b.active++
-			job := b.part(minions)
 			parts.Go(func() { b.runPart(ctx, job, minions) })
 		}
 		if b.active == 0 {

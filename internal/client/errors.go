@@ -34,9 +34,6 @@ func (r *Refusal) Denied() bool {
 	return strings.HasSuffix(r.Name, "AuthenticationError") || r.Name == "AuthorizationError"
 }
 
-// Busy reports whether brine's master had no room for the request. Salt's never says so.
-func (r *Refusal) Busy() bool { return r.Name == "SaltMasterBusy" }
-
 // NothingRan reports whether err proves that the request had no effect.
 func NothingRan(err error) bool {
 	_, refused := errors.AsType[*Refusal](err)

@@ -38,7 +38,7 @@ func failureOf(err error) *failure {
 	switch refusal, refused := errors.AsType[*client.Refusal](err); {
 	case refused && refusal.Denied():
 		f.status, f.message = http.StatusUnauthorized, refusal.Message
-	case errors.Is(err, client.ErrUnreachable), refused && refusal.Busy():
+	case errors.Is(err, client.ErrUnreachable), refused && mastersOwnFault(refusal):
 		f.status = http.StatusServiceUnavailable
 	case client.NothingRan(err):
 		f.status = http.StatusBadRequest
@@ -46,6 +46,11 @@ func failureOf(err error) *failure {
 		f.status = http.StatusGatewayTimeout
 	}
 	return f
+}
+
+// mastersOwnFault reports a sound request that the master had no means or room to carry out.
+func mastersOwnFault(refusal *client.Refusal) bool {
+	return refusal.Name == "PublishError" || refusal.Name == "SaltRunnerError"
 }
 
 // aboutJob names the job in an error that leaves its outcome open, so that the caller can look it up.
