@@ -31,22 +31,21 @@ type Habits struct {
 	ReturnsUser bool
 	// RegistersResources: _register_resources follows the start and each pillar refresh.
 	RegistersResources bool
-	// StateOpening are the requests that a state run starts with, in order.
-	StateOpening []string
+	// StateOpening and HighstateOpening are the requests that a state run starts with, in order.
+	StateOpening, HighstateOpening []string
 	// TopsCommand asks for the master's additions to the top file.
 	TopsCommand string
 	// FindsFiles: _file_find follows the _file_hash that decides on a fetch.
 	FindsFiles bool
-	// RehashesSources: file.managed asks for its source's hash a second time.
-	RehashesSources bool
 }
 
 // history lists what changed in each series, oldest first.
 func history() []change {
 	return []change{
 		{2016, func(h *Habits) {
-			h.AuthTimeout, h.TopsCommand, h.RehashesSources = time.Minute, "_ext_nodes", true
+			h.AuthTimeout, h.TopsCommand = time.Minute, "_ext_nodes"
 			h.StateOpening = []string{"_master_opts", "_file_envs", "_file_list", "_pillar"}
+			h.HighstateOpening = h.StateOpening
 		}},
 		{2017, func(h *Habits) { h.AuthTimeout, h.FindsFiles = 5*time.Second, true }},
 		{2019, func(h *Habits) {

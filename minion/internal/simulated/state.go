@@ -1,0 +1,260 @@
+package simulated
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"brine/internal/match"
+	"brine/internal/value"
+	"brine/minion/internal/job"
+)
+
+// Salt's return codes for a state run.
+const (
+	retcodeNotCompiled = 1
+	retcodeStateFailed = 2
+)
+
+// maxStateFiles ends a run whose includes and imports never do.
+const maxStateFiles = 5000
+
+func stateFunction(name string) function {
+	switch name {
+	case "state.apply", "state.sls", "state.highstate":
+		return function{"mods=None, *args, **kwargs", applyStates}
+	}
+	return function{}
+}
+
+// stateRun is one state.apply in progress.
+type stateRun struct {
+	*call
+	saltenv  string
+	pillar   *value.Map
+	listings map[string][]string
+	seen     map[fileID]bool
+	states   []gathered
+	// mistakes are what Salt would answer in place of results.
+	mistakes []any
+}
+
+type gathered struct {
+	declaration
+	saltenv, sls string
+}
+
+func applyStates(ctx context.Context, c *call) (any, error) {
+	c.out = "highstate"
+	if !c.args.Extra.Bool("concurrent") {
+		if conflict, err := c.takeStateTurn(ctx); conflict != nil || err != nil {
+			return conflict, err
+		}
+		defer func() { <-c.executor.stateRun }()
+	}
+	saltenv := cmp.Or(c.args.Extra.Text("saltenv"), c.host.Options().Text("saltenv"), "base")
+	run := &stateRun{call: c, saltenv: saltenv, listings: map[string][]string{}, seen: map[fileID]bool{}}
+	if err := run.gather(ctx); err != nil {
+		return nil, err
+	}
+	// The states have the behaviour between them, so that none is left for the call.
+	shape := c.draw
+	c.draw = draw{}
+	if len(run.mistakes) > 0 {
+		c.retcode = retcodeNotCompiled
+		return run.mistakes, nil
+	}
+	return run.apply(ctx, shape)
+}
+
+// takeStateTurn returns Salt's complaint if another state run is in progress and this one is not to queue.
+func (c *call) takeStateTurn(ctx context.Context) (conflict any, err error) {
+	e := c.executor
+	select {
+	case e.stateRun <- struct{}{}:
+	default:
+		if owner := e.stateOwner.Load(); owner != nil && !c.args.Extra.Bool("queue") {
+			c.retcode, c.draw = retcodeNotCompiled, draw{}
+			return []any{fmt.Sprintf("The function %q is running with jid %s", owner.Fun, owner.JID)}, nil
+		}
+		select {
+		case e.stateRun <- struct{}{}:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	e.stateOwner.Store(&job.Job{Fun: c.job.Fun, JID: c.job.JID})
+	return nil, nil
+}
+
+// gather fetches the state files, as a real minion does before it runs any state.
+func (r *stateRun) gather(ctx context.Context) error {
+	mods := r.args.Split("mods")
+	highstate := len(mods) == 0 || r.job.Fun == "state.highstate"
+	opening := r.host.Release().StateOpening
+	if highstate {
+		opening = r.host.Release().HighstateOpening
+	}
+	for _, cmd := range opening {
+		if err := r.open(ctx, cmd); err != nil {
+			return err
+		}
+	}
+	if highstate {
+		return r.gatherTop(ctx)
+	}
+	return r.gatherAll(ctx, r.saltenv, mods)
+}
+
+func (r *stateRun) open(ctx context.Context, cmd string) (err error) {
+	switch cmd {
+	case "_pillar":
+		r.pillar, err = r.host.FetchPillar(ctx, r.pillarRequest())
+	case "_file_list":
+		_, err = r.listing(ctx, r.saltenv)
+	default:
+		_, err = r.host.Request(ctx, cmd, nil)
+	}
+	return err
+}
+
+func (r *stateRun) listing(ctx context.Context, saltenv string) (paths []string, err error) {
+	if paths = r.listings[saltenv]; paths == nil {
+		paths, err = r.host.Files().List(ctx, saltenv, "")
+		r.listings[saltenv] = paths
+	}
+	return paths, err
+}
+
+func (r *stateRun) gatherTop(ctx context.Context) error {
+	top, err := r.read(ctx, fileID{r.saltenv, "top.sls"})
+	if errors.Is(err, job.ErrNotFound) {
+		top, err = &document{}, nil
+	}
+	if err != nil {
+		return err
+	}
+	options := r.host.Options().Copy().Set("id", r.host.ID()).Set("grains", r.host.Grains()).Set("pillar", r.pillar)
+	if _, err := r.host.Request(ctx, r.host.Release().TopsCommand, value.NewMap("opts", options)); err != nil {
+		return err
+	}
+	for saltenv, targets := range top.top.Named() {
+		byTarget, _ := targets.(*value.Map)
+		for target, entries := range byTarget.Named() {
+			if err := r.gatherAll(ctx, saltenv, r.assigned(target, entries)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// assigned returns the SLS names that one target of a top file gives this minion.
+func (r *stateRun) assigned(target string, entries any) (names []string) {
+	kind := "compound"
+	list, _ := entries.([]any)
+	for _, entry := range list {
+		if option, ok := entry.(*value.Map); ok {
+			kind = cmp.Or(option.Text("match"), kind)
+		} else {
+			names = append(names, value.Str(entry))
+		}
+	}
+	compiled, err := match.Compile(kind, target, match.Options{})
+	if err != nil || !compiled.Match(match.Minion{ID: r.host.ID(), Grains: r.host.Grains(), Pillar: r.pillar}) {
+		return nil
+	}
+	return names
+}
+
+func (r *stateRun) gatherAll(ctx context.Context, saltenv string, names []string) error {
+	for _, name := range names {
+		paths, err := r.listing(ctx, saltenv)
+		if err != nil {
+			return err
+		}
+		found := slsPaths(paths, name)
+		if len(found) == 0 {
+			r.mistakes = append(r.mistakes, fmt.Sprintf("No matching sls found for '%s' in env '%s'", name, saltenv))
+		}
+		for _, slsPath := range found {
+			if err := r.gatherSLS(ctx, fileID{saltenv, slsPath}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// slsPaths finds the files that an SLS name or glob means among sorted paths.
+func slsPaths(paths []string, name string) (found []string) {
+	if strings.ContainsAny(name, "*?[") {
+		for _, candidate := range paths {
+			if strings.HasSuffix(candidate, ".sls") && match.Glob(name, slsName(candidate)) {
+				found = append(found, candidate)
+			}
+		}
+		return found
+	}
+	stem := strings.ReplaceAll(name, ".", "/")
+	for _, candidate := range []string{stem + ".sls", stem + "/init.sls"} {
+		if _, ok := slices.BinarySearch(paths, candidate); ok {
+			return []string{candidate}
+		}
+	}
+	return nil
+}
+
+func slsName(slsPath string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(slsPath, ".sls"), "/init"), "/", ".")
+}
+
+func (r *stateRun) gatherSLS(ctx context.Context, file fileID) error {
+	if r.seen[file] {
+		return nil
+	}
+	sls, err := r.read(ctx, file)
+	if err != nil {
+		return err
+	}
+	includes := slices.Clone(sls.includes)
+	for i, name := range includes {
+		if rest := strings.TrimLeft(name, "."); rest != name {
+			includes[i] = slsName(path.Join(file.path, strings.Repeat("../", len(name)-len(rest)), rest))
+		}
+	}
+	if err := r.gatherAll(ctx, file.saltenv, includes); err != nil {
+		return err
+	}
+	for _, state := range sls.states {
+		r.states = append(r.states, gathered{state, file.saltenv, slsName(file.path)})
+	}
+	return nil
+}
+
+// read fetches a state file and the templates that it imports.
+func (r *stateRun) read(ctx context.Context, file fileID) (*document, error) {
+	if r.seen[file] = true; len(r.seen) > maxStateFiles {
+		return nil, fmt.Errorf("a simulated state run reads at most %d state files", maxStateFiles)
+	}
+	cached, err := r.fetch(ctx, file, true)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range cached.document.imports {
+		if strings.HasPrefix(name, ".") {
+			name = path.Join(path.Dir(file.path), name)
+		}
+		if imported := (fileID{file.saltenv, name}); !r.seen[imported] {
+			// An import that is missing may be in a branch that would not be taken.
+			if _, err := r.read(ctx, imported); err != nil && !errors.Is(err, job.ErrNotFound) {
+				return nil, err
+			}
+		}
+	}
+	return cached.document, nil
+}
