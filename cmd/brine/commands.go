@@ -7,5 +7,6 @@ func commands() []*cobra.Command {
 		// Each command has a file of its own.
 		newExecCommand(),
 		newSaltCommand(),
+		newSwarmCommand(),
 	}
 }

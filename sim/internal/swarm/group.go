@@ -49,8 +49,11 @@ func newGroup(s *Swarm, described Group, shared *channel.Shared) (*group, error)
 		return nil, exit.Badf("%w", err)
 	}
 	options.Ignore("mine_functions")
-	if unread := options.Unread(); len(unread) > 0 {
-		config.Logger.Warn("Options that do nothing to a simulated minion", "group", described.Name, "options", strings.Join(unread, ", "))
+	if unread := strings.Join(options.Unread(), ", "); unread != "" {
+		if config.StrictOptions {
+			return nil, exit.Badf("a simulated minion has no use for these options: %s", unread)
+		}
+		config.Logger.Warn("Options that do nothing to a simulated minion", "group", described.Name, "options", unread)
 	}
 	overTCP := options.String("transport", "") == string(transport.TCP)
 	return &group{Group: described, swarm: s, simulator: simulator, overTCP: overTCP}, nil

@@ -56,6 +56,7 @@ func (s *Swarm) equip(ctx context.Context, members []*Member) error {
 			if err != nil {
 				return fmt.Errorf("the key of %s: %w", member.id, err)
 			}
+			member.key.Store(key)
 			member.minion.Store(member.group.simulator.New(member.id, key, member.group.GrainsOf(member.index), member.observe))
 			s.keyed.Add(1)
 			return nil

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"brine/internal/channel"
+	"brine/internal/crypt"
 	"brine/internal/value"
 	"brine/minion"
 )
@@ -16,6 +17,7 @@ type Member struct {
 	group  *group
 	index  int
 	id     string
+	key    atomic.Pointer[crypt.PrivateKey]
 	minion atomic.Pointer[minion.Simulated]
 	life   atomic.Pointer[life]
 	// counted is whether it has ever been ready.
@@ -42,6 +44,9 @@ type life struct {
 
 // ID is the minion's id.
 func (m *Member) ID() string { return m.id }
+
+// Key is the minion's key, which it has from before its first sign-in, and nil until then.
+func (m *Member) Key() *crypt.PrivateKey { return m.key.Load() }
 
 // Start starts a stopped member, which signs in afresh under its old key. It does not wait.
 func (m *Member) Start() { m.start(func() {}, func(error) {}) }

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -49,6 +51,8 @@ type Config struct {
 	// Resilient makes the minions keep returns until a master takes them, and leave a frozen
 	// master, as `brine minion` does. Otherwise they keep the timers of the release.
 	Resilient bool
+	// StrictOptions makes an error of an option that does nothing to a simulated minion.
+	StrictOptions bool
 	// Quirks are the minion's. Those about proc files do nothing to a simulated minion.
 	Quirks []string
 
@@ -221,8 +225,9 @@ func (s *Swarm) Join(ctx context.Context, group string) (*Member, error) {
 func (s *Swarm) Close() {
 	s.end()
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, member := range s.members {
+	members := slices.Collect(maps.Values(s.members))
+	s.mu.Unlock()
+	for _, member := range members {
 		member.Stop()
 	}
 }
