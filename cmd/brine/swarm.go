@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -84,13 +82,9 @@ func (f *swarmFlags) run(command *cobra.Command) error {
 
 func (f *swarmFlags) readMasters() (err error) {
 	for _, master := range f.masters {
-		address := channel.Address{Host: strings.Trim(master, "[]"), RetPort: int(f.retPort), PublishPort: int(f.publishPort)}
-		if host, port, err := net.SplitHostPort(master); err == nil {
-			address.Host = host
-			address.RetPort, _ = strconv.Atoi(port)
-		}
-		if address.Host == "" || address.RetPort < 1 || address.RetPort > 65535 {
-			return fmt.Errorf("--master %q: give a host, and a port from 1 to 65535", master)
+		address, err := channel.Address{RetPort: int(f.retPort), PublishPort: int(f.publishPort)}.At(master)
+		if err != nil {
+			return fmt.Errorf("--master: %w", err)
 		}
 		f.options.Masters = append(f.options.Masters, address)
 	}

@@ -8,6 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -87,6 +90,19 @@ type Address struct {
 	RetPort int
 	// PublishPort, unless 0, overrides the port that the master names.
 	PublishPort int
+}
+
+// At returns the address with the host, and the port if there is one, of a text such as "salt:4506".
+func (a Address) At(text string) (Address, error) {
+	a.Host = strings.Trim(text, "[]")
+	if host, port, err := net.SplitHostPort(text); err == nil {
+		a.Host = host
+		a.RetPort, _ = strconv.Atoi(port)
+	}
+	if a.Host == "" || strings.ContainsAny(a.Host, " ,/") || a.RetPort < 1 || a.RetPort > 65535 {
+		return a, fmt.Errorf("%q is not one host, with a port from 1 to 65535", text)
+	}
+	return a, nil
 }
 
 // Owner guides and hears what a session does by itself.
