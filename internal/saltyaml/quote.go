@@ -101,3 +101,18 @@ func Quote(s string) string {
 	}
 	return `"` + out.String() + `"`
 }
+
+// QuoteUnicode is Quote that leaves printable characters outside ASCII as they are.
+func QuoteUnicode(s string) string {
+	var e emitter
+	e.afterSpace = true
+	e.doubleQuoted([]rune(s), false)
+	return e.out.String()
+}
+
+// QuoteSingle writes s in single quotes, without folding.
+func QuoteSingle(s string) string {
+	var e emitter
+	e.folded([]rune(strings.ReplaceAll(s, "'", "''")), false)
+	return "'" + e.out.String() + "'"
+}
