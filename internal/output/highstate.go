@@ -32,6 +32,8 @@ type hostReport struct {
 	colors  palette
 	color   color
 	lines   []string
+	// warned counts the states that were shown in full with warnings.
+	warned int
 }
 
 func (r *hostReport) line(indent string, c color, text string) {
@@ -41,7 +43,7 @@ func (r *hostReport) line(indent string, c color, text string) {
 func (r *hostReport) add(host string, answer any) bool {
 	switch answer := answer.(type) {
 	case string, int64, bool:
-		for _, line := range splitLines(value.Str(answer)) {
+		for _, line := range value.SplitLines(value.Str(answer)) {
 			r.line("", green, "    "+line)
 		}
 		r.color = cyan
@@ -156,6 +158,7 @@ func (r *hostReport) addFull(s stateResult, c color) {
 	}
 	r.lines = append(r.lines, r.colors.wrap(c, "     Changes:   "+changes))
 	if s.Has("warnings") {
+		r.warned++
 		r.line("   ", lightRed, " Warnings: "+strings.Join(fill(s.Strings("warnings"), 80-detailIndent), margin))
 	}
 }

@@ -30,7 +30,7 @@ func (n *nested) line(indent int, c color, text, suffix string) {
 func (n *nested) add(v any, indent int, prefix string) {
 	switch v := v.(type) {
 	case string:
-		for _, line := range splitLines(v) {
+		for _, line := range value.SplitLines(v) {
 			n.line(indent, green, prefix+line, "")
 			prefix = strings.Repeat(" ", len(prefix))
 		}

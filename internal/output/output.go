@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"brine/internal/saltyaml"
 	"brine/internal/value"
 )
 
@@ -27,7 +28,7 @@ type Options struct {
 
 // Formats lists the values that Options.Format may take.
 func Formats() []string {
-	return []string{"highstate", "json", "key", "nested", "quiet", "raw", "text", "txt"}
+	return []string{"highstate", "json", "key", "nested", "quiet", "raw", "text", "txt", "yaml"}
 }
 
 func stateOutputs() []string {
@@ -72,6 +73,8 @@ func (o Options) format(data any, hint string, retcode int) string {
 	switch format {
 	case "json":
 		return formatJSON(data, o.Indent)
+	case "yaml":
+		return saltyaml.Style{SortKeys: true}.Dump(data)
 	case "txt", "text":
 		return formatText(data)
 	case "raw":
@@ -97,26 +100,9 @@ func formatText(data any) string {
 	}
 	var out strings.Builder
 	for host, v := range hosts.Named() {
-		for _, line := range splitLines(value.Str(v)) {
+		for _, line := range value.SplitLines(value.Str(v)) {
 			out.WriteString(host + ": " + line + "\n")
 		}
 	}
 	return out.String()
-}
-
-// splitLines breaks text where Python's str.splitlines does.
-func splitLines(text string) []string {
-	var lines []string
-	start := 0
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	for i, r := range text {
-		if strings.ContainsRune("\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029", r) {
-			lines = append(lines, text[start:i])
-			start = i + len(string(r))
-		}
-	}
-	if start < len(text) {
-		lines = append(lines, text[start:])
-	}
-	return lines
 }

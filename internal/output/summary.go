@@ -7,8 +7,8 @@ import (
 )
 
 type tally struct {
-	succeeded, failed, notRun, changed, warned int
-	milliseconds                               float64
+	succeeded, failed, notRun, changed int
+	milliseconds                       float64
 }
 
 func count(states []stateResult) tally {
@@ -25,9 +25,6 @@ func count(states []stateResult) tally {
 		if s.changed() {
 			t.changed++
 		}
-		if s.Has("warnings") {
-			t.warned++
-		}
 		t.milliseconds += number(s.Get("duration"))
 	}
 	return t
@@ -37,7 +34,7 @@ func (r *hostReport) addSummary(host string, states []stateResult) {
 	t := count(states)
 	width := len("Succeeded: ")
 	if len(states) > 0 {
-		width += len(strconv.Itoa(max(t.succeeded, t.failed, t.notRun, t.warned)))
+		width += len(strconv.Itoa(max(t.succeeded, t.failed, t.notRun, r.warned)))
 	}
 	rule := strings.Repeat("-", width)
 	row := func(label string, n int) string { return fmt.Sprintf("%s: %*d", label, width-len(label)-2, n) }
@@ -49,8 +46,8 @@ func (r *hostReport) addSummary(host string, states []stateResult) {
 		failedColor = red
 	}
 	r.line("", failedColor, row("Failed", t.failed))
-	if t.warned > 0 {
-		r.line("", lightRed, row("Warnings", t.warned))
+	if r.warned > 0 {
+		r.line("", lightRed, row("Warnings", r.warned))
 	}
 	r.line("", cyan, fmt.Sprintf("%s\nTotal states run: %*d", rule, width-7, len(states)))
 	total, unit := t.milliseconds, "ms"

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/roots"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
 	"brine/minion/internal/pycall"
@@ -82,7 +83,7 @@ func (c Cache) Get(ctx context.Context, source Source) (string, error) {
 // download fails if what arrives is not what the server announced, as when
 // the file is edited between two chunks.
 func (c Cache) download(ctx context.Context, source Source, w io.Writer, sum, hashType string) error {
-	digest, err := hostfs.NewHash(hashType)
+	digest, err := roots.NewHash(hashType)
 	if err != nil {
 		return err
 	}
@@ -152,4 +153,19 @@ func Below(ctx context.Context, list Lister, dir Source) ([]string, error) {
 func (s Source) Join(name string) Source {
 	s.Path = filepath.Join(s.Path, name)
 	return s
+}
+
+// URL returns the salt:// URL of a source on the file server.
+func (s Source) URL() string { return "salt://" + s.Path + "?saltenv=" + s.Saltenv }
+
+// StMode returns the st_mode of source, or job.ErrNotFound.
+func (c Cache) StMode(ctx context.Context, source Source) (int64, error) {
+	if !source.Local {
+		return c.Mode(ctx, source.Saltenv, source.Path)
+	}
+	info, err := hostfs.Stat(source.Path, true)
+	if err != nil {
+		return 0, job.ErrNotFound
+	}
+	return int64(info.Mode), nil
 }

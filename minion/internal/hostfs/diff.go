@@ -83,15 +83,6 @@ func IsBinary(data string) bool {
 	return strings.Contains(data, "\x00") || odd*10 > len(data)*3
 }
 
-// SplitLines returns the lines of text without their ends.
-func SplitLines(text string) []string {
-	var lines []string
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
-		lines = append(lines, strings.TrimSuffix(line, "\n"))
-	}
-	return lines
-}
-
 // JoinLines ends each line with a newline.
 func JoinLines(lines []string) string {
 	if len(lines) == 0 {

@@ -2,10 +2,6 @@
 package hostfs
 
 import (
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -13,11 +9,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"brine/internal/roots"
 	"brine/internal/value"
 	"brine/minion/internal/pycall"
 )
@@ -109,26 +107,14 @@ func Touch(path string) error {
 	return file.Close()
 }
 
-// NewHash starts a hash of one of Salt's hash types.
-func NewHash(hashType string) (hash.Hash, error) {
-	newHash, ok := map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224,
-		"sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-	}[hashType]
-	if !ok {
-		return nil, pycall.Invalidf("Invalid hash type: %s", hashType)
-	}
-	return newHash(), nil
-}
-
 // Hex returns the digest of what was written to sum.
 func Hex(sum hash.Hash) string { return hex.EncodeToString(sum.Sum(nil)) }
 
 // Digest returns the hex digest of content.
 func Digest(content Content, hashType string) (string, error) {
-	sum, err := NewHash(hashType)
+	sum, err := roots.NewHash(hashType)
 	if err != nil {
-		return "", err
+		return "", pycall.Invalidf("Invalid hash type: %s", hashType)
 	}
 	err = content.copyTo(sum)
 	return Hex(sum), err
@@ -146,4 +132,21 @@ func Describe(err error) string {
 		text += ": " + value.Repr(failure.Path)
 	}
 	return text
+}
+
+// Resolve follows path while it is a link, even to where nothing is yet.
+func Resolve(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+			target = filepath.Join(dir, target)
+		}
+		path = target
+	}
+	return path
 }

@@ -1,0 +1,97 @@
+package modules
+
+import (
+	"errors"
+	"slices"
+
+	"brine/internal/saltyaml"
+	"brine/internal/value"
+	"brine/minion/internal/grains"
+	"brine/minion/internal/hostfs"
+	"brine/minion/internal/pycall"
+)
+
+func grainsModule() module {
+	return module{
+		"grains.equals":    {"key, value", "Say whether a grain has a value.", grainsEquals},
+		"grains.filter_by": {"lookup_dict, grain='os_family', merge=None, default='default', base=None", "Pick an entry of lookup_dict by a grain.", grainsFilterBy},
+		"grains.get":       {"key, default='', delimiter=':'", "Return a grain.", grainsGet},
+		"grains.has_value": {"key", "Say whether a grain is set.", grainsHasValue},
+		"grains.item":      {"*keys, default='', delimiter=':'", "Return some grains.", grainsItem},
+		"grains.items":     {"!sanitize=False", "Return all grains.", func(s *session, _ pycall.Args) (any, error) { return s.host.Grains(), nil }},
+		"grains.ls":        {"", "List the names of the grains.", grainsLs},
+		"grains.setval":    {"key, val, destructive=False, refresh_pillar=True", "Set a grain, in the grains file too.", grainsSetval},
+		"grains.setvals":   {"grains, destructive=False, refresh_pillar=True", "Set several grains, in the grains file too.", grainsSetvals},
+	}
+}
+
+func grainsGet(s *session, a pycall.Args) (any, error) {
+	return lookUp(s.host.Grains(), a.Text("key"), a), nil
+}
+
+func grainsItem(s *session, a pycall.Args) (any, error) { return lookUpEach(s.host.Grains(), a), nil }
+
+func grainsFilterBy(s *session, a pycall.Args) (any, error) {
+	return filterBy(s.host.Grains(), a.Text("grain"), a)
+}
+
+func grainsLs(s *session, _ pycall.Args) (any, error) {
+	return slices.Sorted(slices.Values(s.host.Grains().Names())), nil
+}
+
+func grainsHasValue(s *session, a pycall.Args) (any, error) {
+	_, found := value.Traverse(s.host.Grains(), a.Text("key"), ":")
+	return found, nil
+}
+
+func grainsEquals(s *session, a pycall.Args) (any, error) {
+	return value.Str(lookUp(s.host.Grains(), a.Text("key"), a.With("default", ""))) == value.Str(a.Get("value")), nil
+}
+
+func grainsSetval(s *session, a pycall.Args) (any, error) {
+	return grainsSetvals(s, a.With("grains", value.NewMap(a.Get("key"), a.Get("val"))))
+}
+
+func grainsSetvals(s *session, a pycall.Args) (any, error) {
+	updates, err := a.Map("grains")
+	if err == nil {
+		err = s.storeGrains(updates, a.Bool("destructive"))
+	}
+	if err == nil && a.Bool("refresh_pillar") {
+		err = s.host.RefreshPillar(s.ctx)
+	}
+	return updates, err
+}
+
+func (s *session) storeGrains(updates *value.Map, destructive bool) (err error) {
+	path := grains.StaticFile(s.host.Options())
+	if path == "" {
+		return pycall.Failf("This minion has no configuration folder to keep grains in")
+	}
+	// Two jobs that each read the file and write it back would lose one's grains.
+	lock, err := s.lockFile("grains.lock")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, lock.Close()) }()
+	if _, err := lock.TryLockContext(s.ctx, lockPoll); err != nil {
+		return err
+	}
+	static, err := grains.ReadStatic(s.host.Options())
+	if err != nil {
+		return pycall.Failf("Unable to read existing grains file: %v", err)
+	}
+	current := s.host.Grains().Copy().Update(updates)
+	static.Update(updates)
+	for key, v := range updates.All() {
+		if v == nil && destructive {
+			static.Delete(key)
+			current.Delete(key)
+		}
+	}
+	if err := place(path, hostfs.Text(saltyaml.Dump(static)), 0o666); err != nil {
+		return err
+	}
+	s.host.SetGrains(current)
+	return nil
+}

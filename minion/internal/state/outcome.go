@@ -1,0 +1,80 @@
+package state
+
+import (
+	"fmt"
+	"time"
+
+	"brine/internal/value"
+	"brine/minion/internal/highstate"
+	"brine/minion/internal/hostfs"
+	"brine/minion/internal/pycall"
+)
+
+// verdict is a state's result. The zero value fails, so that nothing passes by omission.
+type verdict int
+
+const (
+	failure verdict = iota
+	success
+	// wouldChange is Salt's result None, under test=True.
+	wouldChange
+)
+
+type outcome struct {
+	verdict verdict
+	changes *value.Map
+	// comment is a string, or the list of the conditions that held the state back.
+	comment  any
+	warnings []any
+	// skipWatch keeps a state from reacting to what it watches.
+	skipWatch bool
+	// skipped means that its requisites kept the state from running.
+	skipped bool
+}
+
+func unchanged(format string, args ...any) outcome { return changed(nil, format, args...) }
+
+func changed(changes *value.Map, format string, args ...any) outcome {
+	return outcome{verdict: success, changes: changes, comment: fmt.Sprintf(format, args...)}
+}
+
+func predicted(changes *value.Map, format string, args ...any) outcome {
+	return outcome{verdict: wouldChange, changes: changes, comment: fmt.Sprintf(format, args...)}
+}
+
+func refused(format string, args ...any) outcome {
+	return outcome{verdict: failure, comment: fmt.Sprintf(format, args...)}
+}
+
+func failed(err error) outcome {
+	if pycall.KindOf(err) == pycall.Unexpected {
+		return refused("An exception occurred in this state: %s", hostfs.Describe(err))
+	}
+	return refused("%v", err)
+}
+
+func notFound(chunk *highstate.Chunk) outcome {
+	return refused("State '%[1]s.%[2]s' was not found in SLS '%[3]s'\nReason: '%[1]s.%[2]s' is not available.\n", chunk.Module, chunk.Function, chunk.SLS)
+}
+
+// entry words o as Salt's answer does.
+func (o outcome) entry(chunk *highstate.Chunk, number int, started time.Time) *value.Map {
+	result := map[verdict]any{failure: false, success: true, wouldChange: nil}[o.verdict]
+	entry := value.NewMap("name", chunk.Name, "changes", o.changes.Copy(), "result", result, "comment", o.comment)
+	if len(o.warnings) > 0 {
+		entry.Set("warnings", o.warnings)
+	}
+	if o.skipWatch {
+		entry.Set("skip_watch", true)
+	}
+	if o.skipped {
+		entry.Set("__state_ran__", false)
+	}
+	if entry.Set("__sls__", chunk.SLS); chunk.SLS == "" {
+		entry.Set("__sls__", nil)
+	}
+	return entry.Set("__run_num__", number).
+		Set("start_time", started.Format("15:04:05.000000")).
+		Set("duration", float64(time.Since(started).Microseconds())/1000).
+		Set("__id__", chunk.ID)
+}
