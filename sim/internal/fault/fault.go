@@ -12,6 +12,7 @@ import (
 
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/probe"
 	"brine/sim/internal/target"
 )
 
@@ -78,6 +79,8 @@ type Env struct {
 	Name    string
 	Setup   *Setup
 	Running *target.Running
+	// Run tells this run's jobs from any others.
+	Run probe.Run
 	// Random is this fault's own, seeded from the run's seed.
 	Random *rand.Rand
 }

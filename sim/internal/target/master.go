@@ -19,7 +19,7 @@ type Master struct {
 	Transport transport.Kind
 	// Address is the master's own. Minions use AddressFor.
 	Address Address
-	// Client is a local client on the direct path, or nil without Can.Local.
+	// Client is a local client, or nil without Can.Local.
 	Client *client.Client
 	// Bus is the event bus, if there is a Client.
 	Bus bus.Endpoint
@@ -28,7 +28,7 @@ type Master struct {
 	// Daemon is nil for a master that was running already. APIDaemon is set only for
 	// real salt-api: the built-in API is part of its master.
 	Daemon, APIDaemon *Daemon
-	// ControlSocket is the path by which faults reach the built-in master's workers, or "".
+	// ControlSocket is for control.Client, by which faults reach into the built-in master, or "".
 	ControlSocket string
 
 	target *Target

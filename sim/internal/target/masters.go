@@ -11,11 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/apiclient"
-	"brine/internal/client"
+	"brine/internal/control"
 	"brine/internal/crypt"
 	"brine/internal/proc"
 	"brine/internal/realsalt"
-	"brine/internal/saltconf"
 	"brine/internal/value"
 	"brine/sim/history"
 )
@@ -166,7 +165,7 @@ func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.Private
 	r.enlist(m.Daemon, "master", root.ConfigDir(), r.target.flags.MasterQuirks)
 	if salt == nil {
 		m.ControlSocket = filepath.Join(root.SockDir(), "brine_control.ipc")
-		options.Set("brine_control", true)
+		options.Set(control.Option, m.ControlSocket)
 	}
 	if hasAPI(r.setup.Scenario) {
 		if err := r.prepareAPI(m, options); err != nil {
@@ -176,9 +175,6 @@ func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.Private
 	if err := r.routeClients(m, options); err != nil {
 		return err
 	}
-	local := client.FromConfig(saltconf.FromMap(saltconf.Master, "the master's options", options))
-	m.Client, m.Bus = client.New(local), local.Bus
-	r.onStop(m.Client.Close)
 	return realsalt.WriteConfig(root.ConfigDir(), "master", options)
 }
 

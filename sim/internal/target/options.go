@@ -21,7 +21,7 @@ func pinned(name string) bool {
 		root_dir pki_dir cachedir sock_dir pidfile token_dir syndic_dir sqlite_queue_dir extension_modules autosign_grains_dir
 		key_logfile api_logfile api_pidfile ssh_log_file auto_accept sharedsecret file_client
 		source_address source_interface_name enable_fqdns_grains enable_gpu_grains`)
-	prefixes := strings.Fields("log_ rest_ cluster_ syndic_ tcp_master_ master_uri master_ip proxy_")
+	prefixes := strings.Fields("brine_ log_ rest_ cluster_ syndic_ tcp_master_ master_uri master_ip proxy_")
 	return slices.Contains(names, name) || strings.HasSuffix(name, "_port") ||
 		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

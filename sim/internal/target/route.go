@@ -3,7 +3,9 @@ package target
 import (
 	"path/filepath"
 
+	"brine/internal/client"
 	"brine/internal/realsalt"
+	"brine/internal/saltconf"
 	"brine/internal/value"
 )
 
@@ -11,6 +13,7 @@ import (
 const (
 	laneAPI = iota + 1
 	laneCLI
+	laneClient
 	laneFirstGroup
 )
 
@@ -27,7 +30,7 @@ func (r *Running) route(m *Master, link Link, lane int) (Address, error) {
 	return link.Front, nil
 }
 
-// routeClients settles how commands and minions reach a master.
+// routeClients settles how minions, commands and the local client reach a master.
 func (r *Running) routeClients(m *Master, options *value.Map) error {
 	for i, group := range r.setup.Scenario.Minions {
 		front, err := r.route(m, Link{Peer: PeerMinions, Group: group.Name}, laneFirstGroup+i)
@@ -37,10 +40,20 @@ func (r *Running) routeClients(m *Master, options *value.Map) error {
 		m.fronts[group.Name] = front
 	}
 	front, err := r.route(m, Link{Peer: PeerCLI}, laneCLI)
-	if err == nil {
-		m.cliConfig, err = writeClientConfig(m, "cli", options, front)
+	if err != nil {
+		return err
 	}
-	return err
+	if m.cliConfig, err = writeClientConfig(m, "cli", options, front); err != nil {
+		return err
+	}
+	if front, err = r.route(m, Link{Peer: PeerClient}, laneClient); err != nil {
+		return err
+	}
+	local := client.FromConfig(saltconf.FromMap(saltconf.Master, "the master's options", options))
+	local.Master.Address = front.Ret()
+	m.Client, m.Bus = client.New(local), local.Bus
+	r.onStop(m.Client.Close)
+	return nil
 }
 
 // writeClientConfig writes a copy of the master's options for a local client, which

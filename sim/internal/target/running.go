@@ -87,6 +87,14 @@ func (r *Running) MinionsOf(group string) []*Daemon {
 	return slices.DeleteFunc(slices.Clone(r.Minions), func(minion *Daemon) bool { return group != "" && minion.Group != group })
 }
 
+// Minion returns the real minion with that id, or nil. Its keys are in Root.PKIDir.
+func (r *Running) Minion(id string) *Daemon {
+	if i := slices.IndexFunc(r.Minions, func(minion *Daemon) bool { return minion.Minion == id }); i >= 0 {
+		return r.Minions[i]
+	}
+	return nil
+}
+
 // Stop takes a last sample, kills the daemons and removes their folders. From a master that
 // was running already it takes away the keys that Admit added, so stop the swarm first.
 // Further calls return the same error.

@@ -79,7 +79,10 @@ type Peer string
 const (
 	PeerMinions Peer = "minions"
 	PeerAPI     Peer = "api"
-	PeerCLI     Peer = "cli"
+	// PeerCLI is every command that Master.Command gives.
+	PeerCLI Peer = "cli"
+	// PeerClient is Master.Client.
+	PeerClient Peer = "client"
 )
 
 // Link is the path from one peer to one master.
