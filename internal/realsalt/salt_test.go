@@ -12,9 +12,10 @@ import (
 // TestSaltRecipesWork runs each release's master, minion and API on the base configuration.
 // Other tests cover the usual releases; BRINE_TEST_RELEASES="2016.3.1 3003" tries any list.
 func TestSaltRecipesWork(t *testing.T) {
+	t.Parallel()
 	releases := strings.Fields(os.Getenv("BRINE_TEST_RELEASES"))
 	if len(releases) == 0 {
-		releases = []string{salttest.Python2}
+		releases = []string{salttest.LTS}
 	}
 	for _, release := range releases {
 		t.Run(release, func(t *testing.T) {

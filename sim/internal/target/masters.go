@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/apiclient"
-	"brine/internal/control"
 	"brine/internal/crypt"
 	"brine/internal/proc"
 	"brine/internal/realsalt"
@@ -165,7 +164,7 @@ func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.Private
 	r.enlist(m.Daemon, "master", root.ConfigDir(), r.target.flags.MasterQuirks)
 	if salt == nil {
 		m.ControlSocket = filepath.Join(root.SockDir(), "brine_control.ipc")
-		options.Set(control.Option, m.ControlSocket)
+		options.Set("brine_control_socket", m.ControlSocket)
 	}
 	if hasAPI(r.setup.Scenario) {
 		if err := r.prepareAPI(m, options); err != nil {
