@@ -6,6 +6,8 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Each command has a file of its own.
 		newExecCommand(),
+		newKeyCommand(),
+		newMasterCommand(),
 		newSaltCommand(),
 		newSwarmCommand(),
 	}

@@ -1,0 +1,169 @@
+package master
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"brine/internal/atomicfile"
+	"brine/internal/bus"
+	"brine/internal/control"
+	"brine/internal/crypt"
+	"brine/internal/link"
+	"brine/internal/transport"
+	"brine/master/internal/admin"
+	"brine/master/internal/jobs"
+	"brine/master/internal/keys"
+	"brine/master/internal/miniondata"
+	"brine/master/internal/targets"
+	"brine/master/internal/trust"
+)
+
+// start binds the ports first: if another master has them, its files and sockets stay as they are.
+func (m *Master) start(options Options) error {
+	requests, err := m.listen(options.Listen, "ret_port", m.settings.requestPort)
+	if err != nil {
+		return err
+	}
+	publishes, err := m.listen(options.Listen, "publish_port", m.settings.publishPort)
+	if err != nil {
+		return err
+	}
+	m.requestAddr = requests.Addr()
+	if bound, ok := publishes.Addr().(*net.TCPAddr); ok {
+		m.settings.publishPort = bound.Port
+	}
+	m.nextJID = m.quirks.jids(m.clock.Now)
+	m.workers = m.quirks.dispatcher()(m.ctx, m.settings.workers)
+	steps := []func() error{
+		m.openStores, m.openAuthority, m.writeRunFiles, m.serveBus,
+		func() error { return m.servePorts(requests, publishes) },
+		m.serveControl,
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	m.background.Go(m.maintain)
+	return nil
+}
+
+func (m *Master) listen(listen link.Listen, option string, port int) (net.Listener, error) {
+	listener, err := listen.Open("tcp", net.JoinHostPort(m.settings.host, strconv.Itoa(port)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", option, err)
+	}
+	m.atClose(func() { _ = listener.Close() })
+	return m.quirks.listener(listener, &m.hoard), nil
+}
+
+func (m *Master) openStores() (err error) {
+	s := &m.settings
+	if m.keys, err = keys.Open(s.pkiDir); err != nil {
+		return err
+	}
+	if m.data, err = miniondata.Open(s.cacheDir); err != nil {
+		return fmt.Errorf("cachedir: %w", err)
+	}
+	if m.jobs, err = jobs.Open(filepath.Join(s.cacheDir, "jobs"), s.hash, s.keepReturns); err != nil {
+		return fmt.Errorf("cachedir: %w", err)
+	}
+	m.targets = targets.Resolver{Keys: m.keys, Nodegroups: s.nodegroups}
+	if s.keepMinionData {
+		m.targets.Data = m.data
+	}
+	m.keyAdmin = s.keyAdmin(m.keys, m.data, m.fire, m.rotateKey)
+	runners := admin.Runners{Jobs: m.jobs, Keys: m.keyAdmin, Ask: m.ask}
+	m.wheel, m.runners, m.commands = m.keyAdmin.Wheel(), runners.Functions(), m.minionCommands()
+	return nil
+}
+
+func (m *Master) openAuthority() (err error) {
+	s := &m.settings
+	config := trust.Config{
+		Keys: m.keys, Policy: s.autoKeys, OpenMode: s.openMode,
+		PublishPort: s.publishPort, SignPublishes: s.signPublishes,
+		SessionDir: filepath.Join(s.cacheDir, "sessions"), SessionLife: s.sessionLife,
+		RequestLife: s.requestLife, Now: m.clock.Now, Log: m.log,
+	}
+	if config.Key, err = crypt.LoadOrCreateKey(s.pkiDir, "master", s.keyBits); err != nil {
+		return err
+	}
+	if s.signingKeyName != "" {
+		if config.SigningKey, err = crypt.LoadOrCreateKey(s.pkiDir, s.signingKeyName, s.keyBits); err != nil {
+			return err
+		}
+	}
+	// The shared key is new anyway.
+	keys.TakeRotationRequest(s.cacheDir)
+	m.authority, err = trust.New(config)
+	return err
+}
+
+// writeRunFiles writes what Salt's own tools look for.
+func (m *Master) writeRunFiles() error {
+	s := &m.settings
+	// Only the owner may reach the bus, on which anyone could fire a false return.
+	if err := errors.Join(os.MkdirAll(s.sockDir, 0o750), os.MkdirAll(filepath.Dir(s.pidFile), 0o750)); err != nil {
+		return err
+	}
+	m.atClose(func() { _ = os.Remove(s.pidFile) })
+	return errors.Join(
+		atomicfile.Write(s.pidFile, []byte(strconv.Itoa(os.Getpid())), 0o644),
+		atomicfile.Write(filepath.Join(s.cacheDir, ".root_key"), []byte(s.rootKey), 0o600),
+		atomicfile.Write(filepath.Join(s.cacheDir, "."+s.user+"_key"), []byte(s.rootKey), 0o600),
+		// Salt's client takes this name for a sign that a master is running, and never opens it.
+		atomicfile.Write(filepath.Join(s.sockDir, "publish_pull.ipc"), nil, 0o600),
+	)
+}
+
+func (m *Master) serveBus() (err error) {
+	options := bus.ServerOptions{MaxEventSize: m.settings.maxEventSize, Limits: m.quirks.subscriberLimits(), Log: m.log}
+	if m.events, err = bus.Serve(m.settings.bus, options); err != nil {
+		return fmt.Errorf("event bus: %w", err)
+	}
+	m.atClose(m.events.Close)
+	return nil
+}
+
+func (m *Master) servePorts(requests, publishes net.Listener) (err error) {
+	on := func(listener net.Listener) transport.Binding {
+		bound := func(string, string) (net.Listener, error) { return listener, nil }
+		return transport.Binding{Kind: m.settings.transport, Listen: bound, Log: m.log}
+	}
+	binding := on(publishes)
+	binding.Limits = m.quirks.subscriberLimits()
+	options := transport.PublisherOptions{Filtering: m.settings.filtering, Identify: m.authority.Identify}
+	if m.publisher, err = transport.ServePublishes(binding, options); err != nil {
+		return err
+	}
+	m.atClose(m.publisher.Close)
+	server, err := transport.ServeRequests(on(requests), m.receive)
+	if err == nil {
+		m.atClose(server.Close)
+	}
+	return err
+}
+
+func (m *Master) serveControl() error {
+	path := m.settings.controlSocket
+	if path == "" {
+		return nil
+	}
+	if left, err := os.Lstat(path); err == nil && left.Mode()&os.ModeSocket != 0 {
+		_ = os.Remove(path) // Listening reports a failure.
+	}
+	listener, err := net.Listen("unix", path)
+	if err == nil {
+		m.atClose(control.Serve(listener, control.Target{Workers: m.workers, Clock: m.clock, RotateKey: m.rotateKey}, m.log).Close)
+		err = os.Chmod(path, 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", control.Option, err)
+	}
+	return nil
+}
