@@ -8,6 +8,7 @@ func commands() []*cobra.Command {
 		newExecCommand(),
 		newKeyCommand(),
 		newMasterCommand(),
+		newMinionCommand(),
 		newSaltCommand(),
 		newSwarmCommand(),
 	}
