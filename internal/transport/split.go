@@ -35,6 +35,9 @@ func (p Piece) WithBody(body []byte) []byte {
 	return message{route: p.message.route, body: body}.encode(p.kind)
 }
 
+// Wrapped reports whether the piece is a publish on TCP that was packed twice.
+func (p Piece) Wrapped() bool { return p.wrapped }
+
 // Splitter cuts one direction of a connection into pieces, for a relay.
 type Splitter struct {
 	stream    *bufio.Reader

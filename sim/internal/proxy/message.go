@@ -1,0 +1,129 @@
+package proxy
+
+import (
+	"brine/internal/pack"
+	"brine/internal/value"
+)
+
+// Direction says where a message goes.
+type Direction string
+
+// The directions.
+const (
+	// Request goes to the master's request port, and Reply comes back from it.
+	Request Direction = "request"
+	Reply   Direction = "reply"
+	// Job goes out on the publish port.
+	Job Direction = "job"
+)
+
+// Kind says what a request asks. A reply has the kind of its request, and a job the kind Publish.
+type Kind string
+
+// The kinds.
+const (
+	SignIn  Kind = "sign-in"
+	Return  Kind = "return"
+	Pillar  Kind = "pillar"
+	File    Kind = "file"
+	Event   Kind = "event"
+	Mine    Kind = "mine"
+	Peer    Kind = "peer"
+	Publish Kind = "publish"
+	Runner  Kind = "runner"
+	Wheel   Kind = "wheel"
+	Token   Kind = "token"
+	Other   Kind = "other"
+	// Unreadable is a sealed request that none of the keys seen opens.
+	Unreadable Kind = "unreadable"
+)
+
+// Message is a request, reply or job that passes through.
+type Message struct {
+	Direction Direction
+	// Size is its length on the wire.
+	Size int
+	// Subject costs a decryption the first time that it is called.
+	Subject func() Subject
+}
+
+// Subject is what a message is about. What it does not say is left empty.
+type Subject struct {
+	Kind Kind
+	// Minion sent the request, or is about to get the job.
+	Minion string
+	// JID and Metadata are those of a job, a publish or a return.
+	JID      string
+	Metadata *value.Map
+}
+
+func kindOf(command string) Kind {
+	switch command {
+	case "_auth":
+		return SignIn
+	case "_return", "_syndic_return":
+		return Return
+	case "_pillar":
+		return Pillar
+	case "_serve_file", "_file_find", "_file_hash", "_file_hash_and_stat", "_file_list", "_file_list_emptydirs",
+		"_dir_list", "_symlink_list", "_file_envs", "_file_recv":
+		return File
+	case "_minion_event":
+		return Event
+	case "_mine", "_mine_get", "_mine_delete", "_mine_flush":
+		return Mine
+	case "minion_pub", "minion_publish", "minion_runner", "pub_ret":
+		return Peer
+	case "publish":
+		return Publish
+	case "runner":
+		return Runner
+	case "wheel":
+		return Wheel
+	case "mk_token", "get_token":
+		return Token
+	}
+	return Other
+}
+
+// field and text pick from a packed map without decoding the rest, which may be megabytes.
+func field(packed []byte, name string) []byte {
+	raw, _ := pack.RawField(packed, name)
+	return raw
+}
+
+func text(packed []byte, name string) []byte {
+	inner, _ := pack.RawString(field(packed, name))
+	return inner
+}
+
+func metadata(packed []byte) *value.Map {
+	found, _ := pack.DecodeMap(field(packed, "metadata"))
+	return found
+}
+
+func (k *keyring) describeRequest(envelope []byte) Subject {
+	if string(text(envelope, "enc")) == "clear" {
+		load := field(envelope, "load")
+		return Subject{Kind: kindOf(string(text(load, "cmd"))), JID: string(text(load, "jid")), Metadata: metadata(field(load, "kwargs"))}
+	}
+	sender := string(text(envelope, "id"))
+	load := k.open(sender, text(envelope, "load"))
+	if load == nil {
+		return Subject{Kind: Unreadable, Minion: sender}
+	}
+	if sender == "" {
+		sender = string(text(load, "id"))
+	}
+	return Subject{Kind: kindOf(string(text(load, "cmd"))), Minion: sender, JID: string(text(load, "jid")), Metadata: metadata(load)}
+}
+
+func (k *keyring) describeJob(envelope []byte, subscriber string) Subject {
+	load := k.open("", text(envelope, "load"))
+	return Subject{Kind: Publish, Minion: subscriber, JID: string(text(load, "jid")), Metadata: metadata(load)}
+}
+
+// registrant returns the id in a TCP subscriber's registration.
+func (k *keyring) registrant(envelope []byte) string {
+	return string(text(k.open("", text(envelope, "load")), "id"))
+}
