@@ -15,8 +15,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 
+	"brine/internal/memo"
 	"brine/internal/value"
 )
 
@@ -100,51 +100,27 @@ func (r *run) explain(cause any) *Error {
 	return &Error{File: r.file, Line: r.line, Cause: errorf("internal fault: %v", cause).error}
 }
 
-// maxCachedBytes bounds the source text in a Cache, which starts afresh when full.
-const maxCachedBytes = 8 << 20
+// maxCachedBytes bounds the source text in a Cache.
+const maxCachedBytes = 4 << 20
 
-// Cache keeps parsed templates by their text. Its zero value is ready, and safe for concurrent use.
-type Cache struct {
-	mu        sync.Mutex
-	templates map[cacheKey]*template
-	bytes     int
-}
+// Cache keeps parsed templates by their text, and is safe for concurrent use.
+type Cache = memo.Cache[cacheKey, *template]
+
+// NewCache returns an empty Cache.
+func NewCache() *Cache { return memo.New[cacheKey, *template](maxCachedBytes) }
 
 type cacheKey struct {
 	source string
 	syntax Syntax
 }
 
-func (c *Cache) get(key cacheKey) *template {
-	if c == nil {
-		return nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.templates[key]
-}
-
-func (c *Cache) put(key cacheKey, t *template) {
-	if c == nil {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.bytes += len(key.source); c.templates == nil || c.bytes > maxCachedBytes {
-		c.templates, c.bytes = map[cacheKey]*template{}, len(key.source)
-	}
-	c.templates[key] = t
-}
-
 func (r *run) compile(name, source string) *template {
 	key := cacheKey{source, r.env.Syntax}
-	t := r.env.Cache.get(key)
-	if t == nil {
-		r.allocate(len(source))
-		tokens := lex(name, source, key.syntax)
-		r.allocate(len(tokens) * containerBytes)
-		t = parse(name, tokens)
-		r.env.Cache.put(key, t)
+	t, ok := r.env.Cache.Get(key)
+	if !ok {
+		t = parse(name, lex(name, source, key.syntax))
+		r.env.Cache.Put(key, t, len(source))
 	}
+	r.allocate(len(source) + t.tokens*containerBytes)
 	return t
 }

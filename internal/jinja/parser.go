@@ -27,6 +27,7 @@ const (
 type template struct {
 	body   stmt
 	blocks map[string]stmt
+	tokens int
 }
 
 type parser struct {
@@ -45,7 +46,7 @@ type parser struct {
 func parse(file string, tokens []token) *template {
 	p := parser{file: file, tokens: tokens, blocks: map[string]stmt{}, lastUse: map[string]int{}}
 	body, _ := p.statements()
-	return &template{body, p.blocks}
+	return &template{body, p.blocks, len(tokens)}
 }
 
 func (p *parser) peek() token { return p.tokens[p.at] }

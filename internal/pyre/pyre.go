@@ -5,6 +5,7 @@ package pyre
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,9 @@ const (
 	// penalty is how long a pattern that overran fails at once, so that a fleet pays for it once.
 	penalty = 10 * time.Second
 )
+
+// ErrPattern is wrapped by every error of Compile.
+var ErrPattern = errors.New("bad regular expression")
 
 // Flags change how a pattern matches.
 type Flags int
@@ -40,11 +44,11 @@ type Regexp struct {
 // Compile reads a pattern in Python's syntax.
 func Compile(pattern string, flags Flags) (*Regexp, error) {
 	if len(pattern) > maxPattern {
-		return nil, fmt.Errorf("regular expression is longer than %d KiB", maxPattern>>10)
+		return nil, fmt.Errorf("%w: longer than %d KiB", ErrPattern, maxPattern>>10)
 	}
 	translated, err := translate(pattern)
 	if err != nil {
-		return nil, fmt.Errorf("regular expression %q: %w", pattern, err)
+		return nil, fmt.Errorf("%w %q: %w", ErrPattern, pattern, err)
 	}
 	options := regexp2.None
 	if flags&IgnoreCase != 0 {
@@ -59,7 +63,7 @@ func Compile(pattern string, flags Flags) (*Regexp, error) {
 		compiled, err = regexp2.Compile(`\A(?:`+translated+"(?x)\n)", options, regexp2.OptionMaintainCaptureOrder())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("regular expression %q: %w", pattern, err)
+		return nil, fmt.Errorf("%w %q: %w", ErrPattern, pattern, err)
 	}
 	compiled.MatchTimeout = timeLimit
 	return &Regexp{source: pattern, compiled: compiled}, nil

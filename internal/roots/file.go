@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"brine/internal/memo"
+	"brine/internal/saltyaml"
 	"brine/internal/suggest"
 )
 
@@ -113,37 +115,43 @@ func NewHash(kind string) (hash.Hash, error) {
 	return nil, errors.New(suggest.Unknown("hash type", kind, []string{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}))
 }
 
-// maxHashes bounds the cache, which starts afresh when full.
-const maxHashes = 100_000
+// cacheBytes bounds each of the two caches.
+const cacheBytes = 16 << 20
 
-type hashKey struct{ path, kind string }
+type digestKey struct{ path, kind string }
 
-type hashed struct {
+// derived is something worked out from one version of a file.
+type derived struct {
 	file File
-	sum  string
+	text string
+}
+
+func cached[K comparable](cache *memo.Cache[K, derived], key K, f File, derive func() (string, error)) (string, error) {
+	if known, _ := cache.Get(key); f.Unchanged(known.file) {
+		return known.text, nil
+	}
+	settled := f.Settled()
+	text, err := derive()
+	if err == nil && settled {
+		cache.Put(key, derived{f, text}, len(text)+len(f.Path))
+	}
+	return text, err
 }
 
 // Hash returns a file's digest in hexadecimal, reading it only if it has changed.
 func (r *Roots) Hash(f File, kind string) (string, error) {
-	key := hashKey{f.Path, kind}
-	r.mu.Lock()
-	known := r.hashes[key]
-	r.mu.Unlock()
-	if f.Unchanged(known.file) {
-		return known.sum, nil
-	}
-	settled := f.Settled()
-	sum, err := digest(f, kind)
-	if err != nil || !settled {
-		return sum, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.hashes) >= maxHashes {
-		clear(r.hashes)
-	}
-	r.hashes[key] = hashed{f, sum}
-	return sum, nil
+	return cached(r.digests, digestKey{f.Path, kind}, f, func() (string, error) { return digest(f, kind) })
+}
+
+// Text returns a file as saltyaml.Text decodes it, reading it only if it has changed.
+func (r *Roots) Text(f File) (string, error) {
+	return cached(r.texts, f.Path, f, func() (string, error) {
+		data, err := f.ReadAll(saltyaml.MaxBytes)
+		if err != nil {
+			return "", err
+		}
+		return saltyaml.Text(f.Rel, data)
+	})
 }
 
 func digest(f File, kind string) (string, error) {

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"brine/internal/match"
+	"brine/internal/memo"
 	"brine/internal/pyre"
 	"brine/internal/saltconf"
 	"brine/internal/value"
@@ -43,14 +43,13 @@ type Options struct {
 // Roots is a set of environments, safe for concurrent use. It sees changes on disk at once.
 type Roots struct {
 	options Options
-
-	mu     sync.Mutex
-	hashes map[hashKey]hashed
+	digests *memo.Cache[digestKey, derived]
+	texts   *memo.Cache[string, derived]
 }
 
 // New serves the given environments.
 func New(options Options) *Roots {
-	return &Roots{options: options, hashes: map[hashKey]hashed{}}
+	return &Roots{options: options, digests: memo.New[digestKey, derived](cacheBytes), texts: memo.New[string, derived](cacheBytes)}
 }
 
 // Files reads file_roots and the file server's options. Mistakes go to config.Err.
