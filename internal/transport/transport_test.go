@@ -21,7 +21,7 @@ func eachKind(t *testing.T, test func(*testing.T, Kind)) {
 	}
 }
 
-func patient(t *testing.T) context.Context {
+func patient(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	return ctx
@@ -43,7 +43,7 @@ func packed(text string) []byte {
 
 func echo(request *Request) { request.Reply(request.Body) }
 
-func startServer(t *testing.T, binding Binding, handle func(*Request)) (*RequestServer, Endpoint) {
+func startServer(t testing.TB, binding Binding, handle func(*Request)) (*RequestServer, Endpoint) {
 	t.Helper()
 	if binding.Address == "" {
 		binding.Address = "127.0.0.1:0"
@@ -56,13 +56,13 @@ func startServer(t *testing.T, binding Binding, handle func(*Request)) (*Request
 	return server, Endpoint{Kind: binding.Kind, Address: server.Addr().String()}
 }
 
-func newRequester(t *testing.T, endpoint Endpoint) *Requester {
+func newRequester(t testing.TB, endpoint Endpoint) *Requester {
 	requester := NewRequester(endpoint)
 	t.Cleanup(requester.Close)
 	return requester
 }
 
-func wantEcho(t *testing.T, requester *Requester, text string) {
+func wantEcho(t testing.TB, requester *Requester, text string) {
 	t.Helper()
 	if reply, err := requester.Request(patient(t), packed(text)); err != nil || !bytes.Equal(reply, packed(text)) {
 		t.Errorf("echo of %d bytes: got %d bytes, %v", len(text), len(reply), err)
