@@ -63,6 +63,9 @@ func (m *Master) serveSealed(c *call) any {
 		return m.refuse(c, err)
 	}
 	name := request.Load.Text("cmd")
+	if name == "_pillar" && request.ID != "" {
+		return aside(func(ctx context.Context) any { return m.servePillar(ctx, c, request) })
+	}
 	command, known := m.commands[name]
 	if !known || !request.Proven && !command.anonymous {
 		m.log.Warn("Refused a command that is unknown, unsupported or without its token", "id", request.ID, "cmd", name)

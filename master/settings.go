@@ -12,6 +12,7 @@ import (
 	"brine/internal/crypt"
 	"brine/internal/exit"
 	"brine/internal/match"
+	"brine/internal/pillar"
 	"brine/internal/roots"
 	"brine/internal/saltconf"
 	"brine/internal/transport"
@@ -54,7 +55,8 @@ type settings struct {
 	forMinions *value.Map
 	masterID   any
 
-	files fileserver.Server
+	files   fileserver.Server
+	pillars *pillar.Compiler
 }
 
 // keySettings are all that managing keys needs, with or without a running master.
@@ -78,6 +80,7 @@ func (m *Master) configure(options Options) error {
 	s.readJobs(config)
 	s.readContent(config)
 	s.autoKeys.Log = m.log
+	s.pillars = pillar.FromConfig(config, m.log)
 	m.eauth = eauth.New(config, s.rootKey, m.clock.Now, m.log)
 	m.judgeUnread(config)
 	if err := config.Err(); err != nil {
