@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"fmt"
+	"iter"
 	"reflect"
 	"strings"
 )
@@ -59,3 +61,23 @@ type shorthander interface{ shorthand() []string }
 
 // validator is a struct with rules that its tags cannot state.
 type validator interface{ Validate(*Scenario) error }
+
+// Keys yields the kind's own keys, each with what it means and its default.
+func (k Kind) Keys() iter.Seq2[string, string] {
+	return func(yield func(name, about string) bool) {
+		for _, own := range keysOf(k.New()) {
+			about := own.tag.Get("doc")
+			if known := choices(own.tag); len(known) > 0 {
+				about += " One of: " + strings.Join(known, ", ") + "."
+			}
+			if own.required() {
+				about += " Required."
+			} else if !own.value.IsZero() {
+				about += fmt.Sprintf(" Default: %v.", own.value.Interface())
+			}
+			if !yield(own.name, about) {
+				return
+			}
+		}
+	}
+}

@@ -9,7 +9,11 @@ func commands() []*cobra.Command {
 		newKeyCommand(),
 		newMasterCommand(),
 		newMinionCommand(),
+		newListCommand(),
+		newRunCommand(),
 		newSaltCommand(),
+		newShowCommand(),
+		newValidateCommand(),
 		newSwarmCommand(),
 	}
 }

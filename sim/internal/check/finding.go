@@ -16,6 +16,8 @@ const maxExamples = 10
 type finding struct {
 	result.Check
 	remarks map[string]int64
+	// suspected counts what looks like a violation and will be judged at the end.
+	suspected int64
 }
 
 // violation says where a promise was broken.

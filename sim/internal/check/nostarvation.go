@@ -97,7 +97,9 @@ func (e *starvationExam) consider(r request) {
 		e.found.Examined++
 		return
 	}
-	e.suspects = append(e.suspects, r)
+	if e.suspects = append(e.suspects, r); r.length() > e.Limit {
+		e.found.suspected++
+	}
 }
 
 func (e *starvationExam) finish() {

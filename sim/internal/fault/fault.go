@@ -13,6 +13,7 @@ import (
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/probe"
+	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
 )
 
@@ -79,6 +80,7 @@ type Env struct {
 	Name    string
 	Setup   *Setup
 	Running *target.Running
+	Swarm   *swarm.Swarm
 	// Run tells this run's jobs from any others.
 	Run probe.Run
 	// Random is this fault's own, seeded from the run's seed.

@@ -28,9 +28,14 @@ const (
 // The empty Run owns no job.
 type Run string
 
+// Token names a submission. A job that cannot carry Metadata, as in a batch, takes it as its first argument.
+func (r Run) Token(submission int64) string {
+	return string(r) + ":" + strconv.FormatInt(submission, 10)
+}
+
 // Metadata returns what a submission carries.
 func (r Run) Metadata(submission int64, payload string) *value.Map {
-	metadata := value.NewMap(tokenKey, string(r)+":"+strconv.FormatInt(submission, 10))
+	metadata := value.NewMap(tokenKey, r.Token(submission))
 	if payload != "" {
 		metadata.Set(payloadKey, payload)
 	}
@@ -39,7 +44,13 @@ func (r Run) Metadata(submission int64, payload string) *value.Map {
 
 // Submission returns the submission that a job or a return belongs to, or 0 if it is not of this run.
 func (r Run) Submission(load *value.Map) int64 {
-	number, ours := strings.CutPrefix(load.Map("metadata").Text(tokenKey), string(r)+":")
+	token := load.Map("metadata").Text(tokenKey)
+	for _, key := range []string{"arg", "fun_args"} {
+		if args := load.List(key); token == "" && len(args) > 0 {
+			token, _ = args[0].(string)
+		}
+	}
+	number, ours := strings.CutPrefix(token, string(r)+":")
 	submission, err := strconv.ParseInt(number, 10, 64)
 	if !ours || err != nil || r == "" {
 		return 0

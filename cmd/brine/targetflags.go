@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"brine/internal/exit"
+	"brine/internal/plain"
+	"brine/scenarios"
+	"brine/sim"
+)
+
+// runFlags are those of every command that runs a scenario: the target, and changes to the scenario.
+type runFlags struct {
+	options   sim.Options
+	minions   int
+	sets      []string
+	allowCode bool
+}
+
+func (f *runFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	f.options.Target.AddTo(flags)
+	f.addOverridesTo(command)
+	flags.Int64Var(&f.options.Seed, "seed", 1, "the seed of the plan")
+	flags.StringSliceVar(&f.options.Quirks, "quirk", nil, "give the built-in master or minion the mechanism of a known bug, by `NAME`")
+	flags.BoolVar(&f.options.AnswerAll, "answer-all", false, "on a running master, let simulated minions play along with others' jobs")
+	flags.BoolVar(&f.allowCode, "allow-code", false, "run a scenario file that gives real daemons templates or commands")
+}
+
+func (f *runFlags) addOverridesTo(command *cobra.Command) {
+	command.Flags().IntVar(&f.minions, "minions", 0, "the size of the scenario's first group")
+	command.Flags().StringArrayVar(&f.sets, "set", nil, "change the scenario, as `PATH=VALUE`; list items go by name or index")
+}
+
+func (f *runFlags) overrides(command *cobra.Command) []string {
+	if command.Flags().Changed("minions") {
+		return append([]string{"minions.0.count=" + strconv.Itoa(f.minions)}, f.sets...)
+	}
+	return f.sets
+}
+
+// read loads a scenario with the overrides, and lists the ways in which it is code.
+func (f *runFlags) read(command *cobra.Command, source string) (*scenarios.Scenario, []string, error) {
+	scenario, err := scenarios.Load(source, sim.Kinds(), f.overrides(command)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	code, err := sim.Vet(scenario)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", source, err)
+	}
+	return scenario, code, nil
+}
+
+// load is read for a scenario that is about to run: one that is code needs the user's consent.
+func (f *runFlags) load(command *cobra.Command, source string) (*scenarios.Scenario, error) {
+	scenario, code, err := f.read(command, source)
+	if err != nil || len(code) == 0 || f.allowCode || slices.Contains(scenarios.Catalogue(), source) {
+		return scenario, err
+	}
+	warning := fmt.Sprintf("%s is code, which would run with your rights:\n  %s", source, strings.Join(code, "\n  "))
+	if !consents(command, warning) {
+		return nil, exit.Badf("%s\nRead it, and give --allow-code to run it", warning)
+	}
+	f.allowCode = true
+	return scenario, nil
+}
+
+// repeatCommand is the command line that runs the same again.
+func (f *runFlags) repeatCommand(command *cobra.Command, source string) []string {
+	words := append([]string{"brine", "run", source}, f.options.Args()...)
+	for _, assignment := range f.overrides(command) {
+		words = append(words, "--set", assignment)
+	}
+	if f.allowCode {
+		words = append(words, "--allow-code")
+	}
+	return words
+}
+
+// consents asks on a terminal, and elsewhere takes the answer to be no.
+func consents(command *cobra.Command, warning string) bool {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
+		return false
+	}
+	command.PrintErrf("%s\nGo on? [y/N] ", plain.Lines(warning))
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-command.Context().Done():
+		return false
+	}
+}

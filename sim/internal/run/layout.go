@@ -1,0 +1,26 @@
+package run
+
+import (
+	"brine/sim/history"
+	"brine/sim/internal/plan"
+)
+
+// Layout is what checks are told of the run.
+func (r *Run) Layout() history.Layout {
+	s := r.scenario
+	layout := history.Layout{Masters: s.Master.Count, Workers: r.Target.Workers(s), Duration: s.Duration, Drain: s.Drain}
+	for _, group := range s.Minions {
+		jobCap, _ := group.Config.Int("process_count_max")
+		layout.Groups = append(layout.Groups, history.Group{Name: group.Name, IDs: group.IDs(), Real: group.Real(), JobCap: max(int(jobCap), 0)})
+	}
+	for i, w := range s.Workloads {
+		via := r.drivers[i].Via
+		layout.Workloads = append(layout.Workloads, history.Workload{
+			Name: w.Name, Kind: w.Kind, Group: string(w.Minions), Planned: plan.Count(r.Seed, w), Publishes: via != "", Via: via, Slow: w.Slow,
+		})
+	}
+	for _, f := range s.Faults {
+		layout.Faults = append(layout.Faults, history.Fault{Name: f.Name, Kind: f.Kind})
+	}
+	return layout
+}

@@ -1,0 +1,151 @@
+// Package run carries out a scenario on a target. It only records: verdicts
+// come from the history that it leaves.
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/check"
+	"brine/sim/internal/fault"
+	"brine/sim/internal/listen"
+	"brine/sim/internal/probe"
+	"brine/sim/internal/target"
+	"brine/sim/internal/workload"
+)
+
+// Config is what a run needs besides its scenario.
+type Config struct {
+	Target *target.Target
+	// Dir is the run's folder. Nothing is put there before Execute.
+	Dir          string
+	Seed         int64
+	MinionQuirks []string
+	AnswerAll    bool
+	// Notices gets what the user should know while the run goes on.
+	Notices io.Writer
+}
+
+// Run is a prepared scenario. It can be executed once.
+type Run struct {
+	Config
+	scenario *scenarios.Scenario
+	id       probe.Run
+	needs    check.Needs
+	start    *target.Setup
+	faults   *fault.Setup
+	drivers  []*workload.Driver
+
+	env    workload.Env
+	stalls stallWatch
+	// unsettled counts the jobs that simulated minions have begun and not yet handed over.
+	unsettled atomic.Int64
+}
+
+// Prepare refuses, as bad input, what the target cannot do. It starts no daemon and makes no load.
+func Prepare(scenario *scenarios.Scenario, config Config) (*Run, error) {
+	r := &Run{
+		Config: config, scenario: scenario, id: probe.Run("brine-" + strings.ToLower(rand.Text()[:10])),
+		needs: check.NeedsOf(scenario.Checks), start: target.NewSetup(scenario, config.Dir, nil),
+	}
+	r.faults = &fault.Setup{Target: r.Target, Start: r.start}
+	if err := cmp.Or(r.Target.Check(scenario), r.refuseBlindChecks()); err != nil {
+		return nil, err
+	}
+	for _, w := range scenario.Workloads {
+		driver, err := w.Options.(workload.Workload).Prepare(&workload.Setup{
+			Workload: w, Group: *scenario.Group(w.Minions), Seed: r.Seed, Run: r.id, Needs: r.needs, Target: r.Target, Start: r.start,
+		})
+		if err != nil {
+			return nil, err
+		}
+		r.drivers = append(r.drivers, driver)
+	}
+	return r, nil
+}
+
+func (r *Run) refuseBlindChecks() error {
+	if r.needs.Inventory {
+		if err := r.Target.Require("the check agreement"); err != nil {
+			return err
+		}
+	}
+	if r.needs.Samples && !r.Target.Can.Observe {
+		return cmp.Or(r.Target.Require("the check bounded"), errors.New("the check bounded needs Linux, to sample processes"))
+	}
+	return nil
+}
+
+// Execute runs the scenario, and ends the history with how that went. It returns
+// an error if brine could not carry the run out, and nil if ctx ended first.
+func (r *Run) Execute(ctx context.Context, recorder *history.Recorder) error {
+	r.env.Recorder, r.start.Recorder = recorder, recorder
+	recorder.Watch(r.countUnsettled)
+	working, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	stopTending := r.tend(abort)
+	err := r.execute(working)
+	end := history.Record{Kind: history.Ended, Outcome: history.OK}
+	switch {
+	case ctx.Err() != nil:
+		if err != nil && !errors.Is(err, context.Canceled) {
+			fmt.Fprintln(r.Notices, err)
+		}
+		end.Outcome, err = history.Interrupted, nil
+	case err != nil:
+		err = cmp.Or(context.Cause(working), err)
+		end.Outcome, end.Text = history.Failed, err.Error()
+	}
+	stopTending()
+	recorder.Record(end)
+	return cmp.Or(err, recorder.Flush())
+}
+
+func (r *Run) execute(ctx context.Context) (err error) {
+	r.begin(history.PhaseStart)
+	defer r.faults.Close()
+	for _, f := range r.scenario.Faults {
+		if err := f.Options.(fault.Fault).Prepare(r.faults); err != nil {
+			return err
+		}
+	}
+	if r.env.Running, err = r.Target.Start(ctx, r.start); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.env.Running.Stop()) }()
+	if r.env.Swarm, err = r.newSwarm(ctx); err != nil {
+		return err
+	}
+	defer r.env.Swarm.Close()
+	buses := make([]listen.Open, len(r.env.Running.Masters))
+	for i, master := range r.env.Running.Masters {
+		buses[i] = master.Events
+	}
+	if r.env.Listener, err = listen.Start(ctx, buses, r.scenario.Minions, r.id, r.env.Recorder); err != nil {
+		return err
+	}
+	defer r.env.Listener.Stop()
+	defer r.begin(history.PhaseStop)
+
+	r.begin(history.PhaseFleet)
+	if up, err := r.bringUpFleet(ctx); err != nil || !up {
+		return err
+	}
+	r.applyLoad(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return r.lookBack(ctx)
+}
+
+func (r *Run) begin(phase string) {
+	r.env.Recorder.Record(history.Record{Kind: history.PhaseBegan, Name: phase})
+}

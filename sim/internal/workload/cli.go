@@ -1,0 +1,119 @@
+package workload
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"brine/internal/client"
+	"brine/internal/proc"
+	"brine/internal/value"
+	"brine/sim/history"
+)
+
+const (
+	// maxArgument stays under Linux's 128 KiB for one argument.
+	maxArgument = 100 << 10
+	maxOutput   = 256 << 20
+)
+
+func viaCLI(ctx context.Context, c *call) Ending {
+	metadata, err := value.ToJSON(c.job.Metadata)
+	if err != nil {
+		return endingOf(err, history.Refused)
+	}
+	return c.runSalt(ctx, "--show-jid", "--metadata="+string(metadata))
+}
+
+// runSalt runs the salt command, which prints one line of JSON for each minion.
+func (c *call) runSalt(ctx context.Context, flags ...string) Ending {
+	words, err := c.commandLine(flags)
+	if err != nil {
+		return endingOf(err, history.Refused)
+	}
+	spec, err := c.master.Command("salt", words...)
+	if err != nil {
+		return endingOf(err, history.Refused)
+	}
+	stdout, stderr := &output{call: c}, &output{}
+	spec.Stdout, spec.Stderr = stdout, stderr
+	err = proc.Run(ctx, spec)
+	returns, remarks := readReturns(stdout.kept.String())
+	remarks = strings.TrimSpace(remarks + stderr.kept.String())
+	_, exited := errors.AsType[proc.Exit](err)
+	switch {
+	case err != nil && !exited:
+		return endingOf(err, history.Unknown)
+	case returns.Len() == 0 && strings.Contains(remarks, "No minions matched"):
+		return c.turnedDown(ctx, client.ErrNoMinions)
+	case err != nil && len(c.leftOut(returns)) > 0:
+		return c.turnedDown(ctx, fmt.Errorf("the salt command failed with %w: %.300s", err, remarks))
+	}
+	return c.shown(returns)
+}
+
+func (c *call) commandLine(flags []string) ([]string, error) {
+	words := append([]string{"--out=json", "--out-indent=-1"}, flags...)
+	if c.timeout > 0 {
+		words = append(words, fmt.Sprint("--timeout=", wholeSeconds(c.timeout)))
+	}
+	if c.job.TargetType == "list" {
+		words = append(words, "-L", "--", strings.Join(c.targets, ","), c.job.Function)
+	} else {
+		words = append(words, "--", value.Str(c.job.Target), c.job.Function)
+	}
+	add := func(prefix string, arg any) error {
+		text, isText := arg.(string)
+		if !isText {
+			encoded, err := value.ToJSON(arg)
+			if err != nil {
+				return err
+			}
+			text = string(encoded)
+		}
+		words = append(words, prefix+text)
+		return nil
+	}
+	var problems []error
+	for _, arg := range c.job.Args {
+		problems = append(problems, add("", arg))
+	}
+	for name, arg := range c.job.Kwargs.Named() {
+		problems = append(problems, add(name+"=", arg))
+	}
+	return words, errors.Join(problems...)
+}
+
+// readReturns separates the results from whatever else the command printed.
+func readReturns(printed string) (returns *value.Map, remarks string) {
+	returns = value.NewMap()
+	var rest strings.Builder
+	for line := range strings.Lines(printed) {
+		parsed, err := value.ParseJSON([]byte(line))
+		if results, isMap := parsed.(*value.Map); err == nil && isMap {
+			returns.Update(results)
+		} else {
+			rest.WriteString(line)
+		}
+	}
+	return returns, rest.String()
+}
+
+// output keeps what a command prints, up to a bound. If it has a call, it records the jid of a first line "jid: …".
+type output struct {
+	kept bytes.Buffer
+	call *call
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	o.kept.Write(data[:min(len(data), maxOutput-o.kept.Len())])
+	if line, _, whole := bytes.Cut(o.kept.Bytes()[:min(o.kept.Len(), 100)], []byte("\n")); whole && o.call != nil {
+		if jid, ok := strings.CutPrefix(string(line), "jid: "); ok {
+			o.call.record(history.Record{Kind: history.Published, JID: strings.TrimSpace(jid)})
+		}
+		o.call = nil
+	}
+	return len(data), nil
+}

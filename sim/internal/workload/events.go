@@ -1,0 +1,38 @@
+package workload
+
+import (
+	"context"
+
+	"brine/internal/value"
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/listen"
+	"brine/sim/internal/probe"
+	"brine/sim/internal/swarm"
+)
+
+type events struct {
+	Size scenarios.Size `yaml:"size" max:"32MiB" doc:"The size of each event's payload."`
+}
+
+func newEvents() any { return &events{} }
+
+func (e *events) Prepare(setup *Setup) (*Driver, error) {
+	return memberDriver(setup, setup.carrying(e.Size),
+		func(ctx context.Context, env *Env, line swarm.Line, s *Submission) (history.Digest, error) {
+			env.Listener.Expect(s.Submission, []string{s.Minion})
+			err := line.FireEvent(ctx, listen.EventTag, value.NewMap("metadata", setup.Run.Metadata(s.Submission, s.payload)))
+			if err != nil {
+				env.Listener.Forget(s.Submission)
+			}
+			return 0, err
+		})
+}
+
+// carrying gives each submission a payload of its own, and expects to see that again.
+func (s *Setup) carrying(size scenarios.Size) func(*Submission) history.Digest {
+	return func(submission *Submission) history.Digest {
+		submission.payload = s.payload(submission.Submission, size)
+		return probe.Digest(submission.payload)
+	}
+}

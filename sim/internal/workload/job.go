@@ -1,0 +1,167 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"brine/internal/client"
+	"brine/internal/saltyaml"
+	"brine/internal/value"
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/listen"
+	"brine/sim/internal/probe"
+	"brine/sim/internal/target"
+)
+
+// jobTimeout is how long brine itself waits for a job's returns. Salt's own tools keep their default.
+const jobTimeout = 30 * time.Second
+
+// delivery is how a job gets to its minions.
+type delivery struct {
+	Spread bool          `yaml:"spread" doc:"Each job goes to one member, in turn, and not to the whole group."`
+	Target string        `yaml:"target" enum:"glob,list" doc:"How the job names its minions. On a master that was running already, always by list."`
+	Via    string        `yaml:"via" enum:"client,cli,runner,api,api-async" doc:"What sends it: brine's own client, the salt command, the salt.execute runner, or salt-api, waiting or polling."`
+	Poll   time.Duration `yaml:"poll" min:"10ms" doc:"With api-async, the pause between polls of the job."`
+	Master int           `yaml:"master" min:"0" doc:"Which master gets it, from 0."`
+}
+
+func newDelivery() delivery { return delivery{Target: "glob", Via: "client", Poll: time.Second} }
+
+type job struct {
+	Function string         `yaml:"function" doc:"The function to run."`
+	Args     []any          `yaml:"args" doc:"Its arguments."`
+	Kwargs   *value.Map     `yaml:"kwargs" doc:"Its keyword arguments."`
+	Size     scenarios.Size `yaml:"size" max:"32MiB" doc:"A payload that goes there and back: as the argument of a test.echo that has none, and otherwise as metadata."`
+	delivery
+}
+
+func newJob() any { return &job{Function: "test.ping", delivery: newDelivery()} }
+
+func (d delivery) Validate(s *scenarios.Scenario) error {
+	if d.Master >= s.Master.Count {
+		return &scenarios.KeyError{Key: "master", Problem: fmt.Sprintf("masters count from 0, and there are %d", s.Master.Count)}
+	}
+	return nil
+}
+
+// Calls names the function that the workload has minions run.
+func (j *job) Calls() string { return j.Function }
+
+// call is one submission on its way.
+type call struct {
+	*Submission
+	env     *Env
+	master  *target.Master
+	job     client.Job
+	targets []string
+	returns *listen.Expectation
+	// timeout is the workload's, or 0.
+	timeout, poll time.Duration
+}
+
+// sender carries a call through one tool.
+type sender func(context.Context, *call) Ending
+
+func (j *job) Prepare(setup *Setup) (*Driver, error) {
+	via, send, err := j.route(setup, j.Size)
+	if err != nil {
+		return nil, err
+	}
+	ledger, err := ledgerFor(setup, j)
+	if err != nil {
+		return nil, err
+	}
+	echoes := j.Function == "test.echo" && len(j.Args) == 0 && j.Kwargs.Len() == 0
+	compose := func(s *Submission) client.Job {
+		switch {
+		case ledger != nil:
+			return client.Job{Function: "cmd.run", Args: []any{ledger.command(s.Submission)}, Metadata: setup.Run.Metadata(s.Submission, s.payload)}
+		case echoes:
+			return client.Job{Function: j.Function, Args: []any{s.payload}, Metadata: setup.Run.Metadata(s.Submission, "")}
+		}
+		return client.Job{Function: j.Function, Args: j.Args, Kwargs: j.Kwargs, Metadata: setup.Run.Metadata(s.Submission, s.payload)}
+	}
+	driver := j.driver(setup, via, send, compose)
+	driver.Plan = func(s *Submission, member string) {
+		j.aim(s, member)
+		s.payload = setup.payload(s.Submission, j.Size)
+		if echoes {
+			s.payload = setup.payload(s.Submission, max(j.Size, 1))
+			s.Return = probe.Digest(s.payload)
+		} else if j.Function == "test.ping" {
+			s.Return = probe.Digest(true)
+		}
+		composed := compose(s)
+		s.Payload = probe.PayloadDigest(value.NewMap("metadata", composed.Metadata))
+		// Salt's own tools read arguments as YAML and reorder keywords, which is no damage.
+		if via == "client" {
+			s.Args = probe.ArgsDigest(composed.Function, saltyaml.JoinArgs(composed.Args, composed.Kwargs))
+		}
+	}
+	if ledger != nil {
+		driver.Collect = ledger.collect
+	}
+	return driver, nil
+}
+
+func (d delivery) aim(s *Submission, member string) {
+	if d.Spread {
+		s.Minion = member
+	}
+}
+
+// route picks the tool, or says why the target lacks it.
+func (d delivery) route(setup *Setup, size scenarios.Size) (via string, send sender, err error) {
+	can := setup.Target.Can
+	hasAPI := can.API && (!can.Manage || setup.Start.Scenario.Master.API != "none")
+	switch {
+	case d.Via == "client" && can.Local:
+		return d.Via, viaClient, nil
+	case d.Via == "client":
+		return "api-async", viaAPIEvents, nil
+	case d.Via == "cli" && can.CLI && size > maxArgument:
+		return "", nil, setup.refusef("has a payload above %v, which does not fit on a command line", scenarios.Size(maxArgument))
+	case d.Via == "cli" && can.CLI:
+		return d.Via, viaCLI, nil
+	case d.Via == "runner" && can.Local:
+		return d.Via, viaRunner, nil
+	case d.Via == "api" && hasAPI:
+		return d.Via, viaAPI, nil
+	case d.Via == "api-async" && hasAPI:
+		return d.Via, viaAPIPolling, nil
+	case d.Via == "cli" || d.Via == "runner":
+		return "", nil, setup.refusef("goes via %s, which needs a master on this host, with its salt command at hand", d.Via)
+	}
+	return "", nil, setup.refusef("goes via %s, which needs salt-api: set master.api to cherrypy or tornado, or give --api", d.Via)
+}
+
+func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Submission) client.Job) *Driver {
+	everyone, glob := setup.Group.IDs(), setup.glob()
+	// On a running master a glob could reach minions that are not brine's.
+	byList := d.Target == "list" || !setup.Target.Can.Manage
+	return &Driver{Via: via, Send: func(ctx context.Context, env *Env, s *Submission) Ending {
+		c := &call{Submission: s, env: env, master: env.Running.Masters[d.Master], job: compose(s), targets: everyone, timeout: setup.Timeout, poll: d.Poll}
+		if s.Minion != "" {
+			c.targets = []string{s.Minion}
+		}
+		c.job.Target, c.job.TargetType, c.job.Timeout = cmp.Or(s.Minion, glob), "glob", setup.Timeout
+		if byList || c.job.Target == "" {
+			c.job.Target, c.job.TargetType = c.targets, "list"
+		}
+		c.returns = env.Listener.Expect(s.Submission, c.targets)
+		c.record(history.Record{Kind: history.Sent})
+		ending := send(ctx, c)
+		if ending.Outcome == history.Refused || ending.Outcome == history.Shed {
+			env.Listener.Forget(s.Submission)
+		}
+		return ending
+	}}
+}
+
+func (c *call) record(record history.Record) {
+	record.Master = c.master.Index
+	c.env.record(c.Submission, record)
+}

@@ -1,0 +1,59 @@
+package workload
+
+import (
+	"fmt"
+	"strings"
+
+	"brine/internal/value"
+	"brine/scenarios"
+)
+
+// highstate is the value of sls that applies whatever the top file gives.
+const highstate = "highstate"
+
+type state struct {
+	SLS   string         `yaml:"sls" doc:"An SLS of the scenario's or the master's own to apply, or highstate. By default, one that brine writes."`
+	Files int            `yaml:"files" min:"1" max:"1000" doc:"How many files the SLS that brine writes manages."`
+	Size  scenarios.Size `yaml:"size" min:"1B" max:"64MiB" doc:"The size of each of those files."`
+	Queue bool           `yaml:"queue" doc:"A real minion that is applying a state already queues this one, where it would refuse it."`
+	delivery
+}
+
+func newState() any { return &state{Files: 2, Size: 1 << 10, delivery: newDelivery()} }
+
+// Calls names the function that the workload has minions run, unless all that it applies is brine's own.
+func (s *state) Calls() string {
+	if s.SLS == "" {
+		return ""
+	}
+	return "state.apply"
+}
+
+func (s *state) Prepare(setup *Setup) (*Driver, error) {
+	apply := &job{Function: "state.apply", Args: []any{s.SLS}, delivery: s.delivery}
+	switch s.SLS {
+	case highstate:
+		apply.Args = nil
+	case "":
+		if !setup.Target.Can.Manage {
+			return nil, setup.refusef("has to put files in the master's file root, which needs a master that brine starts; give it the sls of a state that is there already")
+		}
+		s.write(setup)
+		apply.Args = []any{"brine." + setup.Name}
+	}
+	if s.Queue {
+		apply.Kwargs = value.NewMap("queue", true)
+	}
+	return apply.Prepare(setup)
+}
+
+// write makes an SLS that puts its files in the minion's own cache folder, which is within the run's.
+func (s *state) write(setup *Setup) {
+	var sls strings.Builder
+	for i := range s.Files {
+		path := fmt.Sprintf("brine/%s/%d.dat", setup.Name, i)
+		setup.Start.Files[path] = setup.payload(int64(i), s.Size)
+		fmt.Fprintf(&sls, "file-%d:\n  file.managed:\n    - name: {{ (opts['cachedir'] ~ '/managed/%s') | json }}\n    - source: salt://%[2]s\n    - makedirs: True\n", i, path)
+	}
+	setup.Start.Files["brine/"+setup.Name+".sls"] = sls.String()
+}

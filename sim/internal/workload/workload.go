@@ -1,0 +1,196 @@
+// Package workload makes load. Each kind of workload is one file, and one line in Kinds.
+package workload
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"brine/internal/channel"
+	"brine/internal/exit"
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/check"
+	"brine/sim/internal/listen"
+	"brine/sim/internal/probe"
+	"brine/sim/internal/swarm"
+	"brine/sim/internal/target"
+)
+
+// Kinds lists the workloads that a scenario may name. What New returns is a Workload.
+func Kinds() []scenarios.Kind {
+	return []scenarios.Kind{
+		{Name: "job", Summary: "Publishes a function to a group, or to one member at a time, and waits for the returns.", New: newJob},
+		{Name: "file", Summary: "A member fetches a file from the master.", New: newFile},
+		{Name: "pillar", Summary: "A member has the master render its pillar.", New: newPillar},
+		{Name: "state", Summary: "Publishes state.apply, which makes minions fetch pillar and files.", New: newState},
+		{Name: "batch", Summary: "Runs the salt command in batch mode over a group.", New: newBatch},
+		{Name: "events", Summary: "A member fires a numbered event at the master.", New: newEvents},
+		{Name: "mine", Summary: "A member sends mine data and reads it back.", New: newMine},
+		{Name: "join", Summary: "A new minion, like the group's members, signs in and starts.", New: newJoin},
+	}
+}
+
+// A Workload is the options of one entry in a scenario. It keeps no state, so
+// that one scenario can be run many times.
+type Workload interface {
+	// Prepare refuses, with exit.Badf, a target that cannot take the workload, and adjusts how the target starts.
+	Prepare(setup *Setup) (*Driver, error)
+}
+
+// Setup is what one workload is prepared with.
+type Setup struct {
+	scenarios.Workload
+	Group  scenarios.Group
+	Seed   int64
+	Run    probe.Run
+	Needs  check.Needs
+	Target *target.Target
+	Start  *target.Setup
+}
+
+// Driver carries out a prepared workload.
+type Driver struct {
+	// Via is set if the submissions are jobs, and names the tool that they go through.
+	Via string
+	// Plan fills in a submission's Minion, payload and digests. Member is whose turn it is.
+	Plan func(s *Submission, member string)
+	// Send carries a submission out. It is called concurrently, and ctx ends with the drain.
+	Send func(ctx context.Context, env *Env, s *Submission) Ending
+	// Collect, unless nil, records what can be learnt only once the load is over.
+	Collect func(env *Env) error
+}
+
+// Submission is one planned send.
+type Submission struct {
+	// Record is the Planned record.
+	history.Record
+	// Turn counts the workload's submissions from 0.
+	Turn    int
+	payload string
+}
+
+// Ending is how a submission ended.
+type Ending struct {
+	Outcome history.Outcome
+	Problem string
+	// Payload is the digest of what was fetched.
+	Payload history.Digest
+}
+
+// Env is what workloads act on.
+type Env struct {
+	Recorder *history.Recorder
+	Running  *target.Running
+	Swarm    *swarm.Swarm
+	Listener *listen.Listener
+}
+
+func (e *Env) record(s *Submission, record history.Record) {
+	record.Submission = s.Submission
+	e.Recorder.Record(record)
+}
+
+func (s *Setup) refusef(format string, args ...any) error {
+	return exit.Badf("the workload %s %s", s.Name, fmt.Sprintf(format, args...))
+}
+
+func (s *Setup) requireManaged() error { return s.Target.Require("the workload " + s.Name) }
+
+func (s *Setup) requireSimulated() error {
+	if s.Group.Real() {
+		return s.refusef("needs simulated minions, and %s is real; real minions take the workloads job, state and batch", s.Group.Name)
+	}
+	return nil
+}
+
+// payload returns text that no other workload or submission of the run has.
+func (s *Setup) payload(submission int64, size scenarios.Size) string {
+	return probe.Payload(s.Seed+int64(probe.Digest(s.Name)), submission, int(size))
+}
+
+// glob matches the ids of the group and of no other, or is "" if no glob is sure to.
+func (s *Setup) glob() string {
+	grows := slices.ContainsFunc(s.Start.Scenario.Workloads, func(w scenarios.Workload) bool { return w.Kind == "join" && w.Minions == s.Minions })
+	if grows || s.Group.IDStyle == "uuid" {
+		return ""
+	}
+	return s.Group.Name + "-[0-9]*"
+}
+
+// requestTimeout is Salt's patience with one request.
+const requestTimeout = 60 * time.Second
+
+// memberRequest is what a simulated minion does for one submission. It returns the digest of what it fetched, if anything.
+type memberRequest func(context.Context, *Env, swarm.Line, *Submission) (history.Digest, error)
+
+// memberDriver makes a driver whose submissions are requests of one simulated minion.
+// Expected returns the digest that the request should yield, or 0.
+func memberDriver(setup *Setup, expected func(*Submission) history.Digest, request memberRequest) (*Driver, error) {
+	if err := setup.requireSimulated(); err != nil {
+		return nil, err
+	}
+	timeout := cmp.Or(setup.Timeout, requestTimeout)
+	return &Driver{
+		Plan: func(s *Submission, member string) {
+			s.Minion = member
+			s.Payload = expected(s)
+		},
+		Send: func(ctx context.Context, env *Env, s *Submission) Ending {
+			ctx, cancel := context.WithTimeout(ctx, timeout)
+			defer cancel()
+			line, err := env.Swarm.Member(s.Minion).Line(swarm.AnyMaster)
+			if err != nil {
+				return endingOf(err, history.Refused)
+			}
+			env.record(s, history.Record{Kind: history.Sent, Master: line.Master()})
+			digest, err := request(ctx, env, line, s)
+			ending := requestEnding(ctx, err)
+			ending.Payload = digest
+			return ending
+		},
+	}, nil
+}
+
+func requestEnding(ctx context.Context, err error) Ending {
+	if errors.Is(err, channel.ErrNoAnswer) || ctx.Err() != nil {
+		return endingOf(err, history.Unknown)
+	}
+	return endingOf(err, history.Failed)
+}
+
+// endingOf gives an error an outcome, unless it is brine's own lack of descriptors or ports.
+func endingOf(err error, outcome history.Outcome) Ending {
+	switch {
+	case err == nil:
+		return Ending{Outcome: history.OK}
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.Is(err, syscall.EADDRNOTAVAIL):
+		outcome = history.Shed
+	}
+	return Ending{Outcome: outcome, Problem: err.Error()}
+}
+
+// some names the first few of a set of minions.
+func some(ids []string) string {
+	const shown = 3
+	slices.Sort(ids)
+	if len(ids) <= shown {
+		return strings.Join(ids, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown], ", "), len(ids)-shown)
+}
+
+var errDiffers = errors.New("what the master sent differs from what it was given")
+
+// matching passes on the digest of what was fetched, with an error if it is not the one expected.
+func matching(fetched, expected history.Digest) (history.Digest, error) {
+	if fetched != expected {
+		return fetched, errDiffers
+	}
+	return fetched, nil
+}

@@ -1,0 +1,158 @@
+// Package sim runs scenarios against Salt, or against the built-in master and minion, and judges them.
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"strconv"
+	"sync"
+	"time"
+
+	"brine/internal/exit"
+	"brine/internal/proc"
+	"brine/internal/version"
+	"brine/internal/wait"
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/check"
+	"brine/sim/internal/run"
+	"brine/sim/internal/target"
+	"brine/sim/result"
+)
+
+// Target chooses what a run tests, field for field as the flags of `brine run`
+// do. The zero Target is the built-in master and minion.
+type Target = target.Flags
+
+// Options say how to run a scenario.
+type Options struct {
+	Target Target
+	// Dir is the run's folder, which must not hold a run already. By default, a new one under brine-runs.
+	Dir    string
+	Seed   int64
+	Quirks []string
+	// AnswerAll makes simulated minions on a running master play along with others' jobs.
+	AnswerAll bool
+	// Command is recorded as what repeats the run. By default, one that names the scenario in the run's folder.
+	Command []string
+	// Notices gets what the user should know while the run goes on. It may be nil.
+	Notices   io.Writer
+	Observers []Observer
+}
+
+// An Observer follows a run as it goes. If it also has a method
+// Violations(map[string]int64), that gets the counts so far, by check.
+type Observer interface {
+	Begin(history.Header)
+	// Observe gets each record, one at a time. It holds up the run, so it must be quick.
+	Observe(history.Record)
+}
+
+// Args returns the flags of `brine run` that give these options again, but for the folder.
+func (o Options) Args() []string {
+	args := append(o.Target.Args(), "--seed", strconv.FormatInt(o.Seed, 10))
+	for _, quirk := range o.Quirks {
+		args = append(args, "--quirk", quirk)
+	}
+	if o.AnswerAll {
+		args = append(args, "--answer-all")
+	}
+	return args
+}
+
+// Run carries out a scenario that was read with Kinds, saves the history and
+// the result in a run folder, and returns that folder. If ctx ends first, the
+// result says that the run was interrupted. If brine could not carry the run
+// out, there is an error, and also a result if the run had begun.
+func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ *result.Result, dir string, _ error) {
+	notices := cmp.Or(options.Notices, io.Discard)
+	resolved, minionQuirks, err := resolve(ctx, options, notices)
+	if err != nil {
+		return nil, "", err
+	}
+	folder, err := claimFolder(options.Dir, scenario)
+	if err != nil {
+		return nil, "", err
+	}
+	prepared, err := run.Prepare(scenario, run.Config{
+		Target: resolved, Dir: folder.path, Seed: options.Seed, MinionQuirks: minionQuirks, AnswerAll: options.AnswerAll, Notices: notices,
+	})
+	if err != nil {
+		folder.discard()
+		return nil, "", err
+	}
+	header := newHeader(scenario, options, resolved.Info, folder)
+	header.Layout = prepared.Layout()
+	recorder, err := history.NewRecorder(folder.history, header)
+	if err != nil {
+		folder.discard()
+		return nil, "", err
+	}
+	stopObserving := observe(recorder, header, scenario.Checks, options.Observers)
+	runErr := prepared.Execute(ctx, recorder)
+	stopObserving()
+	if exit.CodeOf(runErr) == exit.BadInput {
+		folder.discard()
+		return nil, "", runErr
+	}
+	closeErr := folder.history.Close()
+	judged, err := Judge(folder.path, scenario.Checks)
+	if err == nil {
+		err = judged.Save(folder.path)
+	}
+	return judged, folder.path, errors.Join(runErr, closeErr, err)
+}
+
+func resolve(ctx context.Context, options Options, notices io.Writer) (*target.Target, []string, error) {
+	flags := options.Target
+	var err error
+	if flags.MasterQuirks, flags.MinionQuirks, err = sortQuirks(options.Quirks); err != nil {
+		return nil, nil, err
+	}
+	resolved, err := target.Resolve(ctx, flags, notices)
+	return resolved, flags.MinionQuirks, err
+}
+
+func newHeader(scenario *scenarios.Scenario, options Options, info history.Target, folder *runFolder) history.Header {
+	if info.Kind == target.KindBuiltin {
+		info.Version = version.String()
+	}
+	command := options.Command
+	if command == nil {
+		command = append([]string{"brine", "run", folder.scenarioPath()}, options.Args()...)
+	}
+	return history.Header{
+		Scenario: scenario.Name, Summary: scenario.Summary, Seed: options.Seed, Target: info,
+		Repeat: history.Repeat{
+			Command: command, Quirks: append([]string{}, options.Quirks...),
+			BrineVersion: version.String(), Cores: runtime.NumCPU(), MemoryBytes: proc.MachineMemory(),
+		},
+	}
+}
+
+func observe(recorder *history.Recorder, header history.Header, checks []scenarios.Check, observers []Observer) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var counting sync.WaitGroup
+	for _, observer := range observers {
+		observer.Begin(header)
+		recorder.Watch(observer.Observe)
+		counter, ok := observer.(interface{ Violations(map[string]int64) })
+		if !ok {
+			continue
+		}
+		live := check.NewLive(header.Layout, checks)
+		recorder.Watch(live.Observe)
+		counting.Go(func() {
+			for wait.For(ctx, time.Second/2) == nil {
+				counter.Violations(live.Violations())
+			}
+		})
+	}
+	return func() {
+		cancel()
+		counting.Wait()
+	}
+}

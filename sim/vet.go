@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"brine/internal/value"
+	"brine/scenarios"
+	"brine/sim/internal/target"
+)
+
+// Vet applies the rules that hold on every target, beyond those of the file
+// format. It returns the ways in which the scenario is code: templates or
+// commands that real daemons would run with the user's rights.
+func Vet(scenario *scenarios.Scenario) (code []string, err error) {
+	if err := target.CheckOptions(scenario); err != nil {
+		return nil, err
+	}
+	for _, path := range slices.Sorted(maps.Keys(scenario.Pillar)) {
+		if isTemplate(scenario.Pillar[path]) {
+			code = append(code, fmt.Sprintf("the pillar file %s is a template, which the master renders", path))
+		}
+	}
+	code = append(code, optionCode("the master", scenario.Master.Config)...)
+	for _, group := range scenario.Minions {
+		if group.Real() {
+			code = append(code, groupCode(scenario, group)...)
+		}
+	}
+	return code, nil
+}
+
+// isTemplate also catches a first line that picks a renderer, such as Python's, and YAML's own tags.
+func isTemplate(text string) bool {
+	return slices.ContainsFunc([]string{"{{", "{%", "#!", "!!"}, func(mark string) bool { return strings.Contains(text, mark) })
+}
+
+func groupCode(scenario *scenarios.Scenario, group scenarios.Group) []string {
+	who := "the real minions " + group.Name
+	code := optionCode(who, group.Config)
+	if len(scenario.Files) > 0 || len(scenario.Pillar) > 0 {
+		// Minions load modules from the file root, and take schedules and mine functions from pillar.
+		code = append(code, who+" are given the scenario's own files or pillar")
+	}
+	for _, w := range scenario.Workloads {
+		if caller, ok := w.Options.(interface{ Calls() string }); ok && string(w.Minions) == group.Name && !harmless(caller.Calls()) {
+			code = append(code, fmt.Sprintf("the workload %s has %s run %s", w.Name, who, caller.Calls()))
+		}
+	}
+	return code
+}
+
+// optionCode looks at the options that make a daemon run functions, or let minions have others run them.
+func optionCode(who string, config *value.Map) (code []string) {
+	for name, setting := range config.Named() {
+		switch name {
+		case "schedule":
+			if !harmlessSchedule(setting) {
+				code = append(code, fmt.Sprintf("a schedule has %s run functions", who))
+			}
+		case "mine_functions", "startup_states", "peer", "peer_run", "module_executors", "jinja_env", "jinja_sls_env", "grains":
+			if value.Truthy(setting) {
+				code = append(code, fmt.Sprintf("the option %s can have %s run functions", name, who))
+			}
+		}
+	}
+	return code
+}
+
+func harmlessSchedule(setting any) bool {
+	schedule, ok := setting.(*value.Map)
+	for name := range schedule.Named() {
+		entry := schedule.Map(name)
+		for key := range entry.Named() {
+			ok = ok && slices.Contains([]string{"function", "args", "seconds", "minutes", "splay", "maxrunning", "jid_include", "return_job", "run_on_start"}, key)
+		}
+		ok = ok && entry.Text("function") != "" && harmless(entry.Text("function"))
+	}
+	return ok
+}
+
+// harmless lists the functions that neither change a host nor read its files.
+func harmless(function string) bool {
+	return function == "" || slices.Contains(strings.Fields(`test.ping test.echo test.sleep test.arg test.version test.true test.false
+		grains.get grains.item grains.items pillar.get pillar.item pillar.items
+		saltutil.find_job saltutil.running saltutil.refresh_pillar`), function)
+}
