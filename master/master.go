@@ -20,6 +20,7 @@ import (
 	"brine/internal/transport"
 	"brine/internal/value"
 	"brine/master/internal/admin"
+	"brine/master/internal/api"
 	"brine/master/internal/clock"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/eauth"
@@ -71,6 +72,7 @@ type Master struct {
 	publisher   *transport.Publisher
 	workers     *dispatch.Pool
 	requestAddr net.Addr
+	api         *api.Server
 
 	nextJID func() string
 	// publishing keeps jobs in the order of their serial numbers, and apart from key rotations.

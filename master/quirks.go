@@ -25,6 +25,8 @@ const (
 	waitForSlowSubscribers = "wait-for-slow-subscribers"
 	keepDeadConnections    = "keep-dead-connections"
 	keepEveryRequest       = "keep-every-request"
+	resendWithoutJID       = "resend-without-jid"
+	listenLate             = "listen-late"
 )
 
 // Quirks lists the master's quirks.
@@ -37,6 +39,8 @@ func Quirks() []Quirk {
 		{waitForSlowSubscribers, "Waits for a slow reader of publishes or events instead of cutting it off."},
 		{keepDeadConnections, "Never closes the descriptor of a connection that has ended."},
 		{keepEveryRequest, "Holds every request in memory for ever."},
+		{resendWithoutJID, "The API resends a publish that timed out but leaves each copy's jid to the master, as Salt does."},
+		{listenLate, "The API listens for returns only from the publish's reply until gather_job_timeout, as rest_tornado does."},
 	}
 }
 

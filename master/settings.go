@@ -82,6 +82,7 @@ func (m *Master) configure(options Options) error {
 	s.autoKeys.Log = m.log
 	s.pillars = pillar.FromConfig(config, m.log)
 	m.eauth = eauth.New(config, s.rootKey, m.clock.Now, m.log)
+	m.configureAPI(config)
 	m.judgeUnread(config)
 	if err := config.Err(); err != nil {
 		return exit.Badf("%w", err)

@@ -41,7 +41,7 @@ func (m *Master) start(options Options) error {
 	steps := []func() error{
 		m.openStores, m.openAuthority, m.writeRunFiles, m.serveBus,
 		func() error { return m.servePorts(requests, publishes) },
-		m.serveControl,
+		m.serveControl, m.serveAPI,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
