@@ -77,7 +77,7 @@ func baseConfig(root Root, id string) *value.Map {
 		"log_file", filepath.Join(root.Dir, "log"),
 		"log_level", "warning",
 		"log_level_logfile", "quiet",
-		"log_fmt_console", "%(asctime)s [%(name)s][%(levelname)-8s][%(process)d] %(message)s",
+		"log_fmt_console", "%(asctime)s,%(msecs)03d [%(name)s][%(levelname)-8s][%(process)d] %(message)s",
 		"log_datefmt", "%Y-%m-%d %H:%M:%S",
 		"enable_fqdns_grains", false,
 		"enable_gpu_grains", false,

@@ -94,21 +94,21 @@ func (k *apiKeys) matching(ctx context.Context, ids []string, ours map[string]st
 	return same, nil
 }
 
-func (k *apiKeys) remove(ctx context.Context) error {
+func (k *apiKeys) remove(ctx context.Context) ([]string, error) {
 	for _, stop := range k.stops {
 		stop()
 	}
 	k.accepting.Wait()
 	if len(k.added) == 0 {
-		return nil
+		return nil, nil
 	}
 	keys, err := k.api.Keys(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ours, err := k.matching(ctx, slices.Concat(keys.Accepted, keys.Pending), k.added)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return k.api.DeleteKeys(ctx, ours, false)
+	return ours, k.api.DeleteKeys(ctx, ours, false)
 }

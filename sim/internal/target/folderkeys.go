@@ -57,14 +57,13 @@ func (k *folderKeys) add(_ context.Context, keys map[string]string) error {
 	return nil
 }
 
-func (k *folderKeys) remove(context.Context) error {
-	var first error
+func (k *folderKeys) remove(context.Context) (left []string, last error) {
 	for id, key := range k.added {
-		if err := k.removeOne(id, key); first == nil {
-			first = err
+		if err := k.removeOne(id, key); err != nil {
+			left, last = append(left, id), err
 		}
 	}
-	return first
+	return left, last
 }
 
 // removeOne leaves a key that someone has replaced in the meantime, and what is cached for its minion.

@@ -33,7 +33,8 @@ type keyKeeper interface {
 	// add sees to it that these public keys, by id, are accepted.
 	add(ctx context.Context, keys map[string]string) error
 	// remove takes away what add added without rotating the shared key, or says why it cannot.
-	remove(ctx context.Context) error
+	// With that error come the ids that are left, unless it could not find out.
+	remove(ctx context.Context) (left []string, err error)
 }
 
 // Admit makes the masters accept these public keys, given as PEM by minion id. Call it
@@ -93,9 +94,15 @@ func (r *Running) removeKeys() error {
 	ctx, cancel := context.WithTimeout(context.Background(), removalTimeout)
 	defer cancel()
 	list := filepath.Join(r.setup.Dir, addedKeysFile)
-	reason := r.keys.remove(ctx)
+	left, reason := r.keys.remove(ctx)
 	if reason == nil {
 		return os.RemoveAll(list)
+	}
+	// The list may have ids that others' minions took in the meantime.
+	if len(left) > 0 {
+		if err := errors.Join(os.Remove(list), r.listAddedKeys(left)); err != nil {
+			return err
+		}
 	}
 	commands, err := os.ReadFile(list)
 	if len(commands) > 1000 {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/apiclient"
+	"brine/internal/control"
 	"brine/internal/crypt"
 	"brine/internal/proc"
 	"brine/internal/realsalt"
@@ -164,7 +165,7 @@ func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.Private
 	r.enlist(m.Daemon, "master", root.ConfigDir(), r.target.flags.MasterQuirks)
 	if salt == nil {
 		m.ControlSocket = filepath.Join(root.SockDir(), "brine_control.ipc")
-		options.Set("brine_control_socket", m.ControlSocket)
+		options.Set(control.Option, m.ControlSocket)
 	}
 	if hasAPI(r.setup.Scenario) {
 		if err := r.prepareAPI(m, options); err != nil {
@@ -206,7 +207,7 @@ func (r *Running) prepareAPI(m *Master, options *value.Map) error {
 	}
 	if m.Daemon.Salt == nil {
 		if front != m.Address {
-			options.Map("rest_"+server).Set("master_uri", "tcp://"+front.Ret())
+			options.Set("brine_api_master_address", front.Ret())
 		}
 		m.Daemon.ready = func(ctx context.Context) error {
 			if err := m.serves(ctx); err != nil {
