@@ -54,8 +54,9 @@ type Options struct {
 	Dial transport.Dial
 	// Filtering is Salt's zmq_filtering.
 	Filtering bool
-	Cipher    crypt.Cipher
-	Signing   crypt.Signing
+	// Cipher and Signing must be named: they go on the wire.
+	Cipher  crypt.Cipher
+	Signing crypt.Signing
 	// SignRequests is Salt's minion_sign_messages, and VerifyPublishes its sign_pub_messages.
 	SignRequests    bool
 	VerifyPublishes bool

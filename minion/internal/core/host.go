@@ -48,6 +48,12 @@ func (h *host) Kill(jid string) bool        { return h.link.minion.jobs.kill(jid
 // Release is what a simulated job plays.
 func (h *host) Release() *release.Release { return h.link.current.Load().release() }
 
+// SeparateFiles is the file server on one more connection, which done closes.
+func (h *host) SeparateFiles() (files job.Files, done func()) {
+	other := newHost(h.link, h.task)
+	return other.Files(), other.close
+}
+
 func (h *host) FetchPillar(ctx context.Context, request job.PillarRequest) (*value.Map, error) {
 	p := h.link.current.Load()
 	return h.link.fetchPillar(ctx, p, request, p.requestPatience())
@@ -72,7 +78,10 @@ func (l *link) fetchPillar(ctx context.Context, p *peer, request job.PillarReque
 		return nil, err
 	}
 	fields := value.NewMap("grains", m.grains.Load(), "saltenv", m.settings.saltenv, "pillarenv", m.settings.pillarenv,
-		"pillar_override", request.Override.Copy(), "extra_minion_data", value.NewMap(), "ver", "2")
+		"pillar_override", request.Override.Copy(), "ver", "2")
+	if p.release().SendsExtraData {
+		fields.Set("extra_minion_data", value.NewMap())
+	}
 	if request.Saltenv != "" {
 		fields.Set("saltenv", request.Saltenv)
 	}
@@ -90,6 +99,10 @@ func (h *host) Request(ctx context.Context, cmd string, fields *value.Map) (any,
 		return nil, err
 	}
 	p, conn := h.connection()
+	if p.release().FileConnections == release.PerRequest {
+		conn = p.session.Conn()
+		defer conn.Close()
+	}
 	return p.send(ctx, conn, cmd, fields, p.requestPatience())
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -94,7 +95,7 @@ func (p *peer) returnPatience() channel.Patience {
 	return p.patience(settings.returnTimeout+p.minion.upTo(settings.returnTimeoutMax-settings.returnTimeout), settings.returnTries)
 }
 
-// tell sends a return or an event, whose answer says nothing.
+// tell sends a return or an event, whose answer says nothing. It may add to fields.
 func (p *peer) tell(ctx context.Context, cmd string, fields *value.Map, patience channel.Patience) error {
 	if err := p.minion.pause.wait(ctx); err != nil {
 		return err
@@ -103,6 +104,9 @@ func (p *peer) tell(ctx context.Context, cmd string, fields *value.Map, patience
 	if conn == nil || !p.release().KeepsConnection {
 		conn = p.session.Conn()
 		defer conn.Close()
+	}
+	if slices.Contains(p.release().Stamped, cmd) {
+		fields.Set("_stamp", time.Now().UTC().Format("2006-01-02T15:04:05.000000"))
 	}
 	_, err := p.send(ctx, conn, cmd, fields, patience)
 	return err

@@ -59,7 +59,7 @@ func (t *task) report(ended outcome) {
 }
 
 func (t *task) returnFields(ended outcome) *value.Map {
-	const mostFields = 10
+	const mostFields = 11
 	fields := value.NewMapSized(mostFields).Set("success", ended.Success).Set("return", ended.Return).Set("retcode", ended.Retcode)
 	if ended.retcodes != nil {
 		fields.Set("success", ended.successes).Set("retcode", ended.retcodes)

@@ -29,31 +29,77 @@ type Habits struct {
 	KeepsConnection bool
 	// ReturnsUser: a return names the user who published the job.
 	ReturnsUser bool
+	// Stamped are the requests that carry a _stamp, from having crossed the minion's own bus.
+	Stamped []string
+	// SendsExtraData: a pillar request has extra_minion_data.
+	SendsExtraData bool
 	// RegistersResources: _register_resources follows the start and each pillar refresh.
 	RegistersResources bool
-	// StateOpening and HighstateOpening are the requests that a state run starts with, in order.
+
+	// FileConnections says how a job spreads its requests over connections.
+	FileConnections FileConnections
+	// FindsFiles: _file_find follows the _file_hash that decides on a fetch.
+	FindsFiles bool
+	// StateOpening and HighstateOpening are the requests that a state run starts with.
 	StateOpening, HighstateOpening []string
 	// TopsCommand asks for the master's additions to the top file.
 	TopsCommand string
-	// FindsFiles: _file_find follows the _file_hash that decides on a fetch.
-	FindsFiles bool
+	// Syncs is how many kinds of custom module a highstate looks for, each with a
+	// _file_list on a connection of its own.
+	Syncs int
+	// SourceHashes is how often file.managed asks for its source's hash before it fetches it.
+	SourceHashes int
+	// RecurseOpening are the listings that file.recurse asks for before that of its files.
+	RecurseOpening []Listing
+}
+
+// FileConnections is a way to spread a job's requests, the pillar's aside.
+type FileConnections int
+
+// The ways that releases have had.
+const (
+	// PerStage: one for the state files, one for each one's imports, and one for the states.
+	PerStage FileConnections = iota
+	PerRequest
+	PerJob
+)
+
+// Listing is a request for the names in a whole environment, or only under a state's source.
+type Listing struct {
+	Cmd      string
+	Narrowed bool
 }
 
 // history lists what changed in each series, oldest first.
 func history() []change {
+	const opts, envs, list, dirs, pillar = "_master_opts", "_file_envs", "_file_list", "_dir_list", "_pillar"
 	return []change{
 		{2016, func(h *Habits) {
-			h.AuthTimeout, h.TopsCommand = time.Minute, "_ext_nodes"
-			h.StateOpening = []string{"_master_opts", "_file_envs", "_file_list", "_pillar"}
-			h.HighstateOpening = h.StateOpening
+			h.AuthTimeout, h.TopsCommand, h.Syncs, h.SourceHashes = time.Minute, "_ext_nodes", 12, 2
+			h.StateOpening, h.HighstateOpening = []string{opts, envs, envs, list, pillar}, []string{opts, envs, envs, list, pillar, envs, envs}
+			h.RecurseOpening = []Listing{{Cmd: list}, {Cmd: dirs}, {Cmd: dirs}}
 		}},
-		{2017, func(h *Habits) { h.AuthTimeout, h.FindsFiles = 5*time.Second, true }},
-		{2019, func(h *Habits) {
-			h.TopsCommand, h.StateOpening = "_master_tops", []string{"_master_opts", "_pillar", "_file_list"}
+		{2017, func(h *Habits) {
+			h.AuthTimeout, h.FindsFiles, h.Syncs, h.SourceHashes = 5*time.Second, true, 13, 1
+			h.StateOpening, h.HighstateOpening = []string{opts, envs, list, pillar}, []string{opts, envs, list, pillar, envs}
 		}},
-		{3005, func(h *Habits) { h.Resends, h.KeepsConnection = true, true }},
-		{3006, func(h *Habits) { h.ReturnsUser = true }},
-		{3008, func(h *Habits) { h.RegistersResources, h.FindsFiles = true, false }},
+		{2018, func(h *Habits) { h.SendsExtraData, h.Syncs = true, 14 }},
+		{2019, func(h *Habits) { h.Syncs = 16 }},
+		{3000, func(h *Habits) { h.Syncs = 17 }},
+		{3001, func(h *Habits) {
+			h.StateOpening, h.HighstateOpening = []string{opts, pillar, list}, []string{opts, pillar, envs}
+		}},
+		{3003, func(h *Habits) { h.TopsCommand = "_master_tops" }},
+		{3005, func(h *Habits) {
+			h.Resends, h.KeepsConnection, h.FileConnections, h.Stamped = true, true, PerRequest, []string{"_return", "_minion_event"}
+		}},
+		{3006, func(h *Habits) {
+			h.ReturnsUser, h.FileConnections, h.RecurseOpening = true, PerJob, []Listing{{Cmd: list}, {Cmd: dirs}, {Cmd: dirs, Narrowed: true}}
+		}},
+		{3007, func(h *Habits) { h.Stamped = []string{"_return"} }},
+		{3008, func(h *Habits) {
+			h.RegistersResources, h.FindsFiles, h.Syncs, h.RecurseOpening = true, false, 18, []Listing{{Cmd: dirs}}
+		}},
 	}
 }
 

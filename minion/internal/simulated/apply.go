@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +22,11 @@ func (r *stateRun) apply(ctx context.Context, shape draw) (any, error) {
 		return results.Set("no_|-states_|-states_|-None", value.NewMap("result", false, "name", "No States", "changes", value.NewMap(),
 			"comment", "No Top file or master_tops data matches found. Please see master log for details.", "__run_num__", 0)), nil
 	}
+	files, done := r.nextStage()
+	defer done()
 	for i, state := range r.states {
 		began := time.Now()
-		changed, err := r.fetchSources(ctx, state)
+		changed, err := r.fetchSources(ctx, files, state)
 		if stopped := wait.For(ctx, shape.time/time.Duration(len(r.states))); stopped != nil {
 			return nil, stopped
 		}
@@ -45,13 +48,13 @@ func (r *stateRun) apply(ctx context.Context, shape draw) (any, error) {
 }
 
 // fetchSources makes a state's requests. Of several sources it takes the first that exists.
-func (r *stateRun) fetchSources(ctx context.Context, state gathered) (changed bool, err error) {
+func (r *stateRun) fetchSources(ctx context.Context, files job.Files, state gathered) (changed bool, err error) {
 	for _, url := range state.sources {
 		file, _ := parseURL(url, state.saltenv)
 		if state.function == "file.recurse" {
-			changed, err = r.fetchTree(ctx, file)
+			changed, err = r.fetchTree(ctx, files, file)
 		} else {
-			changed, err = r.fetchSource(ctx, file, state.function == "file.managed")
+			changed, err = r.fetchSource(ctx, files, file, state.function == "file.managed")
 		}
 		if !errors.Is(err, job.ErrNotFound) {
 			return changed, err
@@ -61,28 +64,37 @@ func (r *stateRun) fetchSources(ctx context.Context, state gathered) (changed bo
 	return false, err
 }
 
-func (r *stateRun) fetchSource(ctx context.Context, file fileID, managed bool) (changed bool, err error) {
-	if managed {
-		// The state asks for the hash, and then so does the file client.
-		if _, _, err := r.host.Files().Hash(ctx, file.saltenv, file.path); err != nil {
+func (r *stateRun) fetchSource(ctx context.Context, files job.Files, file fileID, managed bool) (changed bool, err error) {
+	for i := 0; managed && i < r.host.Release().SourceHashes; i++ {
+		if _, _, err := files.Hash(ctx, file.saltenv, file.path); err != nil {
 			return false, err
 		}
 	}
-	cached, err := r.fetch(ctx, file, false)
+	cached, err := r.fetch(ctx, files, file, false)
 	return cached.changed, err
 }
 
-func (r *stateRun) fetchTree(ctx context.Context, dir fileID) (changed bool, err error) {
+func (r *stateRun) fetchTree(ctx context.Context, files job.Files, dir fileID) (changed bool, err error) {
 	prefix := strings.TrimSuffix(dir.path, "/") + "/"
-	if _, err := r.host.Files().Dirs(ctx, dir.saltenv, ""); err != nil {
-		return false, err
+	for _, listing := range r.host.Release().RecurseOpening {
+		list, under := files.List, ""
+		if listing.Cmd == "_dir_list" {
+			list = files.Dirs
+		}
+		if listing.Narrowed {
+			under = prefix
+		}
+		if _, err := list(ctx, dir.saltenv, under); err != nil {
+			return false, err
+		}
 	}
-	paths, err := r.host.Files().List(ctx, dir.saltenv, prefix)
-	if err == nil && len(paths) == 0 {
+	paths, err := files.List(ctx, dir.saltenv, prefix)
+	// A master drops the slash, and so lists whatever begins with the folder's name.
+	if paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.HasPrefix(path, prefix) }); err == nil && len(paths) == 0 {
 		err = job.ErrNotFound
 	}
 	for _, path := range paths {
-		fileChanged, err := r.fetchSource(ctx, fileID{dir.saltenv, path}, true)
+		fileChanged, err := r.fetchSource(ctx, files, fileID{dir.saltenv, path}, true)
 		if err != nil {
 			return false, err
 		}

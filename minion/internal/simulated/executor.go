@@ -81,6 +81,7 @@ func (e *Executor) Sabotage(decide func(load *value.Map) Sabotage) { e.saboteur.
 type Host interface {
 	job.Host
 	Release() *release.Release
+	SeparateFiles() (files job.Files, done func())
 }
 
 // call is one function call in progress.

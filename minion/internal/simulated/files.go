@@ -12,6 +12,7 @@ import (
 
 	"brine/internal/crypt"
 	"brine/minion/internal/job"
+	"brine/minion/internal/release"
 )
 
 const (
@@ -62,8 +63,7 @@ func (f *fileCache) put(file fileID, cached cachedFile) {
 
 // fetch makes the requests of Salt's cp.cache_file: it asks for the hash, and
 // downloads the file unless it has it. With read, it also scans the file.
-func (c *call) fetch(ctx context.Context, file fileID, read bool) (cachedFile, error) {
-	files := c.host.Files()
+func (c *call) fetch(ctx context.Context, files job.Files, file fileID, read bool) (cachedFile, error) {
 	sum, hashType, err := files.Hash(ctx, file.saltenv, file.path)
 	if c.host.Release().FindsFiles && (err == nil || errors.Is(err, job.ErrNotFound)) {
 		// Only the request matters: the answer is a mode for a file that is never written.
@@ -86,6 +86,14 @@ func (c *call) fetch(ctx context.Context, file fileID, read bool) (cachedFile, e
 	c.executor.files.put(file, cached)
 	cached.changed = true
 	return cached, nil
+}
+
+// nextStage returns the file server for a further stage of a state run.
+func (c *call) nextStage() (files job.Files, done func()) {
+	if c.host.Release().FileConnections == release.PerStage {
+		return c.host.SeparateFiles()
+	}
+	return c.host.Files(), func() {}
 }
 
 // download checks a file against its hash, and returns its text if asked to keep it.

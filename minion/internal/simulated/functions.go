@@ -17,6 +17,14 @@ type function struct {
 	run       func(ctx context.Context, c *call) (any, error)
 }
 
+// nested makes a function name its outputter, as a few of Salt's do.
+func nested(f function) function {
+	return function{f.signature, func(ctx context.Context, c *call) (any, error) {
+		c.out = "nested"
+		return f.run(ctx, c)
+	}}
+}
+
 const anything = "*args, **kwargs"
 
 // lookup is the table of the functions that need no behaviour to be answered.
@@ -87,13 +95,13 @@ func dataFunction(name string) function {
 	const get, item = "key, default='', delimiter=':', **kwargs", "*args, default='', delimiter=':', **kwargs"
 	switch name {
 	case "grains.items":
-		return plain("sanitize=False", func(c *call) any { return c.host.Grains() })
+		return nested(plain("sanitize=False", func(c *call) any { return c.host.Grains() }))
 	case "grains.ls":
 		return plain("", func(c *call) any { return value.From(slices.Sorted(slices.Values(c.host.Grains().Names()))) })
 	case "grains.get":
 		return plain(get, func(c *call) any { return c.find(c.host.Grains(), c.args.Text("key")) })
 	case "grains.item":
-		return plain(item, func(c *call) any { return c.pick(c.host.Grains()) })
+		return nested(plain(item, func(c *call) any { return c.pick(c.host.Grains()) }))
 	case "grains.has_value":
 		return plain("key", func(c *call) any {
 			_, found := value.Traverse(c.host.Grains(), c.args.Text("key"), ":")

@@ -60,7 +60,7 @@ func cacheFile(ctx context.Context, c *call) (any, error) {
 	if !ok {
 		return nil, pycall.Failf("a simulated minion fetches only salt:// URLs")
 	}
-	_, err := c.fetch(ctx, file, false)
+	_, err := c.fetch(ctx, c.host.Files(), file, false)
 	if errors.Is(err, job.ErrNotFound) {
 		return false, nil
 	}
@@ -122,7 +122,7 @@ func commandFunction(name string) function {
 
 func script(ctx context.Context, c *call) (any, error) {
 	if file, ok := parseURL(c.args.Text("source"), c.args.Text("saltenv")); ok {
-		if _, err := c.fetch(ctx, file, false); errors.Is(err, job.ErrNotFound) {
+		if _, err := c.fetch(ctx, c.host.Files(), file, false); errors.Is(err, job.ErrNotFound) {
 			c.draw.size = 0
 			return value.NewMap("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true), nil
 		} else if err != nil {

@@ -21,7 +21,7 @@ const (
 )
 
 // maxStateFiles ends a run whose includes and imports never do.
-const maxStateFiles = 5000
+const maxStateFiles = 20_000
 
 func stateFunction(name string) function {
 	switch name {
@@ -37,8 +37,10 @@ type stateRun struct {
 	saltenv  string
 	pillar   *value.Map
 	listings map[string][]string
-	seen     map[fileID]bool
-	states   []gathered
+	// seen holds the SLS names gathered, as paths with no ending.
+	seen      map[fileID]bool
+	filesRead int
+	states    []gathered
 	// mistakes are what Salt would answer in place of results.
 	mistakes []any
 }
@@ -142,6 +144,9 @@ func (r *stateRun) gatherTop(ctx context.Context) error {
 	if _, err := r.host.Request(ctx, r.host.Release().TopsCommand, value.NewMap("opts", options)); err != nil {
 		return err
 	}
+	if err := r.sync(ctx); err != nil {
+		return err
+	}
 	for saltenv, targets := range top.top.Named() {
 		byTarget, _ := targets.(*value.Map)
 		for target, entries := range byTarget.Named() {
@@ -171,18 +176,17 @@ func (r *stateRun) assigned(target string, entries any) (names []string) {
 	return names
 }
 
+// gatherAll gathers SLS names, which may be globs.
 func (r *stateRun) gatherAll(ctx context.Context, saltenv string, names []string) error {
-	for _, name := range names {
+	for _, pattern := range names {
 		paths, err := r.listing(ctx, saltenv)
 		if err != nil {
 			return err
 		}
-		found := slsPaths(paths, name)
-		if len(found) == 0 {
-			r.mistakes = append(r.mistakes, fmt.Sprintf("No matching sls found for '%s' in env '%s'", name, saltenv))
-		}
-		for _, slsPath := range found {
-			if err := r.gatherSLS(ctx, fileID{saltenv, slsPath}); err != nil {
+		for _, name := range expand(pattern, paths) {
+			if err := r.gatherNamed(ctx, saltenv, name); errors.Is(err, job.ErrNotFound) {
+				r.mistakes = append(r.mistakes, fmt.Sprintf("No matching sls found for '%s' in env '%s'", name, saltenv))
+			} else if err != nil {
 				return err
 			}
 		}
@@ -190,23 +194,33 @@ func (r *stateRun) gatherAll(ctx context.Context, saltenv string, names []string
 	return nil
 }
 
-// slsPaths finds the files that an SLS name or glob means among sorted paths.
-func slsPaths(paths []string, name string) (found []string) {
-	if strings.ContainsAny(name, "*?[") {
+// expand returns the SLS names that a glob matches, or else the text itself.
+func expand(pattern string, paths []string) (names []string) {
+	if strings.ContainsAny(pattern, "*?[") {
 		for _, candidate := range paths {
-			if strings.HasSuffix(candidate, ".sls") && match.Glob(name, slsName(candidate)) {
-				found = append(found, candidate)
+			if strings.HasSuffix(candidate, ".sls") && match.Glob(pattern, slsName(candidate)) {
+				names = append(names, slsName(candidate))
 			}
 		}
-		return found
 	}
+	if len(names) == 0 {
+		return []string{pattern}
+	}
+	return names
+}
+
+// gatherNamed tries both of a name's paths, as Salt does although it has the listing.
+func (r *stateRun) gatherNamed(ctx context.Context, saltenv, name string) error {
 	stem := strings.ReplaceAll(name, ".", "/")
-	for _, candidate := range []string{stem + ".sls", stem + "/init.sls"} {
-		if _, ok := slices.BinarySearch(paths, candidate); ok {
-			return []string{candidate}
-		}
+	if r.seen[fileID{saltenv, stem}] {
+		return nil
 	}
-	return nil
+	r.seen[fileID{saltenv, stem}] = true
+	err := r.gatherSLS(ctx, fileID{saltenv, stem + ".sls"})
+	if errors.Is(err, job.ErrNotFound) {
+		err = r.gatherSLS(ctx, fileID{saltenv, stem + "/init.sls"})
+	}
+	return err
 }
 
 func slsName(slsPath string) string {
@@ -214,9 +228,6 @@ func slsName(slsPath string) string {
 }
 
 func (r *stateRun) gatherSLS(ctx context.Context, file fileID) error {
-	if r.seen[file] {
-		return nil
-	}
 	sls, err := r.read(ctx, file)
 	if err != nil {
 		return err
@@ -238,10 +249,17 @@ func (r *stateRun) gatherSLS(ctx context.Context, file fileID) error {
 
 // read fetches a state file and the templates that it imports.
 func (r *stateRun) read(ctx context.Context, file fileID) (*document, error) {
-	if r.seen[file] = true; len(r.seen) > maxStateFiles {
+	imports, done := r.nextStage()
+	defer done()
+	return r.readWith(ctx, r.host.Files(), imports, file, map[fileID]bool{})
+}
+
+func (r *stateRun) readWith(ctx context.Context, files, imports job.Files, file fileID, rendered map[fileID]bool) (*document, error) {
+	if r.filesRead++; r.filesRead > maxStateFiles {
 		return nil, fmt.Errorf("a simulated state run reads at most %d state files", maxStateFiles)
 	}
-	cached, err := r.fetch(ctx, file, true)
+	rendered[file] = true
+	cached, err := r.fetch(ctx, files, file, true)
 	if err != nil {
 		return nil, err
 	}
@@ -249,12 +267,27 @@ func (r *stateRun) read(ctx context.Context, file fileID) (*document, error) {
 		if strings.HasPrefix(name, ".") {
 			name = path.Join(path.Dir(file.path), name)
 		}
-		if imported := (fileID{file.saltenv, name}); !r.seen[imported] {
+		if imported := (fileID{file.saltenv, name}); !rendered[imported] {
 			// An import that is missing may be in a branch that would not be taken.
-			if _, err := r.read(ctx, imported); err != nil && !errors.Is(err, job.ErrNotFound) {
+			if _, err := r.readWith(ctx, imports, imports, imported, rendered); err != nil && !errors.Is(err, job.ErrNotFound) {
 				return nil, err
 			}
 		}
 	}
 	return cached.document, nil
+}
+
+// sync makes the requests with which a highstate looks for custom modules, and fetches none.
+func (r *stateRun) sync(ctx context.Context) error {
+	if setting, set := r.host.Options().Lookup("autoload_dynamic_modules"); set && !value.Truthy(setting) {
+		return nil
+	}
+	for range r.host.Release().Syncs {
+		files, done := r.host.SeparateFiles()
+		_, err := files.List(ctx, r.saltenv, "")
+		if done(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

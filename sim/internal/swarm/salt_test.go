@@ -16,9 +16,9 @@ func TestSaltHearsEveryMinionOfBrineSwarm(t *testing.T) {
 	type master struct{ release, transport string }
 	masters := []master{{salttest.Latest, "zeromq"}, {salttest.LTS, "tcp"}, {salttest.Python2, "zeromq"}}
 	minions := 10
-	if os.Getenv("BRINE_TEST_RELEASES") == "all" {
+	if releases := chosenReleases(); releases != nil {
 		masters, minions = []master{{"2017.7.2", "tcp"}, {salttest.LTS, "tcp"}, {salttest.Latest, "tcp"}}, 200
-		for release := range strings.FieldsSeq("2016.3.1 2017.7.2 2018.3.3 3003 3004.2 3005.1 3006.9 3006.30 3007.1 3007.14 3007.17 3008.3 3008.6") {
+		for _, release := range releases {
 			masters = append(masters, master{release, "zeromq"})
 		}
 	}
