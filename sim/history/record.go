@@ -80,12 +80,30 @@ const (
 	FaultHit Kind = "fault-hit"
 	// OutageStarted: the fault cuts the path between Master and Minions, or
 	// every minion if none is listed. Outcome Lost means that it also destroys
-	// the jobs that those minions are running.
+	// the jobs that those minions are running. With Link, it cuts only that.
 	OutageStarted Kind = "outage-started"
 	// OutageEnded closes the outages of the fault Name.
 	OutageEnded Kind = "outage-ended"
+	// Hindered: the fault held one message to or from Master for the Took before At
+	// (Outcome Slowed), or destroyed it (Lost). Text is the kind of request, Count
+	// numbers the connection, and Minion and Submission are set where they are
+	// known. On LinkJobs the message is job JID.
+	Hindered Kind = "hindered"
 	// Rekeyed: a fault restarted Master or rotated its key, so minions must sign in again.
 	Rekeyed Kind = "rekeyed"
+)
+
+// Link is a part of the network. The empty Link is the minions': their requests, and in an outage their jobs too.
+type Link string
+
+// The links.
+const (
+	// LinkJobs is from the publish port to minions.
+	LinkJobs Link = "jobs"
+	// The others are from a caller to the request port.
+	LinkAPI    Link = "api"
+	LinkCLI    Link = "cli"
+	LinkClient Link = "client"
 )
 
 // What brine knows about itself.
@@ -148,6 +166,7 @@ type Record struct {
 	// Master counts from 0.
 	Master  int           `json:"master,omitempty"`
 	Minion  string        `json:"minion,omitempty"`
+	Link    Link          `json:"link,omitempty"`
 	JID     string        `json:"jid,omitempty"`
 	Took    time.Duration `json:"took,omitempty"`
 	Outcome Outcome       `json:"outcome,omitempty"`

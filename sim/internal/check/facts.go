@@ -20,13 +20,14 @@ type facts struct {
 	members     map[string]*member
 	submissions map[int64]*submission
 	// owners maps each jid to the first submission that had it.
-	owners  map[string]*submission
-	outages []outage
-	gaps    []gap
-	phases  map[string]time.Duration
-	stalls  []span
-	stalled coverage
-	last    time.Duration
+	owners   map[string]*submission
+	outages  []outage
+	hindered hindrances
+	gaps     []gap
+	phases   map[string]time.Duration
+	stalls   []span
+	stalled  coverage
+	last     time.Duration
 	// complete is set if the run went to its end.
 	complete bool
 }
@@ -57,10 +58,11 @@ type outage struct {
 	// minions is nil for an outage of every minion.
 	minions map[string]bool
 	lossy   bool
+	link    history.Link
 }
 
 func (o outage) cuts(minion string, master int) bool {
-	return o.master == master && (o.minions == nil || minion == "" || o.minions[minion])
+	return (o.link == "" || o.link == history.LinkJobs) && o.master == master && (o.minions == nil || minion == "" || o.minions[minion])
 }
 
 func newFacts(layout history.Layout) *facts {
@@ -93,6 +95,8 @@ func (f *facts) observe(record *history.Record) *submission {
 		f.observeLink(record)
 	case history.OutageStarted, history.OutageEnded:
 		f.observeOutage(record)
+	case history.Hindered, history.Acknowledged:
+		f.hindered.observe(record)
 	case history.PhaseBegan:
 		f.phases[record.Name] = record.At
 	case history.Stalled:
@@ -108,7 +112,7 @@ func (f *facts) observe(record *history.Record) *submission {
 	}
 	if s != nil {
 		if record.JID != "" && f.owners[record.JID] == nil {
-			f.owners[record.JID] = s
+			f.owners[record.JID], s.jids = s, append(s.jids, record.JID)
 		}
 		s.advance(record, f.members[record.Minion])
 	}
@@ -163,7 +167,7 @@ func (f *facts) observeOutage(record *history.Record) {
 		}
 		return
 	}
-	o := outage{span: span{record.At, forever}, fault: record.Name, master: record.Master, lossy: record.Outcome == history.Lost}
+	o := outage{span: span{record.At, forever}, fault: record.Name, master: record.Master, lossy: record.Outcome == history.Lost, link: record.Link}
 	if len(record.Minions) > 0 {
 		o.minions = make(map[string]bool, len(record.Minions))
 		for _, id := range record.Minions {
@@ -222,7 +226,7 @@ func (f *facts) unheard(master int, during span, orForced bool) bool {
 // forced reports whether a gap began because a fault took its master down.
 func (f *facts) forced(g gap) bool {
 	return slices.ContainsFunc(f.outages, func(o outage) bool {
-		return o.master == g.master && o.minions == nil && o.touches(span{g.from, g.from})
+		return o.master == g.master && o.minions == nil && o.link == "" && o.touches(span{g.from, g.from})
 	})
 }
 

@@ -120,7 +120,9 @@ func (e *intactExam) finish() {
 	for _, record := range e.rejections {
 		if slices.ContainsFunc(e.damage, func(hit history.Record) bool {
 			sameMinion := hit.Minion == "" || record.Minion == "" || hit.Minion == record.Minion
-			return sameMinion && hit.At <= record.At && record.At <= hit.At+damageLasts
+			// Nothing that a fault spoils goes to the bus, and a caller's messages go to no minion.
+			elsewhere := (record.Kind == history.Undecodable && record.Minion == "") || (isCaller(hit.Link) && record.Minion != "")
+			return sameMinion && !elsewhere && hit.At <= record.At && record.At <= hit.At+damageLasts
 		}) {
 			e.found.excuse("a message that a fault had damaged was rejected")
 			continue

@@ -72,7 +72,9 @@ func TestIntact(t *testing.T) {
 }
 
 func TestNoLostReturn(t *testing.T) {
-	down := func(when float64) records { return one(when, history.Record{Kind: history.MinionDown, Minion: "web-1"}) }
+	down := func(when float64) records {
+		return one(when, history.Record{Kind: history.MinionDown, Minion: "web-1"})
+	}
 	up := func(when float64) records { return one(when, history.Record{Kind: history.MinionUp, Minion: "web-1"}) }
 	realJob := func(id int64, when float64) records {
 		return slices.Concat(submit(id, "pings", "db-0", when), published(id, jidOf(id), when))

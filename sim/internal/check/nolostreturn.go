@@ -17,10 +17,12 @@ type lostReturnExam struct {
 	found *finding
 	// answered is, for each real minion, the send time of the latest job so far that it answered.
 	answered map[*member]time.Duration
+	// spent counts the destroyed jobs that have served as an excuse.
+	spent map[jobCopy]int
 }
 
 func (noLostReturn) start(facts *facts, found *finding) examination {
-	e := &lostReturnExam{facts, found, map[*member]time.Duration{}}
+	e := &lostReturnExam{facts, found, map[*member]time.Duration{}, map[jobCopy]int{}}
 	return examination{unit: "job-minion pairs", finish: func() {
 		for s := range facts.jobs() {
 			if !accepted(s) {
@@ -48,7 +50,7 @@ func (e *lostReturnExam) examine(s *submission, m *member, runs []run) {
 	if len(runs) > 0 {
 		furthest = runs[len(runs)-1]
 	}
-	if furthest.received == 0 && e.notLive(s, m) {
+	if furthest.received == 0 && (e.destroyed(m, runs, s) || e.notLive(s, m)) {
 		return
 	}
 	since := span{s.sent, e.facts.watchEnd()}

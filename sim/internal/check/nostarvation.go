@@ -27,6 +27,12 @@ type noStarvation struct {
 	Limit time.Duration `yaml:"limit" min:"1ms" doc:"The longest wait, from the real send."`
 }
 
+// The two requests of a job.
+const (
+	thePublish = "the publish"
+	theReturn  = "the return"
+)
+
 // request is one that waited past the limit, or whose caller gave up.
 type request struct {
 	span
@@ -71,7 +77,7 @@ func (e *starvationExam) observe(record *history.Record, s *submission) {
 	switch {
 	case !e.includes(s) || (e.Workload == "" && s.workload.Slow):
 	case record.Kind == history.Acknowledged:
-		e.consider(request{span{record.At - record.Took, record.At}, s.id, s.workload, "the return", record.Minion, record.JID, record.Master, record.Outcome == history.OK})
+		e.consider(request{span{record.At - record.Took, record.At}, s.id, s.workload, theReturn, record.Minion, record.JID, record.Master, record.Outcome == history.OK})
 	case record.Kind == history.Done && (record.Outcome == history.Refused || (record.Outcome == history.Failed && !s.workload.Publishes)) && record.At-s.sent <= e.Limit:
 		// A quick error shows nothing about waiting, so it must not count toward a pass.
 		e.found.excuse("the request failed at once")
@@ -84,7 +90,7 @@ func (e *starvationExam) observe(record *history.Record, s *submission) {
 func firstRequest(s *submission, end time.Duration, answered bool) request {
 	r := request{span{s.sent, end}, s.id, s.workload, "the " + s.workload.Kind + " request", s.soleTarget(), s.told, s.master, answered}
 	if s.workload.Publishes {
-		r.what = "the publish"
+		r.what = thePublish
 		if s.published != 0 {
 			r.to, r.answered = s.published, true
 		}
@@ -128,14 +134,18 @@ func (e *starvationExam) finish() {
 
 func (e *starvationExam) judge(r request, load []coverage, workers int) {
 	wait, own := r.span, time.Duration(0)
-	o, cut := e.facts.firstOutage(r.minion, r.master, wait)
+	o, cut := e.facts.outageOf(r)
 	if cut {
 		wait.to = max(wait.from, o.from)
 	}
 	if r.workload.Kind == pillarKind {
 		own = covered(e.delays[r.minion], 1).within(wait)
 	}
+	surely, perhaps := e.facts.hindered.delayOf(r, wait)
+	own += surely
 	switch {
+	case e.facts.net(wait)-own > e.Limit && e.facts.net(wait)-own-perhaps <= e.Limit:
+		e.found.doubt("a fault held or destroyed a message that may have been this request's")
 	case e.facts.net(wait)-own > e.Limit:
 		e.found.Examined++
 		cause, story := starvationCause(wait, e.Limit, load, workers)

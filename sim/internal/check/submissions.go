@@ -23,6 +23,8 @@ type submission struct {
 	payload, args, expected    history.Digest
 	// told is the jid that the caller was given.
 	told string
+	// jids are all that it was seen under.
+	jids []string
 	// runs has, for each target, what it did under each jid. It is nil until one did anything.
 	runs [][]run
 }

@@ -21,6 +21,14 @@ import (
 func Kinds() []scenarios.Kind {
 	return []scenarios.Kind{
 		{Name: "slow-pillar", Summary: "Delays pillar renders for a group, through an external pillar.", New: newSlowPillar},
+		{Name: "latency", Summary: "Holds back chosen messages on a link to the master.", New: newLatency},
+		{Name: "bandwidth", Summary: "Makes a link to the master narrow.", New: newBandwidth},
+		{Name: "blackhole", Summary: "Lets nothing through a link, and tells neither end.", New: newBlackhole},
+		{Name: "reset", Summary: "Ends a link's connections abruptly.", New: newReset},
+		{Name: "truncate", Summary: "Cuts chosen messages short.", New: newTruncate},
+		{Name: "drop", Summary: "Loses chosen messages.", New: newDrop},
+		{Name: "duplicate", Summary: "Delivers chosen requests or jobs twice.", New: newDuplicate},
+		{Name: "slow-reader", Summary: "A subscriber to publishes or events stops reading.", New: newSlowReader},
 	}
 }
 

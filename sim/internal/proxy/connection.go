@@ -16,6 +16,7 @@ const maxUnanswered = 1 << 14
 // connection joins one peer to the master.
 type connection struct {
 	proxy        *Proxy
+	number       int64
 	subscription bool
 	peer         net.Conn
 	// ctx ends with the connection.
@@ -39,7 +40,7 @@ type exchange struct {
 }
 
 func newConnection(ctx context.Context, proxy *Proxy, peer net.Conn, subscription bool) *connection {
-	c := &connection{proxy: proxy, peer: peer, subscription: subscription}
+	c := &connection{proxy: proxy, number: proxy.accepted.Add(1), peer: peer, subscription: subscription}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	return c
 }

@@ -41,6 +41,8 @@ const (
 // Message is a request, reply or job that passes through.
 type Message struct {
 	Direction Direction
+	// Connection tells the connections of one proxy apart.
+	Connection int64
 	// Size is its length on the wire.
 	Size int
 	// Subject costs a decryption the first time that it is called.
@@ -105,7 +107,11 @@ func metadata(packed []byte) *value.Map {
 func (k *keyring) describeRequest(envelope []byte) Subject {
 	if string(text(envelope, "enc")) == "clear" {
 		load := field(envelope, "load")
-		return Subject{Kind: kindOf(string(text(load, "cmd"))), JID: string(text(load, "jid")), Metadata: metadata(field(load, "kwargs"))}
+		kind, keywords := kindOf(string(text(load, "cmd"))), "kwargs"
+		if kind == Runner {
+			keywords = "kwarg"
+		}
+		return Subject{Kind: kind, JID: string(text(load, "jid")), Metadata: metadata(field(load, keywords))}
 	}
 	sender := string(text(envelope, "id"))
 	load := k.open(sender, text(envelope, "load"))

@@ -89,7 +89,7 @@ func (p *pipe) takeReply(piece transport.Piece) {
 
 // judge lets each rule act on a message, and sends on what is left of it.
 func (p *pipe) judge(piece transport.Piece, e *exchange, subject func() Subject) {
-	message := &Message{Direction: p.direction, Size: len(piece.Raw), Subject: subject}
+	message := &Message{Direction: p.direction, Connection: p.conn.number, Size: len(piece.Raw), Subject: subject}
 	out := &parcel{message: message, raw: piece.Raw}
 	body, twice := piece.Body, false
 	for _, rule := range p.conn.proxy.active.Load().rules {

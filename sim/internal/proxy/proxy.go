@@ -47,10 +47,11 @@ type Options struct {
 
 // Proxy is safe for concurrent use.
 type Proxy struct {
-	options Options
-	keys    *keyring
-	servers []*link.Server
-	held    atomic.Int64
+	options  Options
+	keys     *keyring
+	servers  []*link.Server
+	held     atomic.Int64
+	accepted atomic.Int64
 	// active is replaced as a whole, so that passing a message takes no lock.
 	active atomic.Pointer[troubles]
 
@@ -139,7 +140,8 @@ func (p *Proxy) Connections() []Connection {
 // Subscription reports whether it goes to the publish port.
 func (c Connection) Subscription() bool { return c.inner.subscription }
 
-// Minion is whose it is, or "" if nothing on it has said so.
+// Minion is whose it is, or "" if nothing on it has said so. That is so for
+// libzmq's subscribers, and before version 3 for a connection that fetches files.
 func (c Connection) Minion() string { return c.inner.owner() }
 
 // Reset ends it at both ends with a TCP reset. What was on its way is lost.

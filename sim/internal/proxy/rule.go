@@ -48,7 +48,9 @@ func (p *Proxy) Apply(rule Rule) (heal func() error) {
 	r := &installed{Rule: rule, ended: make(chan struct{})}
 	p.change(func(t *troubles) { t.rules = append(t.rules, r) })
 	return func() error {
-		p.change(func(t *troubles) { t.rules = slices.DeleteFunc(t.rules, func(other *installed) bool { return other == r }) })
+		p.change(func(t *troubles) {
+			t.rules = slices.DeleteFunc(t.rules, func(other *installed) bool { return other == r })
+		})
 		close(r.ended)
 		if r.overflowed.Load() {
 			return fmt.Errorf("%w, %d bytes", ErrOverflow, p.options.MaxHeld)
@@ -87,7 +89,9 @@ func (p *Proxy) Stall(options Stall) (heal func()) {
 		s.catch(c)
 	}
 	return func() {
-		p.change(func(t *troubles) { t.stalls = slices.DeleteFunc(t.stalls, func(other *stall) bool { return other == s }) })
+		p.change(func(t *troubles) {
+			t.stalls = slices.DeleteFunc(t.stalls, func(other *stall) bool { return other == s })
+		})
 		close(s.ended)
 	}
 }

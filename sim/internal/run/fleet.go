@@ -34,6 +34,7 @@ func (r *Run) newSwarm(ctx context.Context) (*swarm.Swarm, error) {
 		simulated := swarm.Group{Group: group}
 		for _, master := range masters {
 			simulated.Masters = append(simulated.Masters, swarm.Master(master.AddressFor(group.Name)))
+			simulated.Proxied = simulated.Proxied || master.AddressFor(group.Name) != master.Address
 		}
 		config.Groups = append(config.Groups, simulated)
 	}

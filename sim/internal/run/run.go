@@ -125,6 +125,7 @@ func (r *Run) execute(ctx context.Context) (err error) {
 		return err
 	}
 	defer r.env.Swarm.Close()
+	r.faults.Meet(r.env.Swarm)
 	buses := make([]listen.Open, len(r.env.Running.Masters))
 	for i, master := range r.env.Running.Masters {
 		buses[i] = master.Events

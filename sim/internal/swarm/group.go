@@ -126,6 +126,9 @@ func (g *group) descriptors() int {
 	if g.overTCP {
 		each++
 	}
+	if g.Proxied {
+		each *= 3
+	}
 	return g.Count * each
 }
 

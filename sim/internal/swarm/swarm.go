@@ -37,6 +37,8 @@ type Group struct {
 	// Masters are hot unless the group's config says master_type: failover.
 	// Records name a master by its index here.
 	Masters []Master
+	// Proxied says that its connections pass through a proxy in this process, which takes two more open files for each.
+	Proxied bool
 	// IDPrefix, if set, makes ids of itself and a number, in place of the group's own.
 	IDPrefix string
 }

@@ -23,7 +23,9 @@ func (b *batch) Prepare(setup *Setup) (*Driver, error) {
 		return nil, err
 	}
 	driver := route.driver(setup, via,
-		func(ctx context.Context, c *call) Ending { return c.runSalt(ctx, "--batch-size="+strconv.Itoa(b.Batch)) },
+		func(ctx context.Context, c *call) Ending {
+			return c.runSalt(ctx, "--batch-size="+strconv.Itoa(b.Batch))
+		},
 		func(s *Submission) client.Job {
 			return client.Job{Function: "test.echo", Args: []any{setup.Run.Token(s.Submission)}}
 		})

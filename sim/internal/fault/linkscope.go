@@ -1,0 +1,146 @@
+package fault
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/proxy"
+	"brine/sim/internal/target"
+)
+
+// linkScope chooses the links that a fault acts on.
+type linkScope struct {
+	Link    string              `yaml:"link" enum:"minions,api,cli,client" doc:"Whose link to the master: that of minions, salt-api, the salt command, or brine's own client, which also starts runners."`
+	Minions scenarios.GroupName `yaml:"minions" doc:"The group whose links are affected. By default, all."`
+	Masters []int               `yaml:"masters" min:"0" doc:"The masters at the far end, counted from 0. By default, all."`
+}
+
+func newLinkScope() linkScope { return linkScope{Link: string(target.PeerMinions)} }
+
+func (s linkScope) ofMinions() bool { return s.Link == string(target.PeerMinions) }
+
+func (s linkScope) reaches(master int) bool {
+	return len(s.Masters) == 0 || slices.Contains(s.Masters, master)
+}
+
+func (s linkScope) includes(link target.Link) bool {
+	return string(link.Peer) == s.Link && s.reaches(link.Master) && (s.Minions == "" || string(s.Minions) == link.Group)
+}
+
+func (s linkScope) Validate(scenario *scenarios.Scenario) error {
+	switch {
+	case s.Minions != "" && !s.ofMinions():
+		return &scenarios.KeyError{Key: "minions", Problem: "goes with link: minions, since no group owns the " + s.Link + " link"}
+	case s.Link == string(target.PeerAPI) && scenario.Master.API == "none":
+		return &scenarios.KeyError{Key: "link", Problem: "there is no API; set master.api to cherrypy or tornado"}
+	case len(s.Masters) > 0 && slices.Max(s.Masters) >= scenario.Master.Count:
+		return &scenarios.KeyError{Key: "masters", Problem: fmt.Sprintf("there is no master %d: master.count is %d, and they count from 0", slices.Max(s.Masters), scenario.Master.Count)}
+	}
+	return nil
+}
+
+// intercept has proxies put on the chosen links, for the fault of that kind.
+func (s linkScope) intercept(setup *Setup, kind string) error {
+	if err := setup.Target.Require("the fault " + kind); err != nil {
+		return err
+	}
+	n, err := Shared(setup, newNetwork)
+	if err == nil {
+		n.wanted = append(n.wanted, s)
+	}
+	return err
+}
+
+func (s linkScope) paths(env *Env) []*path {
+	n, _ := Shared(env.Setup, newNetwork) // Prepare has made it.
+	return slices.DeleteFunc(slices.Clone(n.paths), func(p *path) bool { return !s.includes(p.Link) })
+}
+
+// messageScope chooses messages on those links.
+type messageScope struct {
+	linkScope
+	Request     string            `yaml:"request" enum:"sign-in,return,pillar,file,event,mine,peer,publish,runner,wheel,token" doc:"Only this kind of request and its reply. A job counts as publish. By default, any."`
+	Direction   string            `yaml:"direction" enum:"request,reply,job" doc:"Only requests to the master, its replies, or jobs going out to minions. By default, all."`
+	Probability scenarios.Percent `yaml:"probability" doc:"The share of the chosen messages that is affected."`
+	Hits        int               `yaml:"hits" min:"1" doc:"Stops after this many hits. By default, no limit."`
+}
+
+func newMessageScope() messageScope { return messageScope{linkScope: newLinkScope(), Probability: 1} }
+
+// Validate refuses a scope that no message can be in.
+func (s messageScope) Validate(scenario *scenarios.Scenario) error {
+	kinds := strings.Fields("publish runner wheel token")
+	if s.ofMinions() {
+		kinds = strings.Fields("sign-in return pillar file event mine peer publish")
+	}
+	jobs, publish := s.Direction == string(proxy.Job), s.Request == string(proxy.Publish)
+	switch {
+	case s.Request != "" && !slices.Contains(kinds, s.Request):
+		return &scenarios.KeyError{Key: "request", Problem: fmt.Sprintf("the %s link carries only %s; choose one of them, or another link", s.Link, strings.Join(kinds, ", "))}
+	case jobs && !s.ofMinions():
+		return &scenarios.KeyError{Key: "direction", Problem: "jobs go out only on link: minions"}
+	case jobs && s.Request != "" && !publish:
+		return &scenarios.KeyError{Key: "direction", Problem: "a job is no " + s.Request + "; choose request or reply"}
+	case publish && s.ofMinions() && s.Direction != "" && !jobs:
+		return &scenarios.KeyError{Key: "direction", Problem: "minions send no publish; set link to api, cli or client, or direction to job"}
+	case s.Probability == 0:
+		return &scenarios.KeyError{Key: "probability", Problem: "0% would affect nothing"}
+	}
+	return s.linkScope.Validate(scenario)
+}
+
+// afflict has act decide on each chosen message until ctx ends, and then lets go of what is held.
+// Act records the hit. Any directions given are the only ones in which it is asked.
+func (s messageScope) afflict(ctx context.Context, env *Env, act func(*path, *proxy.Message) proxy.Action, only ...proxy.Direction) error {
+	if s.Direction != "" {
+		only = []proxy.Direction{proxy.Direction(s.Direction)}
+	}
+	chance := s.newLottery(env)
+	var unreadable atomic.Int64
+	chosen := func(m *proxy.Message) bool {
+		if len(only) > 0 && !slices.Contains(only, m.Direction) {
+			return false
+		}
+		if s.Request != "" && m.Subject().Kind == proxy.Unreadable {
+			unreadable.Add(1)
+		}
+		return (s.Request == "" || string(m.Subject().Kind) == s.Request) && ctx.Err() == nil && chance.draw()
+	}
+	var heals []func() error
+	for _, p := range s.paths(env) {
+		heals = append(heals, p.Apply(proxy.Rule{
+			Decide: func(m *proxy.Message) proxy.Action {
+				if !chosen(m) {
+					return proxy.Action{}
+				}
+				return act(p, m)
+			},
+			Held: func(m *proxy.Message, took time.Duration) {
+				p.hindered(env, m, history.Record{Outcome: history.Slowed, Took: took})
+			},
+			Stranded: func(m *proxy.Message) {
+				// A reply is stranded because its caller gave up, and is no further loss.
+				if m.Direction != proxy.Reply {
+					p.lost(env, m)
+				}
+			},
+		}))
+	}
+	<-ctx.Done()
+	var err error
+	for _, heal := range heals {
+		err = cmp.Or(heal(), err)
+	}
+	if n := unreadable.Load(); n > 0 {
+		err = errors.Join(err, fmt.Errorf("%d messages were under a key that the proxy had not seen, so their kind is not known", n))
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package fault
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"brine/internal/wait"
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/internal/proxy"
+)
+
+// reset ends connections abruptly, as a restarted load balancer does. With a request
+// or a direction it strikes as such a message passes, and otherwise at whatever is open.
+type reset struct {
+	messageScope
+	Every time.Duration `yaml:"every" min:"10ms" doc:"Repeats the reset of open connections. By default it happens once, as the window starts."`
+}
+
+func newReset() any { return &reset{messageScope: newMessageScope()} }
+
+func (f *reset) byMessage() bool { return f.Request != "" || f.Direction != "" }
+
+func (f *reset) Validate(scenario *scenarios.Scenario) error {
+	if f.Every > 0 && f.byMessage() {
+		return &scenarios.KeyError{Key: "every", Problem: "does not go with request or direction, where each chosen message brings a reset"}
+	}
+	return f.messageScope.Validate(scenario)
+}
+
+func (f *reset) Prepare(setup *Setup) error { return f.intercept(setup, "reset") }
+
+func (f *reset) Inject(ctx context.Context, env *Env) error {
+	if f.byMessage() {
+		return f.afflict(ctx, env, func(p *path, m *proxy.Message) proxy.Action {
+			p.hit(env, m, "")
+			p.lost(env, m)
+			if m.Direction == proxy.Job {
+				p.unsubscribed(env, []string{p.name(m.Subject().Minion)})
+			}
+			return proxy.Action{Reset: true}
+		})
+	}
+	chance := f.newLottery(env)
+	for again := true; again; again = f.Every > 0 && wait.For(ctx, f.Every) == nil {
+		for _, p := range f.paths(env) {
+			p.reset(env, slices.DeleteFunc(p.Connections(), func(proxy.Connection) bool { return !chance.draw() }))
+		}
+	}
+	<-ctx.Done()
+	return nil
+}
+
+func (p *path) reset(env *Env, connections []proxy.Connection) {
+	var subscribers []string
+	for _, c := range connections {
+		p.hitConnection(env, c)
+		if c.Subscription() {
+			subscribers = append(subscribers, p.name(c.Minion()))
+		} else {
+			loss := p.record(false)
+			loss.Minion, loss.Outcome = p.name(c.Minion()), history.Lost
+			env.record(history.Hindered, loss)
+		}
+		c.Reset()
+	}
+	if len(subscribers) > 0 {
+		p.unsubscribed(env, subscribers)
+	}
+}
+
+// unsubscribed records an outage of no length. Checks then excuse the jobs that these minions miss until they are back.
+func (p *path) unsubscribed(env *Env, minions []string) {
+	outage := p.record(true)
+	if outage.Minions = minions; slices.Contains(minions, "") {
+		outage.Minions = p.members
+	}
+	env.OutageStarted(outage)
+	env.OutageEnded()
+}
