@@ -32,9 +32,7 @@ type live struct {
 	header     history.Header
 	phase      string
 	phaseBegan time.Duration
-	// masters has, for each planned minion, a bit for each master that it is subscribed to.
-	masters    map[string]uint64
-	up         int
+	fleet      fleet
 	workloads  map[string]*liveWorkload
 	faults     map[string]*liveFault
 	violations map[string]int64
@@ -54,12 +52,7 @@ func (l *live) begin(header history.Header) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.header, l.phase = header, history.PhaseStart
-	l.masters, l.workloads, l.faults = map[string]uint64{}, map[string]*liveWorkload{}, map[string]*liveFault{}
-	for _, group := range header.Layout.Groups {
-		for _, id := range group.IDs {
-			l.masters[id] = 0
-		}
-	}
+	l.fleet, l.workloads, l.faults = newFleet(header.Layout), map[string]*liveWorkload{}, map[string]*liveFault{}
 	for _, workload := range header.Layout.Workloads {
 		l.workloads[workload.Name] = &liveWorkload{latencies: newHistogram(2)}
 	}
@@ -75,7 +68,7 @@ func (l *live) observe(record *history.Record) {
 	case history.PhaseBegan:
 		l.phase, l.phaseBegan = record.Name, record.At
 	case history.MinionUp, history.MinionDown:
-		l.subscribe(record)
+		l.fleet.observe(record)
 	case history.Planned, history.Done:
 		if workload := l.workloads[record.Name]; workload != nil {
 			workload.observe(record)
@@ -89,20 +82,6 @@ func (l *live) observe(record *history.Record) {
 			fault.hits++
 		}
 	}
-}
-
-func (l *live) subscribe(record *history.Record) {
-	before, planned := l.masters[record.Minion]
-	if !planned {
-		return
-	}
-	bit := uint64(1) << uint(record.Master)
-	after := before &^ bit
-	if record.Kind == history.MinionUp {
-		after |= bit
-	}
-	l.masters[record.Minion] = after
-	l.up += int(min(after, 1)) - int(min(before, 1))
 }
 
 func (w *liveWorkload) observe(record *history.Record) {
@@ -156,7 +135,7 @@ func (l *live) snapshot(elapsed time.Duration) snapshot {
 	s := snapshot{
 		title:   l.header.Scenario + " on " + targetName(l.header.Target, l.header.Repeat.Quirks),
 		elapsed: elapsed, phase: l.phase, phaseElapsed: max(elapsed-l.phaseBegan, 0), duration: l.header.Layout.Duration,
-		up: l.up, planned: len(l.masters), violations: l.violations,
+		up: l.fleet.up, planned: len(l.fleet.masters), violations: l.violations,
 	}
 	for _, workload := range l.header.Layout.Workloads {
 		w := l.workloads[workload.Name]

@@ -5,14 +5,18 @@ import "github.com/spf13/cobra"
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Each command has a file of its own.
+		newCompareCommand(),
 		newExecCommand(),
 		newKeyCommand(),
 		newMasterCommand(),
 		newMinionCommand(),
 		newListCommand(),
+		newReportCommand(),
 		newRunCommand(),
 		newSaltCommand(),
+		newSchemaCommand(),
 		newShowCommand(),
+		newSuiteCommand(),
 		newValidateCommand(),
 		newSwarmCommand(),
 	}

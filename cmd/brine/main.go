@@ -29,6 +29,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(commands()...)
+	addCompletions(root)
 	return root
 }
 

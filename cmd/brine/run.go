@@ -16,6 +16,7 @@ import (
 func newRunCommand() *cobra.Command {
 	var flags runFlags
 	var asJSON bool
+	var metricsAt string
 	command := &cobra.Command{
 		Use:   "run SCENARIO",
 		Short: "Run a scenario, from the catalogue or a file, and give a verdict",
@@ -25,12 +26,21 @@ Exit status: 0 pass, 1 a check failed, 2 bad input, 3 inconclusive, 4 could not 
 		Example: "  brine run fleet\n  brine run slow-pillar --salt 3008.3\n  brine run mine.yaml --set master.config.worker_threads=8 --out runs/eight",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if metricsAt != "" {
+				metrics, stop, err := serveMetrics(metricsAt, command.ErrOrStderr())
+				if err != nil {
+					return err
+				}
+				defer stop()
+				flags.options.Observers = []sim.Observer{metrics}
+			}
 			return runScenario(command, &flags, args[0], asJSON)
 		},
 	}
 	flags.addTo(command)
 	command.Flags().StringVar(&flags.options.Dir, "out", "", "the run's `folder` (default: a new one under brine-runs)")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON, and nothing else on stdout")
+	command.Flags().StringVar(&metricsAt, "metrics", "", "serve Prometheus metrics during the run at `[HOST:]PORT` (default host: 127.0.0.1)")
 	return command
 }
 
@@ -41,12 +51,13 @@ func runScenario(command *cobra.Command, flags *runFlags, source string, asJSON 
 	}
 	progress := reports.NewProgress(command.ErrOrStderr())
 	options := flags.options
-	options.Command, options.Notices, options.Observers = flags.repeatCommand(command, source), progress, []sim.Observer{progress}
+	options.Command, options.Notices, options.Observers = flags.repeatCommand(command, source), progress, append(options.Observers, progress)
 	judged, dir, err := sim.Run(command.Context(), scenario, options)
 	progress.Stop()
 	if judged == nil {
 		return err
 	}
+	err = errors.Join(err, reports.Run{Dir: dir, Result: judged}.SavePage())
 	command.PrintErrln("The run is saved in", dir)
 	if asJSON {
 		err = errors.Join(err, printJSON(command.OutOrStdout(), judged))

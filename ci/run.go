@@ -1,0 +1,189 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"brine/internal/exit"
+	"brine/internal/plain"
+	"brine/internal/proc"
+	"brine/reports"
+	"brine/scenarios"
+	"brine/sim/result"
+)
+
+const (
+	// stopGrace lets an interrupted run write its result.
+	stopGrace = 30 * time.Second
+	logLines  = 15
+)
+
+// Options say how to run a suite.
+type Options struct {
+	// Brine is the program that carries out each run. A process for each keeps its costs and crashes its own.
+	Brine string
+	// Dir gets a folder for each case, which holds its runs, numbered from 1.
+	Dir string
+	// Python and AllowCode are passed on to each run, as --python and --allow-code.
+	Python    string
+	AllowCode bool
+	// Salt, if set, replaces the target of every case.
+	Salt string
+	// Seed is that of each case's first run. Later runs count up from it.
+	Seed int64
+	// Parallel is how many cases run at a time.
+	Parallel int
+	// Repeat, if above 0, runs each case exactly so often, in place of its attempts.
+	Repeat int
+	// Need is in how many of the repeats a known bug must show. By default, in all.
+	Need int
+	// Progress is told of each run as it starts and ends.
+	Progress io.Writer
+}
+
+type runner struct {
+	Options
+	// mu keeps the lines of parallel cases apart.
+	mu sync.Mutex
+}
+
+// Run carries out a suite's cases. If ctx ends first, the outcome tells what was not run.
+func Run(ctx context.Context, suite *scenarios.Suite, options Options) (*reports.Suite, error) {
+	r := &runner{Options: options}
+	cases := slices.Clone(suite.Cases)
+	limits := make([]time.Duration, len(cases))
+	for i := range cases {
+		var err error
+		if limits[i], err = r.prepare(&cases[i]); err != nil {
+			return nil, exit.Badf("case %s: %w", cases[i].Name, err)
+		}
+	}
+	outcome := &reports.Suite{Name: suite.Name, Summary: suite.Summary, Cases: make([]reports.Case, len(cases))}
+	var group errgroup.Group
+	group.SetLimit(max(options.Parallel, 1))
+	for i, c := range cases {
+		group.Go(func() error {
+			outcome.Cases[i] = r.runCase(ctx, c, limits[i])
+			return saveOutcome(options.Dir, outcome.Cases[i])
+		})
+	}
+	return outcome, group.Wait()
+}
+
+func (r *runner) prepare(c *scenarios.Case) (limit time.Duration, err error) {
+	if r.Salt != "" {
+		if len(c.Quirks) > 0 {
+			return 0, errors.New("it has quirks, which real Salt cannot take; choose other cases with --tag or --case")
+		}
+		c.Salt, c.SaltMaster, c.SaltMinion = r.Salt, "", ""
+	}
+	if _, err := os.Lstat(filepath.Join(r.Dir, c.Name)); err == nil {
+		return 0, fmt.Errorf("%s exists already; remove it, or give another --out", filepath.Join(r.Dir, c.Name))
+	}
+	return vet(*c)
+}
+
+func (r *runner) runCase(ctx context.Context, c scenarios.Case, limit time.Duration) reports.Case {
+	outcome := reports.Case{Name: c.Name, Expected: expectation(c)}
+	runs, need := c.Attempts, 1
+	if r.Repeat > 0 {
+		runs, need = r.Repeat, r.Repeat
+		if r.Need > 0 && len(c.Fails) > 0 {
+			need = r.Need
+		}
+	}
+	for n := 1; n <= runs && ctx.Err() == nil; n++ {
+		r.say("%s: run %d begins", c.Name, n)
+		run := r.runOnce(ctx, c, n, limit)
+		r.say("%s: run %d, after %.0f s, %s", c.Name, n, run.Seconds, run.Finding)
+		outcome.Runs = append(outcome.Runs, run)
+		if r.Repeat == 0 && !worthAnotherAttempt(run.Status) {
+			break
+		}
+	}
+	conclude(&outcome, need)
+	return outcome
+}
+
+func (r *runner) say(format string, args ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fmt.Fprintln(r.Progress, plain.Line(fmt.Sprintf(format, args...)))
+}
+
+func (r *runner) runOnce(ctx context.Context, c scenarios.Case, n int, limit time.Duration) reports.CaseRun {
+	run := reports.CaseRun{Dir: filepath.Join(c.Name, strconv.Itoa(n))}
+	dir := filepath.Join(r.Dir, run.Dir)
+	began := time.Now()
+	err := execute(ctx, r.command(c, n, dir), dir+".log", limit)
+	run.Seconds = time.Since(began).Seconds()
+	judged, loadErr := result.Load(dir)
+	if loadErr == nil {
+		run.Result = judged
+		run.Status, run.Finding = assess(c, judged)
+	}
+	if (err != nil || loadErr != nil) && run.Status != reports.Broken {
+		run.Status, run.Finding = reports.NotRun, "could not run"
+		run.Problem = strings.TrimSpace(fmt.Sprintf("%v\n%s", cmp.Or(err, loadErr), proc.Tail(dir+".log", logLines)))
+	}
+	return run
+}
+
+func (r *runner) command(c scenarios.Case, n int, dir string) []string {
+	argv := []string{r.Brine, "run", c.Scenario, "--out", dir, "--seed", strconv.FormatInt(r.Seed+int64(n-1), 10)}
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				argv = append(argv, flag, value)
+			}
+		}
+	}
+	add("--salt", c.Salt)
+	add("--salt-master", c.SaltMaster)
+	add("--salt-minion", c.SaltMinion)
+	add("--quirk", c.Quirks...)
+	add("--set", c.Set...)
+	if c.Salt+c.SaltMaster+c.SaltMinion != "" {
+		add("--python", r.Python)
+	}
+	if r.AllowCode {
+		argv = append(argv, "--allow-code")
+	}
+	return argv
+}
+
+// execute runs brine, and returns an error unless it ends with a verdict.
+func execute(ctx context.Context, argv []string, log string, limit time.Duration) error {
+	if err := os.MkdirAll(filepath.Dir(log), 0o755); err != nil {
+		return err
+	}
+	tree, err := proc.Start(proc.Spec{Argv: argv, Log: log})
+	if err != nil {
+		return err
+	}
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-tree.Done():
+	case <-ctx.Done():
+	case <-timer.C:
+		err = fmt.Errorf("the run had not ended after %v", limit)
+	}
+	tree.Stop(stopGrace)
+	if ended := tree.Exit(); err == nil && !slices.Contains([]exit.Code{exit.Pass, exit.Fail, exit.Inconclusive}, exit.Code(ended.Code)) {
+		err = ended
+	}
+	return err
+}

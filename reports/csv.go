@@ -1,0 +1,51 @@
+package reports
+
+import (
+	"encoding/csv"
+	"io"
+	"regexp"
+	"strconv"
+	"time"
+
+	"brine/internal/plain"
+	"brine/sim/history"
+)
+
+// writeCSV gives a row for each submission that ended, in the order of ending.
+func writeCSV(out io.Writer, run Run) error {
+	rows := csv.NewWriter(out)
+	// A failed write is kept by the writer, and reported at the end.
+	_ = rows.Write([]string{"submission", "workload", "minion", "jid", "due_seconds", "lag_ms", "latency_ms", "outcome", "error"})
+	open := inFlight{}
+	err := run.replay(func(history.Header) func(history.Record) {
+		return func(record history.Record) {
+			call := open.observe(&record)
+			if record.Kind != history.Done {
+				return
+			}
+			due, lag := record.At-record.Took, ""
+			if call.sent != 0 {
+				lag = decimal(call.sent-due, time.Millisecond, 3)
+			}
+			_ = rows.Write([]string{
+				strconv.FormatInt(record.Submission, 10), cell(record.Name), cell(call.minion), cell(call.jid),
+				decimal(due, time.Second, 6), lag, decimal(record.Took, time.Millisecond, 3), cell(string(record.Outcome)), cell(record.Text),
+			})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	rows.Flush()
+	return rows.Error()
+}
+
+func decimal(d, unit time.Duration, places int) string {
+	return strconv.FormatFloat(float64(d)/float64(unit), 'f', places, 64)
+}
+
+// formulaStart matches the start of a formula, also after what another locale's spreadsheet takes for a separator.
+var formulaStart = regexp.MustCompile(`(^|;)([\s\pZ"]*[=+\-@＝＋－＠])`)
+
+// cell keeps a spreadsheet from evaluating text, by the apostrophe that spreadsheets use for that.
+func cell(text string) string { return formulaStart.ReplaceAllString(plain.Line(text), "$1'$2") }
