@@ -91,7 +91,19 @@ func (v *venv) createForPython2(ctx context.Context, python interpreter) error {
 	if err != nil {
 		return err
 	}
-	return v.run(ctx, filepath.Join(bin, "virtualenv"), "--no-periodic-update", "--python", python.path, v.dir)
+	if err := v.run(ctx, filepath.Join(bin, "virtualenv"), "--no-periodic-update", "--python", python.path, v.dir); err != nil {
+		return err
+	}
+	// The interpreter is copied, and conda's looks for its library beside itself.
+	original, err := filepath.EvalSymlinks(python.path)
+	if err != nil {
+		return err
+	}
+	const library = "lib/libpython2.7.so.1.0"
+	if found := firstFile(filepath.Dir(filepath.Dir(original)), library); found != "" {
+		return os.Symlink(found, filepath.Join(v.dir, library))
+	}
+	return nil
 }
 
 // install adds packages, with their bytecode: without it each daemon would compile Salt as it starts.
