@@ -8,7 +8,7 @@ import (
 func (m *Master) configureAPI(config *saltconf.Config) {
 	m.api = api.New(config, api.Options{
 		NewJID: func() string { return m.nextJID() }, // It is set later.
-		Quirks: api.Quirks{ResendWithoutJID: m.quirks[resendWithoutJID], ListenLate: m.quirks[listenLate]},
+		Quirks: api.Quirks{ResendWithoutJID: m.quirks[resendWithoutJID], ListenLate: m.quirks[listenAfterPublish]},
 		Log:    m.log,
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"brine/internal/client"
 	"brine/internal/exit"
 	"brine/internal/link"
 	"brine/internal/suggest"
@@ -23,10 +24,11 @@ const (
 	publishForGoneCallers  = "publish-for-gone-callers"
 	fireEveryReturn        = "fire-every-return"
 	waitForSlowSubscribers = "wait-for-slow-subscribers"
+	sharedEventQueue       = "shared-event-queue"
 	keepDeadConnections    = "keep-dead-connections"
 	keepEveryRequest       = "keep-every-request"
-	resendWithoutJID       = "resend-without-jid"
-	listenLate             = "listen-late"
+	resendWithoutJID       = client.ResendWithoutJID
+	listenAfterPublish     = "listen-after-publish"
 )
 
 // Quirks lists the master's quirks.
@@ -37,10 +39,11 @@ func Quirks() []Quirk {
 		{publishForGoneCallers, "Publishes a job although its caller has given up, as Salt does."},
 		{fireEveryReturn, "Fires an event for each copy of a resent return, as Salt does."},
 		{waitForSlowSubscribers, "Waits for a slow reader of publishes or events instead of cutting it off."},
+		{sharedEventQueue, "Keeps one queue of events for all listeners, and discards new events while the slowest has it full."},
 		{keepDeadConnections, "Never closes the descriptor of a connection that has ended."},
 		{keepEveryRequest, "Holds every request in memory for ever."},
-		{resendWithoutJID, "The API resends a publish that timed out but leaves each copy's jid to the master, as Salt does."},
-		{listenLate, "The API listens for returns only from the publish's reply until gather_job_timeout, as rest_tornado does."},
+		{resendWithoutJID, "The API and brine exec resend a publish that timed out but leave each copy's jid to the master, as Salt does."},
+		{listenAfterPublish, "The API listens for returns only from the publish's reply until gather_job_timeout, as rest_tornado does."},
 	}
 }
 
@@ -84,6 +87,13 @@ func (q quirkSet) subscriberLimits() link.Limits {
 		return link.Limits{Wait: true, Messages: waitingBacklog, Bytes: 1 << 20}
 	}
 	return link.Limits{}
+}
+
+func (q quirkSet) sharedEventMark() int {
+	if q[sharedEventQueue] {
+		return waitingBacklog
+	}
+	return 0
 }
 
 func (q quirkSet) listener(listener net.Listener, kept *hoard) net.Listener {

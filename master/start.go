@@ -123,6 +123,7 @@ func (m *Master) writeRunFiles() error {
 
 func (m *Master) serveBus() (err error) {
 	options := bus.ServerOptions{MaxEventSize: m.settings.maxEventSize, Limits: m.quirks.subscriberLimits(), Log: m.log}
+	options.SharedMark = m.quirks.sharedEventMark()
 	if m.events, err = bus.Serve(m.settings.bus, options); err != nil {
 		return fmt.Errorf("event bus: %w", err)
 	}

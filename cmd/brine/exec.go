@@ -38,13 +38,13 @@ func targetFlags() []targetFlag {
 }
 
 type execFlags struct {
-	configDir, delimiter, metadata, returner string
-	noParse                                  []string
-	timeout, batchWait                       float64
-	subset                                   int
-	batch                                    client.Batch
-	login                                    client.Credentials
-	output                                   *output.Flags
+	configDir, delimiter, metadata, returner, quirk string
+	noParse                                         []string
+	timeout, batchWait                              float64
+	subset                                          int
+	batch                                           client.Batch
+	login                                           client.Credentials
+	output                                          *output.Flags
 
 	async, static, showJID, verbose, hideTimeout, summary bool
 }
@@ -97,6 +97,7 @@ func (f *execFlags) declare(set *pflag.FlagSet) {
 	set.StringVarP(&f.login.Eauth, "eauth", "a", "", "log in by this external_auth system, not with the master's key")
 	set.StringVar(&f.login.Username, "username", "", "the user for --eauth")
 	set.StringVar(&f.login.Password, "password", "", "the password for --eauth (default: $SALTAPI_PASS)")
+	set.StringVar(&f.quirk, "quirk", "", "use the mechanism of a known bug: "+client.ResendWithoutJID)
 	f.output = output.AddFlags(set)
 }
 
@@ -150,6 +151,8 @@ func (f *execFlags) job(set *pflag.FlagSet, words []string) (client.Job, error) 
 	switch {
 	case strings.Contains(job.Function, ","):
 		return job, exit.Badf("several functions in one job (%s) are not supported: run each by itself", job.Function)
+	case f.quirk != "" && f.quirk != client.ResendWithoutJID:
+		return job, exit.Badf("--quirk: the only quirk of this command is %s, not %q", client.ResendWithoutJID, f.quirk)
 	case set.Changed("subset") && f.subset < 1:
 		return job, exit.Badf("--subset must be at least 1")
 	case set.Changed("batch") && f.batch.Validate() != nil:

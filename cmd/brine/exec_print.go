@@ -40,18 +40,26 @@ func (e *execRun) perform(ctx context.Context, job client.Job) (err error) {
 	if e.batch.Size != "" {
 		return e.performBatch(ctx, job)
 	}
-	job.JID = e.jids.Next()
+	job.JID = e.newJID()
 	if e.async {
-		if _, err = e.master.Publish(ctx, job); err == nil {
-			e.printf("Executed command with job ID: %s\n", job.JID)
+		var published client.Published
+		if published, err = e.master.Publish(ctx, job); err == nil {
+			e.printf("Executed command with job ID: %s\n", published.JID)
 		}
 	} else {
 		err = e.performAndWait(ctx, job)
 	}
-	if errors.Is(err, client.ErrUnknown) {
+	if errors.Is(err, client.ErrUnknown) && job.JID != "" {
 		err = fmt.Errorf("%w\nThe job may have run, or be running. To look it up: salt-run jobs.lookup_jid %s", err, job.JID)
 	}
 	return err
+}
+
+func (e *execRun) newJID() string {
+	if e.quirk == client.ResendWithoutJID {
+		return ""
+	}
+	return e.jids.Next()
 }
 
 func (e *execRun) performAndWait(ctx context.Context, job client.Job) error {
@@ -59,10 +67,10 @@ func (e *execRun) performAndWait(ctx context.Context, job client.Job) error {
 	if err != nil {
 		return err
 	}
-	e.printJID(job.JID)
+	e.printJID(running.JID)
 	outcome, err := running.Wait(ctx, e.show)
 	for _, id := range slices.Concat(outcome.Silent, outcome.Missing) {
-		e.show(client.NoReturn(id, job.JID))
+		e.show(client.NoReturn(id, running.JID))
 	}
 	if err == nil && outcome.Doubt != nil {
 		fmt.Fprintln(e.errors, "WARNING: some returns may have been missed:", outcome.Doubt)
@@ -72,7 +80,7 @@ func (e *execRun) performAndWait(ctx context.Context, job client.Job) error {
 
 func (e *execRun) performBatch(ctx context.Context, job client.Job) error {
 	batch := e.batch
-	batch.NewJID = e.jids.Next
+	batch.NewJID = e.newJID
 	batch.Starting = func(minions []string, jid string) {
 		if !e.static {
 			e.printf("\nExecuting run on %s\n\n", value.Repr(value.From(minions)))

@@ -24,7 +24,10 @@ type ServerOptions struct {
 	MaxEventSize int
 	// Limits say when a listener reads too slowly and is cut off.
 	Limits link.Limits
-	Listen link.Listen
+	// SharedMark, if positive, discards an event for every listener while any one has
+	// this many waiting. It exists to reproduce that bug.
+	SharedMark int
+	Listen     link.Listen
 	// Log is told why each peer was cut off.
 	Log *slog.Logger
 }
@@ -112,10 +115,26 @@ func (s *Server) send(event Packed) error {
 	frame := event.frame()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.pastSharedMark() {
+		return nil
+	}
 	for listener := range s.listeners {
 		_ = listener.Send(frame) // watch reports why a send failed.
 	}
 	return nil
+}
+
+// pastSharedMark needs mu.
+func (s *Server) pastSharedMark() bool {
+	if s.options.SharedMark <= 0 {
+		return false
+	}
+	for listener := range s.listeners {
+		if listener.Backlog() >= s.options.SharedMark {
+			return true
+		}
+	}
+	return false
 }
 
 // Subscribe returns a listener within this process, which gets every event fired

@@ -20,3 +20,6 @@ func (j *JIDs) Next() string {
 	j.last = max(j.last+1, time.Now().UnixMicro())
 	return strings.Replace(time.UnixMicro(j.last).UTC().Format("20060102150405.000000"), ".", "", 1)
 }
+
+// ResendWithoutJID names the quirk by which a client that resends leaves the jid to the master, as Salt's does.
+const ResendWithoutJID = "resend-without-jid"

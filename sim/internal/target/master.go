@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 
 	"brine/internal/apiclient"
 	"brine/internal/bus"
@@ -78,6 +79,9 @@ func (m *Master) Command(program string, args ...string) (proc.Spec, error) {
 		command, ok := map[string]string{"salt": "exec", "salt-key": "key"}[program]
 		if !ok {
 			return proc.Spec{}, exit.Badf("the built-in master has no %s command", program)
+		}
+		if command == "exec" && slices.Contains(m.target.flags.MasterQuirks, client.ResendWithoutJID) {
+			args = append([]string{"--quirk", client.ResendWithoutJID}, args...)
 		}
 		return proc.Spec{Argv: append([]string{m.target.flags.Executable, command}, args...)}, nil
 	}
