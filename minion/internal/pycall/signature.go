@@ -33,18 +33,19 @@ type parameters struct {
 
 func (s Signature) parse() parameters {
 	var p parameters
+	byName := false
 	for field := range strings.SplitSeq(string(s), ", ") {
 		switch {
 		case field == "":
 		case strings.HasPrefix(field, "**"):
 			p.extra = true
 		case strings.HasPrefix(field, "*"):
-			p.rest = true
+			p.rest, byName = field != "*", true
 		default:
 			field, unsupported := strings.CutPrefix(field, "!")
 			name, fallback, optional := strings.Cut(field, "=")
 			p.named = append(p.named, parameter{name, literal(fallback), !optional, unsupported})
-			if !p.rest {
+			if !byName {
 				p.positional++
 			}
 		}
@@ -71,9 +72,6 @@ func (p parameters) has(name string) bool {
 
 // Has reports whether s has a parameter of that name.
 func (s Signature) Has(name string) bool { return s.parse().has(name) }
-
-// TakesAnyKeyword reports whether s ends in **kwargs.
-func (s Signature) TakesAnyKeyword() bool { return s.parse().extra }
 
 // Required names the parameters that have no default.
 func (s Signature) Required() []string {
@@ -153,7 +151,7 @@ func (p parameters) complete(function string, named *value.Map) error {
 
 func (p parameters) tooMany(function string, given int) error {
 	takes := count(p.positional, "positional argument")
-	if least := slices.IndexFunc(p.named, func(q parameter) bool { return !q.required }); least >= 0 {
+	if least := slices.IndexFunc(p.named[:p.positional], func(q parameter) bool { return !q.required }); least >= 0 {
 		takes = fmt.Sprintf("from %d to %d positional arguments", least, p.positional)
 	}
 	verb := "were"
