@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"brine/internal/pycall"
+	"brine/internal/render"
 	"brine/internal/roots"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 // Source is a file on the file server or, if Local, on the minion.
@@ -32,7 +32,7 @@ func Parse(url, saltenv string) (Source, error) {
 		return Source{Saltenv: saltenv, Path: strings.TrimLeft(path, "/")}, nil
 	}
 	if path := strings.TrimPrefix(url, "file://"); filepath.IsAbs(path) {
-		return Source{Path: path, Local: true}, nil
+		return Source{Saltenv: saltenv, Path: path, Local: true}, nil
 	}
 	if scheme, _, found := strings.Cut(url, "://"); found {
 		// The rest of the URL may hold a password.
@@ -122,14 +122,7 @@ func (c Cache) Read(ctx context.Context, source Source) (string, error) {
 // States lists the SLS names of an environment.
 func (c Cache) States(ctx context.Context, saltenv string) ([]string, error) {
 	paths, err := c.List(ctx, saltenv, "")
-	var names []string
-	for _, path := range paths {
-		if name, ok := strings.CutSuffix(path, ".sls"); ok {
-			names = append(names, strings.ReplaceAll(strings.TrimSuffix(name, "/init"), "/", "."))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return render.Names(paths), err
 }
 
 // Lister is List, Dirs or EmptyDirs of a file server.

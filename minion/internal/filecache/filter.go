@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"brine/internal/match"
-	"brine/minion/internal/pycall"
+	"brine/internal/pycall"
 )
 
 // Filter is Salt's include_pat and exclude_pat: globs, or regular expressions after "E@".

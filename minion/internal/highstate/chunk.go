@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 )
 
 // Chunk is one call of one state function.

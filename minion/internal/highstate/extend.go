@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"brine/internal/match"
+	"brine/internal/pycall"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 )
 
 // extend lays each extension over its state. A strict one cannot add a module to an ID.

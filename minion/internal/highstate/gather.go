@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"brine/internal/match"
+	"brine/internal/render"
 	"brine/internal/value"
 	"brine/minion/internal/job"
 )
@@ -110,11 +111,11 @@ func (g *gatherer) load(name slsName) (part *High, found bool) {
 }
 
 func renderSLS(tree Tree, name slsName) (data any, isInit bool, err error) {
-	stem := strings.ReplaceAll(name.sls, ".", "/")
-	if data, err = tree.Render(name.saltenv, stem+".sls", name.sls); !errors.Is(err, job.ErrNotFound) {
+	paths := render.Paths(name.sls)
+	if data, err = tree.Render(name.saltenv, paths[0], name.sls); !errors.Is(err, job.ErrNotFound) {
 		return data, false, err
 	}
-	data, err = tree.Render(name.saltenv, stem+"/init.sls", name.sls)
+	data, err = tree.Render(name.saltenv, paths[1], name.sls)
 	return data, true, err
 }
 

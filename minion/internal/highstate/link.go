@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"brine/internal/match"
+	"brine/internal/pycall"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 )
 
 // Requisites names the supported requisites, in the order in which Salt links them.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"brine/internal/match"
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 // Top says which top files to read, and for whom.

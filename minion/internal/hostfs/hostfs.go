@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"brine/internal/pycall"
 	"brine/internal/roots"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 )
 
 // MaxRead bounds a file that has to be held in memory.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 // The parameters that the functions share, in the runs in which Salt has them.

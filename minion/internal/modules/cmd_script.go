@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 func cmdScript(s *session, a pycall.Args) (any, error) {

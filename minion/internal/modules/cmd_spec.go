@@ -10,10 +10,10 @@ import (
 	"strings"
 	"syscall"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 func (s *session) shell(a pycall.Args) string {

@@ -3,9 +3,9 @@ package modules
 import (
 	"errors"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 func eventModule() module {

@@ -8,12 +8,13 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"brine/internal/pycall"
+	"brine/internal/render"
 	"brine/internal/saltyaml"
 	"brine/internal/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 // function is one entry of a module's table.
@@ -28,14 +29,18 @@ type handler func(*session, pycall.Args) (any, error)
 type module map[string]function
 
 // Executor runs jobs on this host. One serves all the jobs of a minion.
-type Executor struct{ functions module }
+type Executor struct {
+	functions module
+	renderer  *render.Renderer
+}
 
 // New returns an executor with every module.
 func New() *Executor {
-	e := &Executor{functions: module{}}
+	e := &Executor{functions: module{}, renderer: render.New()}
 	for _, m := range []module{
+		// A later module replaces functions of an earlier one.
+		sharedModule(),
 		cmdModule(),
-		configModule(),
 		cpModule(),
 		eventModule(),
 		fileModule(),
@@ -71,7 +76,7 @@ func (e *Executor) Try(ctx context.Context, host job.Host, j *job.Job) (result j
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	s := &session{ctx: ctx, host: host, job: j, functions: e.functions}
+	s := &session{ctx: ctx, host: host, job: j, Executor: e}
 	args, kwargs := jobArguments(j.Arg)
 	if result.Return, err = s.invoke(j.Fun, args, kwargs); err != nil {
 		return result, err
@@ -135,10 +140,10 @@ const maxDepth = 32
 
 // session is one call of one function within a job.
 type session struct {
-	ctx       context.Context
-	host      job.Host
-	job       *job.Job
-	functions module
+	*Executor
+	ctx  context.Context
+	host job.Host
+	job  *job.Job
 	// depth is 0 for the job's own function.
 	depth   int
 	retcode int

@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"brine/internal/pycall"
 	"brine/internal/pyre"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 func fileModule() module {

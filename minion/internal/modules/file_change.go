@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"brine/internal/pycall"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 func linesArgument(a pycall.Args) []string {

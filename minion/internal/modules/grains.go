@@ -4,35 +4,22 @@ import (
 	"errors"
 	"slices"
 
+	"brine/internal/pycall"
+	"brine/internal/render"
 	"brine/internal/saltyaml"
 	"brine/internal/value"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 func grainsModule() module {
 	return module{
 		"grains.equals":    {"key, value", "Say whether a grain has a value.", grainsEquals},
-		"grains.filter_by": {"lookup_dict, grain='os_family', merge=None, default='default', base=None", "Pick an entry of lookup_dict by a grain.", grainsFilterBy},
-		"grains.get":       {"key, default='', delimiter=':'", "Return a grain.", grainsGet},
 		"grains.has_value": {"key", "Say whether a grain is set.", grainsHasValue},
-		"grains.item":      {"*keys, default='', delimiter=':'", "Return some grains.", grainsItem},
-		"grains.items":     {"!sanitize=False", "Return all grains.", func(s *session, _ pycall.Args) (any, error) { return s.host.Grains(), nil }},
 		"grains.ls":        {"", "List the names of the grains.", grainsLs},
 		"grains.setval":    {"key, val, destructive=False, refresh_pillar=True", "Set a grain, in the grains file too.", grainsSetval},
 		"grains.setvals":   {"grains, destructive=False, refresh_pillar=True", "Set several grains, in the grains file too.", grainsSetvals},
 	}
-}
-
-func grainsGet(s *session, a pycall.Args) (any, error) {
-	return lookUp(s.host.Grains(), a.Text("key"), a), nil
-}
-
-func grainsItem(s *session, a pycall.Args) (any, error) { return lookUpEach(s.host.Grains(), a), nil }
-
-func grainsFilterBy(s *session, a pycall.Args) (any, error) {
-	return filterBy(s.host.Grains(), a.Text("grain"), a)
 }
 
 func grainsLs(s *session, _ pycall.Args) (any, error) {
@@ -45,7 +32,7 @@ func grainsHasValue(s *session, a pycall.Args) (any, error) {
 }
 
 func grainsEquals(s *session, a pycall.Args) (any, error) {
-	return value.Str(lookUp(s.host.Grains(), a.Text("key"), a.With("default", ""))) == value.Str(a.Get("value")), nil
+	return value.Str(render.LookUp(s.host.Grains(), a.Text("key"), a.With("default", ""))) == value.Str(a.Get("value")), nil
 }
 
 func grainsSetval(s *session, a pycall.Args) (any, error) {

@@ -3,8 +3,8 @@ package modules
 import (
 	"cmp"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 )
 
 func mineModule() module {

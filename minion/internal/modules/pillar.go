@@ -3,11 +3,11 @@ package modules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
+	"brine/internal/pycall"
+	"brine/internal/render"
 	"brine/internal/value"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 func pillarModule() module {
@@ -16,13 +16,12 @@ func pillarModule() module {
 		fresh = "*keys, pillar=None, " + from
 	)
 	return module{
-		"pillar.filter_by": {"lookup_dict, pillar, merge=None, default='default', base=None", "Pick an entry of lookup_dict by a pillar value.", pillarFilterBy},
-		"pillar.get":       {"key, default='', merge=False, merge_nested_lists=None, delimiter=':', " + from, "Return a value of the pillar in memory.", pillarGet},
-		"pillar.item":      {"*keys, default='', delimiter=':', " + from, "Return some values of the pillar in memory.", pillarItem},
-		"pillar.items":     {fresh, "Have the pillar compiled afresh and return it.", pillarItems},
-		"pillar.keys":      {"key, delimiter=':'", "List the keys of a dictionary in the pillar.", pillarKeys},
-		"pillar.ls":        {fresh, "List the top-level keys of a fresh pillar.", pillarLs},
-		"pillar.raw":       {"key=None, unmask=True", "Return the pillar in memory.", pillarRaw},
+		"pillar.get":   {"key, default='', merge=False, merge_nested_lists=None, delimiter=':', " + from, "Return a value of the pillar in memory.", pillarGet},
+		"pillar.item":  {"*keys, default='', delimiter=':', " + from, "Return some values of the pillar in memory.", pillarItem},
+		"pillar.items": {fresh, "Have the pillar compiled afresh and return it.", pillarItems},
+		"pillar.keys":  {"key, delimiter=':'", "List the keys of a dictionary in the pillar.", pillarKeys},
+		"pillar.ls":    {fresh, "List the top-level keys of a fresh pillar.", pillarLs},
+		"pillar.raw":   {"key=None, unmask=True", "Return the pillar in memory.", pillarRaw},
 	}
 }
 
@@ -80,36 +79,13 @@ func pillarGet(s *session, a pycall.Args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, found := value.Traverse(pillar, a.Text("key"), delimiter(a)); !found && a.Get("default") == "" && s.options().Bool("pillar_raise_on_missing") {
-		return nil, fmt.Errorf("the pillar has no key %s", a.Text("key"))
-	}
-	found := lookUp(pillar, a.Text("key"), a)
-	if a.Bool("merge") {
-		mergeLists := a.Bool("merge_nested_lists") || !a.Given("merge_nested_lists") && s.options().Bool("pillar_merge_lists")
-		found = overDefault(a.Get("default"), found, mergeLists)
-	}
-	return s.disclose(found, a), nil
-}
-
-func overDefault(fallback, found any, mergeLists bool) any {
-	switch found := found.(type) {
-	case *value.Map:
-		if lower, ok := fallback.(*value.Map); ok {
-			return merged(lower, found, mergeLists)
-		}
-	case []any:
-		if lower, ok := fallback.([]any); ok {
-			return slices.Concat(lower, slices.DeleteFunc(slices.Clone(found), func(item any) bool {
-				return slices.ContainsFunc(lower, func(held any) bool { return value.Equal(held, item) })
-			}))
-		}
-	}
-	return found
+	found, err := render.Functions()["pillar.get"].Call(render.Host{Opts: s.options(), Pillar: pillar}, a)
+	return s.disclose(found, a), err
 }
 
 func pillarItem(s *session, a pycall.Args) (any, error) {
 	pillar, err := s.chosenPillar(a)
-	return s.disclose(lookUpEach(pillar, a), a), err
+	return s.disclose(render.LookUpEach(pillar, a), a), err
 }
 
 func pillarItems(s *session, a pycall.Args) (any, error) {
@@ -130,7 +106,7 @@ func pillarLs(s *session, a pycall.Args) (any, error) {
 }
 
 func pillarKeys(s *session, a pycall.Args) (any, error) {
-	entries, ok := lookUp(s.pillar(), a.Text("key"), a).(*value.Map)
+	entries, ok := render.LookUp(s.pillar(), a.Text("key"), a).(*value.Map)
 	if !ok {
 		return nil, fmt.Errorf("the pillar has no dictionary at %s", a.Text("key"))
 	}
@@ -145,8 +121,4 @@ func pillarRaw(s *session, a pycall.Args) (any, error) {
 		return s.disclose(v, a), nil
 	}
 	return value.NewMap(), nil
-}
-
-func pillarFilterBy(s *session, a pycall.Args) (any, error) {
-	return filterBy(s.pillar(), a.Text("pillar"), a)
 }

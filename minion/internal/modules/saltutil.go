@@ -6,9 +6,9 @@ import (
 	"syscall"
 
 	"brine/internal/match"
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/grains"
-	"brine/minion/internal/pycall"
 )
 
 func saltutilModule() module {

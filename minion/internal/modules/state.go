@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/highstate"
-	"brine/minion/internal/pycall"
 	"brine/minion/internal/state"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/highstate"
-	"brine/minion/internal/pycall"
 )
 
 const lockPoll = 50 * time.Millisecond

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"brine/internal/match"
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/highstate"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 	"brine/minion/internal/state"
 )
 

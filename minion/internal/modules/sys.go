@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"brine/internal/match"
+	"brine/internal/pycall"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 	"brine/minion/internal/state"
 )
 

@@ -3,72 +3,80 @@ package modules
 import (
 	"errors"
 	"io/fs"
-	"path"
-	"strings"
 
 	"brine/internal/jinja"
+	"brine/internal/pycall"
+	"brine/internal/render"
 	"brine/internal/saltyaml"
 	"brine/internal/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
+
+// sharedModule holds the functions that a master's templates have too: config,
+// defaults, match, slsutil and the look-ups of grains and pillar.
+func sharedModule() module {
+	shared := module{}
+	for name, f := range render.Functions() {
+		shared[name] = function{f.Signature, f.Summary, func(s *session, a pycall.Args) (any, error) { return f.Call(s.forRendering(), a) }}
+	}
+	return shared
+}
+
+func (s *session) forRendering() render.Host {
+	inner := *s
+	inner.inTemplate = true
+	return render.Host{Opts: s.options(), Grains: s.host.Grains(), Pillar: s.pillar(), Salt: func(name string) (jinja.Func, bool) {
+		_, exists := s.functions[name]
+		return func(args []any, kwargs *value.Map) (any, error) {
+			result, _, err := inner.Call(name, args, kwargs)
+			return result, err
+		}, exists
+	}}
+}
+
+func (s *session) renderable(text string, source filecache.Source) (file render.File, err error) {
+	file = render.File{Path: source.Path, Saltenv: source.Saltenv, Load: func(path string) (string, error) {
+		text, err := s.files().Read(s.ctx, filecache.Source{Saltenv: source.Saltenv, Path: path})
+		if errors.Is(err, job.ErrNotFound) {
+			return "", fs.ErrNotExist
+		} else if err != nil {
+			return "", err
+		}
+		return saltyaml.Text(path, []byte(text))
+	}}
+	if source.Local {
+		file.Path = ""
+	}
+	file.Text, err = saltyaml.Text(source.Path, []byte(text))
+	return file, err
+}
 
 // Template renders text, which came from source, with the minion's data and variables.
 func (s *session) Template(engine, text string, source filecache.Source, variables *value.Map) (string, error) {
 	if engine != "jinja" {
 		return "", pycall.Failf("Specified template format %s is not supported", engine)
 	}
-	vars := value.NewMap("grains", s.host.Grains(), "pillar", s.pillar(), "opts", s.options(), "saltenv", source.Saltenv).Update(variables)
-	rendered, err := jinja.Render(s.ctx, source.Path, text, jinja.Env{Vars: vars, Salt: s.forTemplates, Load: func(name string) (string, error) {
-		text, err := s.files().Read(s.ctx, filecache.Source{Saltenv: source.Saltenv, Path: name})
-		if errors.Is(err, job.ErrNotFound) {
-			err = fs.ErrNotExist
-		}
-		return text, err
-	}})
+	file, err := s.renderable(text, source)
+	if file.Vars = variables; err == nil {
+		text, err = s.renderer.Text(s.ctx, s.forRendering(), file)
+	}
 	if err != nil {
 		return "", pycall.Failf("%v", err)
 	}
-	if strings.HasSuffix(text, "\n") {
-		rendered += "\n"
-	}
-	return rendered, nil
+	return text, nil
 }
 
-func (s *session) forTemplates(name string) (jinja.Func, bool) {
-	_, exists := s.functions[name]
-	inner := *s
-	inner.inTemplate = true
-	return func(args []any, kwargs *value.Map) (any, error) {
-		result, _, err := inner.Call(name, args, kwargs)
-		return result, err
-	}, exists
-}
-
-func (r *stateRun) Render(saltenv, file, sls string) (any, error) {
-	source := filecache.Source{Saltenv: saltenv, Path: file}
+func (r *stateRun) Render(saltenv, path, sls string) (any, error) {
+	source := filecache.Source{Saltenv: saltenv, Path: path}
 	text, err := r.files().Read(r.ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	text, err = r.Template("jinja", text, source, value.NewMap("sls", sls, "slspath", path.Dir(file), "tpldir", path.Dir(file)))
+	file, err := r.renderable(text, source)
 	if err != nil {
 		return nil, err
 	}
-	return saltyaml.Parse(file, text)
-}
-
-func merged(lower, upper *value.Map, mergeLists bool) *value.Map {
-	result := lower.Copy()
-	for key, v := range upper.All() {
-		held, heldIsMap := result.Get(key).(*value.Map)
-		if over, isMap := v.(*value.Map); isMap && heldIsMap {
-			v = merged(held, over, mergeLists)
-		} else if _, isList := v.([]any); isList && mergeLists {
-			v = overDefault(result.Get(key), v, true)
-		}
-		result.Set(key, v)
-	}
-	return result
+	file.SLS = sls
+	return r.renderer.Data(r.ctx, r.forRendering(), file)
 }

@@ -9,10 +9,10 @@ import (
 	mathrand "math/rand/v2"
 	"time"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 func testModule() module {

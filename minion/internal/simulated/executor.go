@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"brine/internal/match"
+	"brine/internal/pycall"
 	"brine/internal/saltyaml"
 	"brine/internal/value"
 	"brine/internal/wait"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 	"brine/minion/internal/release"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/internal/wait"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 type function struct {

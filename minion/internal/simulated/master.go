@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"brine/internal/pycall"
 	"brine/internal/saltyaml"
 	"brine/internal/value"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 // masterFunction holds the functions whose work is a request to the master.

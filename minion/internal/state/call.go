@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/highstate"
-	"brine/minion/internal/pycall"
 )
 
 // call is one state with its arguments bound.

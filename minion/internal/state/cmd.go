@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 func cmdFunctions() map[string]function {

@@ -3,9 +3,9 @@ package state
 import (
 	"slices"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 // conditions evaluates onlyif, unless and creates, all of them even if the first holds the state back.

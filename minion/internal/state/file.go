@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 func fileFunctions() map[string]function {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 const appendSignature = "text=None, source=None, sources=None, template='jinja', context=None, defaults=None, " +

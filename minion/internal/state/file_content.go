@@ -5,11 +5,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
-	"brine/minion/internal/pycall"
 )
 
 // inlineContent reads contents, contents_pillar or contents_grains.

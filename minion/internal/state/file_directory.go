@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 const directorySignature = "user=None, group=None, mode=None, dir_mode=None, file_mode=None, recurse=None, " +

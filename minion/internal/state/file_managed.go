@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 const managedSignature = "source=None, user=None, group=None, mode=None, template=None, context=None, defaults=None, " +

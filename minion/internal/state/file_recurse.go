@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 const recurseSignature = "source, user=None, group=None, dir_mode=None, file_mode=None, template=None, context=None, " +

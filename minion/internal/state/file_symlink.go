@@ -7,9 +7,9 @@ import (
 	"strings"
 	"syscall"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 const symlinkSignature = "target, force=False, makedirs=False, user=None, group=None, mode=None"

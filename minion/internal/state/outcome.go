@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
 	"brine/minion/internal/highstate"
 	"brine/minion/internal/hostfs"
-	"brine/minion/internal/pycall"
 )
 
 // verdict is a state's result. The zero value fails, so that nothing passes by omission.

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 )
 
 type retryPolicy struct {

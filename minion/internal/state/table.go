@@ -3,7 +3,7 @@ package state
 import (
 	"maps"
 
-	"brine/minion/internal/pycall"
+	"brine/internal/pycall"
 )
 
 // action does a state's work. With an error, only the outcome's changes count.

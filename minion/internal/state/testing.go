@@ -3,8 +3,8 @@ package state
 import (
 	"cmp"
 
+	"brine/internal/pycall"
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
 )
 
 func testFunctions() map[string]function {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/pycall"
+	"brine/internal/pycall"
 )
 
 func TestBind(t *testing.T) {
