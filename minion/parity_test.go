@@ -1,0 +1,189 @@
+package minion_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"brine/internal/realsalt/salttest"
+	"brine/internal/value"
+	"brine/minion/internal/hostfs"
+)
+
+// smallTrees are SLS files outside the highstate. Salt refuses each one under bad/.
+func smallTrees() map[string]string {
+	return map[string]string{
+		"override.sls":           "users:\n  test.show_notification:\n    - text: {{ pillar.app.users | join }} {{ salt['pillar.get']('app:lookup:port') }}",
+		"hard.sls":               "a:\n  test.fail_without_changes:\n    - failhard: True\nb: test.nop",
+		"nothing.sls":            "",
+		"twice.sls":              "same: test.nop",
+		"bad/conflict.sls":       "include: [twice]\nsame: test.nop",
+		"bad/include.sls":        "include: [nowhere, ...far, {mars: x}]",
+		"bad/list.sls":           "- a",
+		"bad/body.sls":           "a: 5\nb:\n  test.nop: []\n  test.fail_with_changes: []\ninclude: x",
+		"bad/form.sls":           "a:\n  test.nop:\nb:\n  test: [nop, other]\nc:\n  test: [{name: x}]\nd:\n  test.nop:\n    - require: x\n    - names: x\n    - watch: [{a.b: c}]\n5: test.nop",
+		"bad/extend.sls":         "extend:\n  nobody:\n    test.nop: []",
+		"bad/requisite.sls":      "a:\n  test.nop:\n    - require: [{file: nobody}]\nb:\n  test.nop:\n    - watch: [{test: 5}]",
+		"bad/requisite_in.sls":   "a:\n  test.nop:\n    - require_in: [{test: nobody}]",
+		"bad/cycle.sls":          "a:\n  test.nop:\n    - require: [b]\nb:\n  test.nop:\n    - name: bee\n    - onchanges: [c]\nc:\n  test.nop:\n    - watch: [a]",
+		"bad/cycle_of_one.sls":   "a:\n  test.nop:\n    - require: [a]",
+		"unrenderable/jinja.sls": "a: {{ nothing }}",
+		"unrenderable/yaml.sls":  "a: test.nop\na: test.nop",
+		"turn.sls": "turn:\n  cmd.run:\n    - cwd: {{ grains.work }}\n" +
+			"    - name: echo in {{ pillar.n }} >> turns; until [ -e go ]; do sleep 0.05; done; echo out {{ pillar.n }} >> turns",
+	}
+}
+
+func TestSaltMinionAndBrineMinionAgree(t *testing.T) {
+	w := startTwins(t)
+	t.Run("highstate", w.highstate)
+	t.Run("refused trees", w.refusedTrees)
+	t.Run("calls", w.calls)
+	t.Run("publish fields", w.publishFields)
+	t.Run("mine", w.mine)
+	t.Run("queue", w.queue)
+	t.Run("brine call", w.brineCall)
+}
+
+func changedStates(answer *value.Map) (changed int) {
+	states := answer.Map("return")
+	for _, key := range states.Names() {
+		if states.Map(key).Bool("changes") {
+			changed++
+		}
+	}
+	return changed
+}
+
+func (w *twins) highstate(t *testing.T) {
+	before := w.sameFiles(t)
+	w.agree(t, "state.apply test=True")
+	if !value.Equal(before, w.sameFiles(t)) {
+		t.Error("test=True changed files")
+	}
+	first := w.agree(t, "state.apply")
+	after := w.sameFiles(t)
+	second := w.agree(t, "state.highstate")
+	w.sameFiles(t)
+	w.agree(t, "state.apply test=True")
+
+	// Two minions that both failed to render the tree would agree too.
+	t.Logf("%d states; %d changed, then %d; %d paths", first.Map("return").Len(), changedStates(first), changedStates(second), after.Len())
+	if first.Map("return").Len() < 140 || changedStates(first) < changedStates(second)+30 || after.Len() < before.Len()+20 {
+		t.Errorf("the tree did less than it should: %v", first)
+	}
+}
+
+func (w *twins) refusedTrees(t *testing.T) {
+	lines := []string{"state.apply nowhere", "state.apply twice saltenv=mars"}
+	for path := range smallTrees() {
+		if name, bad := strings.CutPrefix(path, "bad/"); bad {
+			lines = append(lines, "state.apply bad."+strings.TrimSuffix(name, ".sls"))
+		}
+	}
+	for _, line := range lines {
+		if answer := w.agree(t, line); len(answer.List("return")) == 0 || !value.Equal(answer.Get("retcode"), 1) {
+			t.Errorf("%s: Salt did not refuse it: %v", line, answer)
+		}
+	}
+	// Salt goes on with an excerpt of the file, or with PyYAML's own words.
+	for sls, start := range map[string]string{
+		"unrenderable.jinja": "Rendering SLS 'base:unrenderable.jinja' failed: Jinja variable 'nothing' is undefined",
+		"unrenderable.yaml":  "Rendering SLS 'base:unrenderable.yaml' failed: ",
+	} {
+		for _, minion := range []*twin{w.theirs, w.ours} {
+			answer := w.ask(t, minion, "state.apply "+sls)
+			if problems := answer.Strings("return"); len(problems) != 1 || !strings.HasPrefix(problems[0], start) || !value.Equal(answer.Get("retcode"), 1) {
+				t.Errorf("%s on %s: %v", sls, minion.ID, answer)
+			}
+		}
+	}
+}
+
+func (w *twins) calls(t *testing.T) {
+	table, err := os.ReadFile("testdata/parity/calls.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range value.SplitLines(string(table)) {
+		if line != "" && !strings.HasPrefix(line, "#") {
+			w.agree(t, line)
+		}
+	}
+	w.sameFiles(t)
+}
+
+func (w *twins) publishFields(t *testing.T) {
+	for _, minion := range []*twin{w.theirs, w.ours} {
+		jid, wait := w.start(t, minion, "test.arg 1 a=b")
+		kwargs := wait().Map("return").Map("kwargs")
+		for key, want := range map[string]string{"a": "b", "__pub_jid": jid, "__pub_fun": "test.arg", "__pub_tgt": minion.ID} {
+			if kwargs.Get(key) != want {
+				t.Errorf("%s: %s is %v, want %s", minion.ID, key, kwargs.Get(key), want)
+			}
+		}
+	}
+}
+
+func (w *twins) mine(t *testing.T) {
+	// Salt's minion answers before the master has the entry.
+	holds := func(name string, want *value.Map) {
+		for _, minion := range []*twin{w.theirs, w.ours} {
+			salttest.Eventually(t, minion.ID+" to see "+want.String(), func() bool {
+				return value.Equal(w.ask(t, minion, "mine.get * "+name).Get("return"), want)
+			})
+		}
+	}
+	w.agree(t, "mine.send word mine_function=test.echo text=hello")
+	holds("word", value.NewMap(w.theirs.ID, "hello", w.ours.ID, "hello"))
+	w.agree(t, "mine.update 'mine_functions={role: [{mine_function: grains.get}, role]}'")
+	holds("role", value.NewMap(w.theirs.ID, "web", w.ours.ID, "web"))
+	w.agree(t, "mine.delete word")
+	holds("word", value.NewMap())
+}
+
+func (w *twins) queue(t *testing.T) {
+	for _, minion := range []*twin{w.theirs, w.ours} {
+		ledger := filepath.Join(minion.work, "turns")
+		jid, first := w.start(t, minion, "state.apply turn 'pillar={n: 1}'")
+		salttest.Eventually(t, "the first run to start", func() bool { return hostfs.Exists(ledger) })
+
+		refusal := w.ask(t, minion, "state.apply turn 'pillar={n: 0}'")
+		if text := strings.Join(refusal.Strings("return"), "\n"); !strings.HasPrefix(text, `The function "state.apply" is running as PID `) ||
+			!strings.HasSuffix(text, jid[14:]+" with jid "+jid) || !value.Equal(refusal.Get("retcode"), 1) {
+			t.Errorf("%s: a second run without queue gave %v", minion.ID, refusal)
+		}
+		queuedJID, second := w.start(t, minion, "state.apply turn 'pillar={n: 2}' queue=True")
+		salttest.Eventually(t, "the queued run to be found", func() bool {
+			return w.ask(t, minion, "saltutil.find_job "+queuedJID).Map("return").Get("fun") == "state.apply"
+		})
+		salttest.WriteTree(t, minion.work, map[string]string{"go": ""})
+		if first().Get("success") != true || second().Get("success") != true {
+			t.Errorf("%s: a run failed", minion.ID)
+		}
+		if turns, _ := hostfs.Read(ledger); turns != "in 1\nout 1\nin 2\nout 2\n" {
+			t.Errorf("%s: the runs went %q", minion.ID, turns)
+		}
+	}
+}
+
+func (w *twins) brineCall(t *testing.T) {
+	local := []string{"--local", "--file-root", w.master.FileRoot, "--pillar-root", w.master.PillarRoot}
+	for _, args := range [][]string{
+		{"pillar.get", "app:lookup", "unmask=True"},
+		{"--retcode-passthrough", "--out", "yaml", "cmd.run", "echo a | tr a b; exit 3"},
+		append(local, "--out", "json", "state.apply", "override"),
+		append(local, "state.apply", "bad.cycle"),
+	} {
+		theirs := w.theirs.Call(t, args...)
+		ours := salttest.Run(t, nil, append([]string{salttest.Brine(t), "call", "-c", w.ours.ConfigDir()}, args...)...)
+		same := theirs.Stdout == ours.Stdout
+		if strings.HasPrefix(theirs.Stdout, "{") {
+			same = value.Equal(w.theirs.neutral("", theirs.JSON(t)), w.ours.neutral("", ours.JSON(t)))
+		}
+		if !same || theirs.Code != ours.Code || theirs.Stdout == "" {
+			t.Errorf("%v\n salt-call: %v\nbrine call: %v", args, theirs, ours)
+		}
+	}
+}

@@ -1,0 +1,3 @@
+name: shop
+port: 80
+limits: {files: 1024, procs: 64}

@@ -1,0 +1,2 @@
+echo "{{ pillar['tier'] }} {{ word | default('none') }}"
+exit 3

@@ -1,0 +1,13 @@
+base:
+  '*':
+    - app
+    - files.*
+  'role:web':
+    - match: grain
+    - commands
+  'I@tier:front and not G@role:db':
+    - requisites
+    - ordering
+  'role:db':
+    - match: grain
+    - never
