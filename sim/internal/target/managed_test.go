@@ -146,6 +146,26 @@ func TestSaltTwoMasters(t *testing.T) {
 	checkServesEverything(t, running, relayed)
 }
 
+func TestBuiltinTarget(t *testing.T) {
+	t.Parallel()
+	b, relayed := fullBench(t, Flags{Executable: salttest.Brine(t)}, 2, "cherrypy")
+	running := b.start(t)
+	checkServesEverything(t, running, relayed)
+
+	daemon := running.Masters[1].Daemon
+	daemon.Stop()
+	check(t, daemon.Restart(t.Context()))
+	check(t, running.Masters[1].serves(t.Context()))
+	if died := b.recorded(history.Died, "master-1"); len(died) > 0 {
+		t.Errorf("a stop on purpose was recorded as %v", died)
+	}
+	check(t, daemon.Signal(must(daemon.Processes())[0].PID, syscall.SIGKILL))
+	salttest.Eventually(t, "the death to be recorded", func() bool { return len(b.recorded(history.Died, "master-1")) == 1 })
+	if logged := append(b.recorded(history.Logged, "master-0"), b.recorded(history.Logged, "minion-web-0")...); len(logged) > 0 {
+		t.Errorf("the generated options draw warnings: %v", logged)
+	}
+}
+
 func TestSaltMasterThatCannotStart(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, Flags{Salt: salttest.Python2}, simulated(nil))
