@@ -168,13 +168,15 @@ func (e *starvationExam) judge(r request, load []coverage, workers int) {
 
 // starvationCause explains a wait. load[i] covers the times when over i slow requests were in flight.
 func starvationCause(wait span, limit time.Duration, load []coverage, workers int) (cause, story string) {
-	if len(load) == 0 || load[0].within(wait) < wait.length()/2 {
+	// Only what was in flight before the limit passed can be why it did.
+	early := span{wait.from, wait.from + limit}
+	busy := slices.IndexFunc(load, func(c coverage) bool { return c.within(early) < limit/4 })
+	switch {
+	case len(load) == 0 || busy == 0:
 		return "overload", "though no slow request accounts for it"
-	}
-	if wait.length()-load[workers-1].within(wait) <= limit || load[workers-1].within(wait) >= wait.length()/2 {
+	case busy < 0:
 		return "pool-exhausted", fmt.Sprintf("while slow requests held all %d workers", workers)
 	}
-	busy := slices.IndexFunc(load, func(c coverage) bool { return c.within(wait) < wait.length()/2 })
 	return "idle-worker", fmt.Sprintf("while slow requests held only %d of %d workers, leaving %d idle", busy, workers, workers-busy)
 }
 
