@@ -105,7 +105,7 @@ func Start(options Options) (*Master, error) {
 		return nil, err
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
-	if err := m.start(options); err != nil {
+	if err := m.start(options.Listen); err != nil {
 		m.Close()
 		return nil, err
 	}

@@ -22,26 +22,17 @@ import (
 	"brine/master/internal/trust"
 )
 
-// start binds the ports first: if another master has them, its files and sockets stay as they are.
-func (m *Master) start(options Options) error {
-	requests, err := m.listen(options.Listen, "ret_port", m.settings.requestPort)
-	if err != nil {
-		return err
-	}
-	publishes, err := m.listen(options.Listen, "publish_port", m.settings.publishPort)
-	if err != nil {
-		return err
-	}
-	m.requestAddr = requests.Addr()
-	if bound, ok := publishes.Addr().(*net.TCPAddr); ok {
-		m.settings.publishPort = bound.Port
-	}
+// start serves the bus first, which fails if another master uses these folders,
+// and the request port last, so that a client that can connect finds all in place.
+func (m *Master) start(listen link.Listen) error {
 	m.nextJID = m.quirks.jids(m.clock.Now)
 	m.workers = m.quirks.dispatcher()(m.ctx, m.settings.workers)
 	steps := []func() error{
-		m.openStores, m.openAuthority, m.writeRunFiles, m.serveBus,
-		func() error { return m.servePorts(requests, publishes) },
-		m.serveControl, m.serveAPI,
+		m.serveBus, m.openStores,
+		func() error { return m.servePublishes(listen) },
+		m.writeRunFiles, m.serveControl,
+		func() error { return m.serveRequests(listen) },
+		m.serveAPI,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -52,13 +43,15 @@ func (m *Master) start(options Options) error {
 	return nil
 }
 
-func (m *Master) listen(listen link.Listen, option string, port int) (net.Listener, error) {
+// bind takes a port before anything serves it, so that its number is known even if the option is 0.
+func (m *Master) bind(listen link.Listen, option string, port int) (transport.Binding, net.Addr, error) {
 	listener, err := listen.Open("tcp", net.JoinHostPort(m.settings.host, strconv.Itoa(port)))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", option, err)
+		return transport.Binding{}, nil, fmt.Errorf("%s: %w", option, err)
 	}
 	m.atClose(func() { _ = listener.Close() })
-	return m.quirks.listener(listener, &m.hoard), nil
+	bound := func(string, string) (net.Listener, error) { return m.quirks.listener(listener, &m.hoard), nil }
+	return transport.Binding{Kind: m.settings.transport, Listen: bound, Log: m.log}, listener.Addr(), nil
 }
 
 func (m *Master) openStores() (err error) {
@@ -107,12 +100,12 @@ func (m *Master) openAuthority() (err error) {
 // writeRunFiles writes what Salt's own tools look for.
 func (m *Master) writeRunFiles() error {
 	s := &m.settings
-	// Only the owner may reach the bus, on which anyone could fire a false return.
-	if err := errors.Join(os.MkdirAll(s.sockDir, 0o750), os.MkdirAll(filepath.Dir(s.pidFile), 0o750)); err != nil {
-		return err
+	if err := os.MkdirAll(filepath.Dir(s.pidFile), 0o750); err != nil {
+		return fmt.Errorf("pidfile: %w", err)
 	}
 	m.atClose(func() { _ = os.Remove(s.pidFile) })
 	return errors.Join(
+		os.MkdirAll(filepath.Join(s.cacheDir, "proc"), 0o750), // for salt-run
 		atomicfile.Write(s.pidFile, []byte(strconv.Itoa(os.Getpid())), 0o644),
 		atomicfile.Write(filepath.Join(s.cacheDir, ".root_key"), []byte(s.rootKey), 0o600),
 		atomicfile.Write(filepath.Join(s.cacheDir, "."+s.user+"_key"), []byte(s.rootKey), 0o600),
@@ -122,6 +115,9 @@ func (m *Master) writeRunFiles() error {
 }
 
 func (m *Master) serveBus() (err error) {
+	if err := os.MkdirAll(m.settings.sockDir, 0o750); err != nil {
+		return fmt.Errorf("sock_dir: %w", err)
+	}
 	options := bus.ServerOptions{MaxEventSize: m.settings.maxEventSize, Limits: m.quirks.subscriberLimits(), Log: m.log}
 	options.SharedMark = m.quirks.sharedEventMark()
 	if m.events, err = bus.Serve(m.settings.bus, options); err != nil {
@@ -131,19 +127,32 @@ func (m *Master) serveBus() (err error) {
 	return nil
 }
 
-func (m *Master) servePorts(requests, publishes net.Listener) (err error) {
-	on := func(listener net.Listener) transport.Binding {
-		bound := func(string, string) (net.Listener, error) { return listener, nil }
-		return transport.Binding{Kind: m.settings.transport, Listen: bound, Log: m.log}
-	}
-	binding := on(publishes)
-	binding.Limits = m.quirks.subscriberLimits()
-	options := transport.PublisherOptions{Filtering: m.settings.filtering, Identify: m.authority.Identify}
-	if m.publisher, err = transport.ServePublishes(binding, options); err != nil {
+func (m *Master) servePublishes(listen link.Listen) error {
+	binding, address, err := m.bind(listen, "publish_port", m.settings.publishPort)
+	if err != nil {
 		return err
 	}
-	m.atClose(m.publisher.Close)
-	server, err := transport.ServeRequests(on(requests), m.receive)
+	if bound, ok := address.(*net.TCPAddr); ok {
+		m.settings.publishPort = bound.Port
+	}
+	if err := m.openAuthority(); err != nil {
+		return err
+	}
+	binding.Limits = m.quirks.subscriberLimits()
+	options := transport.PublisherOptions{Filtering: m.settings.filtering, Identify: m.authority.Identify}
+	if m.publisher, err = transport.ServePublishes(binding, options); err == nil {
+		m.atClose(m.publisher.Close)
+	}
+	return err
+}
+
+func (m *Master) serveRequests(listen link.Listen) error {
+	binding, address, err := m.bind(listen, "ret_port", m.settings.requestPort)
+	if err != nil {
+		return err
+	}
+	m.requestAddr = address
+	server, err := transport.ServeRequests(binding, m.receive)
 	if err == nil {
 		m.atClose(server.Close)
 	}
