@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"brine/internal/saltyaml"
@@ -33,22 +32,36 @@ func (i invocation) tag() string {
 	return "salt/wheel/" + i.jid
 }
 
-// readArguments takes them from "arg" and "kwarg", and from whatever else in low is not the client's own.
-func readArguments(low *value.Map) (args []any, kwargs *value.Map) {
-	clients := []string{"cmd", "fun", "arg", "kwarg", "client", "eauth", "username", "password", "token", "key", "user", "full_return", "print_event"}
-	args, kwargs = saltyaml.SplitArgs(low.List("arg"))
-	for name, v := range low.Named() {
-		if !slices.Contains(clients, name) && !strings.HasPrefix(name, "__") {
-			kwargs.Set(name, v)
+// readArguments takes a call's arguments from its request. They come as "arg"
+// and "kwarg", or else as keywords of their own: for a runner inside the
+// request's "kwarg", and for the wheel beside the client's fields.
+func readArguments(kind string, load *value.Map) (args []any, kwargs *value.Map) {
+	low := load.Map("kwarg").Copy()
+	if kind == wheel {
+		low = load.Copy()
+		for _, name := range []string{"cmd", "fun", "client", "eauth", "username", "password", "token", "key", "user"} {
+			low.Delete(name)
 		}
 	}
-	return args, kwargs.Update(low.Map("kwarg"))
+	for _, name := range low.Names() {
+		if strings.HasPrefix(name, "__") || name == "full_return" || name == "print_event" {
+			low.Delete(name)
+		}
+	}
+	if kind == runner && !low.Has("kwarg") {
+		return nil, low // Any "arg" is the function's own, as with salt.execute.
+	}
+	args, kwargs = saltyaml.SplitArgs(low.List("arg"))
+	kwargs.Update(low.Map("kwarg"))
+	low.Delete("arg")
+	low.Delete("kwarg")
+	return args, kwargs.Update(low)
 }
 
 // admit checks a runner or wheel request. If it may not run, refusal is the reply.
-func (m *Master) admit(c *call, kind string, load, low *value.Map) (i invocation, refusal any) {
+func (m *Master) admit(c *call, kind string, load *value.Map) (i invocation, refusal any) {
 	i = invocation{kind: kind, function: load.Text("fun")}
-	i.args, i.kwargs = readArguments(low)
+	i.args, i.kwargs = readArguments(kind, load)
 	caller, denied := m.eauth.Authenticate(load, load.Text("key"))
 	if denied == nil && !caller.Root && !caller.Permissions.AllowOnMaster(kind, i.function, i.args, i.kwargs) {
 		denied = eauth.Refuse(load, caller.Name)
@@ -65,7 +78,7 @@ func (m *Master) admit(c *call, kind string, load, low *value.Map) (i invocation
 }
 
 func (m *Master) serveRunner(c *call, load *value.Map) any {
-	i, refusal := m.admit(c, runner, load, load.Map("kwarg"))
+	i, refusal := m.admit(c, runner, load)
 	if refusal != nil {
 		return refusal
 	}
@@ -82,7 +95,7 @@ func (m *Master) serveRunner(c *call, load *value.Map) any {
 }
 
 func (m *Master) serveWheel(c *call, load *value.Map) any {
-	i, refusal := m.admit(c, wheel, load, load)
+	i, refusal := m.admit(c, wheel, load)
 	if refusal != nil {
 		return refusal
 	}

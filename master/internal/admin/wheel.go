@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/crypt"
+	"brine/internal/exit"
 	"brine/internal/value"
 	"brine/master/internal/keys"
 )
@@ -65,7 +66,7 @@ func (k *Keys) listStatus(args *value.Map) (any, error) {
 			return value.NewMap(string(state), all.Get(string(state))), err
 		}
 	}
-	return nil, fmt.Errorf("%q is not one of accepted, unaccepted, rejected, denied and all", asked)
+	return nil, exit.Badf("%q is not one of accepted, unaccepted, rejected, denied and all", asked)
 }
 
 func (k *Keys) print(args *value.Map) (any, error) {
@@ -109,11 +110,13 @@ func (k *Keys) masterKey(*value.Map) (any, error) {
 
 func (k *Keys) fingerprinter(args *value.Map) (func(pem string) string, error) {
 	hash := k.Hash
-	var err error
 	if name := args.Text("hash_type"); name != "" {
-		hash, err = crypt.HashType(name)
+		var err error
+		if hash, err = crypt.HashType(name); err != nil {
+			return nil, exit.Badf("%w", err)
+		}
 	}
-	return func(pem string) string { return crypt.Fingerprint(pem, hash) }, err
+	return func(pem string) string { return crypt.Fingerprint(pem, hash) }, nil
 }
 
 // describe maps each state, then each id that matches, to what show makes of its key.

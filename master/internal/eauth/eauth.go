@@ -12,7 +12,6 @@ import (
 
 	"brine/internal/saltconf"
 	"brine/internal/value"
-	"brine/master/internal/pattern"
 )
 
 // Service checks credentials.
@@ -145,18 +144,18 @@ func (s *Service) checkPassword(credentials *value.Map) bool {
 	return good
 }
 
-// permissionsOf gathers the lists whose keys match name. That of "*" is only a
-// fallback, unless permissive_acl is set. Neither supported system has groups.
+// permissionsOf returns the list under a user's exact name. That of "*" is only
+// a fallback, unless permissive_acl is set. Neither supported system has groups.
 func (s *Service) permissionsOf(system, name string) Permissions {
-	permissions, matched := Permissions{}, false
+	permissions, named := Permissions{}, false
 	rules := s.systems.Map(system)
 	for who, granted := range rules.Named() {
 		setting, group := strings.HasPrefix(who, "^"), strings.HasSuffix(who, "%")
-		if who != "*" && !setting && !group && pattern.Whole(who, name) {
-			permissions, matched = append(permissions, asList(granted)...), true
+		if who == name && who != "*" && !setting && !group {
+			permissions, named = append(permissions, asList(granted)...), true
 		}
 	}
-	if !matched || s.permissive {
+	if !named || s.permissive {
 		permissions = append(permissions, asList(rules.Get("*"))...)
 	}
 	return permissions

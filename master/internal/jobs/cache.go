@@ -97,11 +97,10 @@ func (c *Cache) Save(jid string, load *value.Map, minions []string, noCache bool
 	if noCache {
 		err = errors.Join(err, atomicfile.Write(filepath.Join(path, noCacheFile), nil, 0o600))
 	}
-	if len(minions) > 0 {
-		all := slices.Concat(readIDs(filepath.Join(path, minionsFile)), minions)
-		slices.Sort(all)
-		err = errors.Join(err, packfile.Write(filepath.Join(path, minionsFile), value.From(slices.Compact(all))))
-	}
+	// Salt cannot read a job without this file, even if the list is empty.
+	all := slices.Concat(readIDs(filepath.Join(path, minionsFile)), minions)
+	slices.Sort(all)
+	err = errors.Join(err, packfile.Write(filepath.Join(path, minionsFile), value.From(slices.Compact(all))))
 	return errors.Join(err, packfile.Write(filepath.Join(path, loadFile), load))
 }
 
