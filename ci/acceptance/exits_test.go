@@ -40,9 +40,9 @@ func TestAPassPrintsOnlyItsResultWithJSON(t *testing.T) {
 func TestBadInputExitsWith2(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "run")
 	for says, text := range map[string]string{
-		`line 5: job workload: unknown key "rat"; did you mean "rate"?`:      strings.Replace(small, "rate:", "rat:", 1),
+		`line 5: job workload: unknown key "rat"; did you mean "rate"?`:          strings.Replace(small, "rate:", "rat:", 1),
 		`line 7: unknown check "no-lost-returns"; did you mean "no-lost-return"`: strings.Replace(small, "return", "returns", 1),
-		"master.config.interface cannot be set":                              small + "master: {config: {interface: 0.0.0.0}}\n",
+		"master.config.interface cannot be set":                                  small + "master: {config: {interface: 0.0.0.0}}\n",
 	} {
 		refused(t, says, "validate", scenarioFile(t, text))
 		refused(t, says, "run", scenarioFile(t, text), "--out", out)

@@ -19,6 +19,7 @@ func commands() []*cobra.Command {
 		newShowCommand(),
 		newSuiteCommand(),
 		newValidateCommand(),
+		newVersionCommand(),
 		newSwarmCommand(),
 	}
 }

@@ -1,18 +1,14 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
 	"brine/scenarios"
 	"brine/sim"
 )
@@ -23,6 +19,7 @@ type runFlags struct {
 	minions   int
 	sets      []string
 	allowCode bool
+	allowLoad bool
 }
 
 func (f *runFlags) addTo(command *cobra.Command) {
@@ -33,6 +30,7 @@ func (f *runFlags) addTo(command *cobra.Command) {
 	flags.StringSliceVar(&f.options.Quirks, "quirk", nil, "give the built-in master or minion the mechanism of a known bug, by `NAME`")
 	flags.BoolVar(&f.options.AnswerAll, "answer-all", false, "on a running master, let simulated minions play along with others' jobs")
 	flags.BoolVar(&f.allowCode, "allow-code", false, "run a scenario file that gives real daemons templates or commands")
+	flags.BoolVar(&f.allowLoad, "allow-load", false, allowLoadUsage)
 }
 
 func (f *runFlags) addOverridesTo(command *cobra.Command) {
@@ -60,11 +58,18 @@ func (f *runFlags) read(command *cobra.Command, source string) (*scenarios.Scena
 	return scenario, code, nil
 }
 
-// load is read for a scenario that is about to run: one that is code needs the user's consent.
+// load is read for a scenario that is about to run: code, and a large load on another host, need the user's consent.
 func (f *runFlags) load(command *cobra.Command, source string) (*scenarios.Scenario, error) {
 	scenario, code, err := f.read(command, source)
-	if err != nil || len(code) == 0 || f.allowCode || slices.Contains(scenarios.Catalogue(), source) {
-		return scenario, err
+	if err != nil {
+		return nil, err
+	}
+	minions, pace := loadOf(scenario)
+	if err := confirmLoad(command, f.allowLoad, f.options.Target.Master, minions, pace); err != nil {
+		return nil, err
+	}
+	if len(code) == 0 || f.allowCode || slices.Contains(scenarios.Catalogue(), source) {
+		return scenario, nil
 	}
 	warning := fmt.Sprintf("%s is code, which would run with your rights:\n  %s", source, strings.Join(code, "\n  "))
 	if !consents(command, warning) {
@@ -84,23 +89,4 @@ func (f *runFlags) repeatCommand(command *cobra.Command, source string) []string
 		words = append(words, "--allow-code")
 	}
 	return words
-}
-
-// consents asks on a terminal, and elsewhere takes the answer to be no.
-func consents(command *cobra.Command, warning string) bool {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
-		return false
-	}
-	command.PrintErrf("%s\nGo on? [y/N] ", plain.Lines(warning))
-	answers := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-command.Context().Done():
-		return false
-	}
 }

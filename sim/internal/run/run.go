@@ -69,7 +69,7 @@ func Prepare(scenario *scenarios.Scenario, config Config) (*Run, error) {
 		}
 		r.drivers = append(r.drivers, driver)
 	}
-	return r, nil
+	return r, r.leastRoom().fitsIn(roomAt(config.Dir))
 }
 
 func (r *Run) refuseBlindChecks() error {
