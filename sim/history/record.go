@@ -100,6 +100,8 @@ type Link string
 const (
 	// LinkJobs is from the publish port to minions.
 	LinkJobs Link = "jobs"
+	// LinkWorker is into one worker, which a fault paused or killed with the one request that it may have held.
+	LinkWorker Link = "worker"
 	// The others are from a caller to the request port.
 	LinkAPI    Link = "api"
 	LinkCLI    Link = "cli"

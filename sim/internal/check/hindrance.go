@@ -36,6 +36,8 @@ type hindrances struct {
 	// jobs has the holds on each submission's job and returns, which put off the first sign of its publish.
 	jobs      map[int64][]span
 	destroyed map[jobCopy]int
+	// struck has, by master, when a worker was paused or killed.
+	struck map[int][]span
 }
 
 func isCaller(link history.Link) bool { return link != "" && link != history.LinkJobs }
@@ -61,13 +63,15 @@ func (h *hindrances) observe(record *history.Record) {
 		return
 	}
 	if h.requests == nil {
-		*h = hindrances{map[sender][]hindrance{}, map[sender][]span{}, map[sender]time.Duration{}, map[int64][]span{}, map[jobCopy]int{}}
+		*h = hindrances{map[sender][]hindrance{}, map[sender][]span{}, map[sender]time.Duration{}, map[int64][]span{}, map[jobCopy]int{}, map[int][]span{}}
 	}
 	one := hindrance{span{record.At - record.Took, record.At}, record.Outcome == history.Lost, record.Count, record.Submission}
 	if record.Link == history.LinkJobs || record.Text == "return" {
 		h.jobs[one.submission] = append(h.jobs[one.submission], one.span)
 	}
 	switch {
+	case record.Link == history.LinkWorker:
+		h.struck[record.Master] = append(h.struck[record.Master], one.span)
 	case record.Link == history.LinkJobs && one.lost:
 		h.destroyed[jobCopy{record.JID, record.Minion}]++
 	case record.Link == history.LinkJobs:
@@ -147,6 +151,19 @@ func (f *facts) outageOf(r request) (outage, bool) {
 		}
 		if cut && o.touches(r.span) {
 			return o, true
+		}
+	}
+	return outage{}, false
+}
+
+// heldByStruckWorker returns when a fault paused or killed a worker that may have held a request.
+// A worker holds one request at a time, so each strike serves as an excuse once.
+func (e *starvationExam) heldByStruckWorker(r request) (outage, bool) {
+	for i, strike := range e.facts.hindered.struck[r.master] {
+		// A request that had starved by then is not the one that a working worker held.
+		if key := [2]int{r.master, i}; !e.spentStrikes[key] && strike.touches(r.span) && e.facts.net(span{r.from, strike.from}) <= e.Limit {
+			e.spentStrikes[key] = true
+			return outage{span: strike}, true
 		}
 	}
 	return outage{}, false

@@ -54,11 +54,13 @@ type starvationExam struct {
 	slow map[int][]span
 	// delays has, for each minion, the times for which a fault delayed its own pillar.
 	delays map[string][]span
+	// spentStrikes has the strikes at workers that have served as an excuse, by master and position.
+	spentStrikes map[[2]int]bool
 }
 
 func (n noStarvation) start(facts *facts, found *finding) examination {
 	found.Workload = string(n.Workload)
-	e := &starvationExam{noStarvation: n, facts: facts, found: found, slow: map[int][]span{}, delays: map[string][]span{}}
+	e := &starvationExam{noStarvation: n, facts: facts, found: found, slow: map[int][]span{}, delays: map[string][]span{}, spentStrikes: map[[2]int]bool{}}
 	return examination{unit: "requests", observe: e.observe, finish: e.finish}
 }
 
@@ -135,6 +137,9 @@ func (e *starvationExam) finish() {
 func (e *starvationExam) judge(r request, load []coverage, workers int) {
 	wait, own := r.span, time.Duration(0)
 	o, cut := e.facts.outageOf(r)
+	if !cut {
+		o, cut = e.heldByStruckWorker(r)
+	}
 	if cut {
 		wait.to = max(wait.from, o.from)
 	}

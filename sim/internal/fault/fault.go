@@ -21,6 +21,11 @@ import (
 func Kinds() []scenarios.Kind {
 	return []scenarios.Kind{
 		{Name: "slow-pillar", Summary: "Delays pillar renders for a group, through an external pillar.", New: newSlowPillar},
+		{Name: "slow-worker", Summary: "Pauses some or all of a master's workers.", New: newSlowWorker},
+		{Name: "kill-worker", Summary: "Kills some or all of a master's workers.", New: newKillWorker},
+		{Name: "master-down", Summary: "Kills, stops or freezes masters, and then restarts or thaws them.", New: newMasterDown},
+		{Name: "minion-down", Summary: "Kills, stops or freezes minions, and then restarts or thaws them.", New: newMinionDown},
+		{Name: "rotate-key", Summary: "Changes the key that a master shares with its minions.", New: newRotateKey},
 		{Name: "latency", Summary: "Holds back chosen messages on a link to the master.", New: newLatency},
 		{Name: "bandwidth", Summary: "Makes a link to the master narrow.", New: newBandwidth},
 		{Name: "blackhole", Summary: "Lets nothing through a link, and tells neither end.", New: newBlackhole},
@@ -93,6 +98,16 @@ type Env struct {
 	Run probe.Run
 	// Random is this fault's own, seeded from the run's seed.
 	Random *rand.Rand
+	// Life outlasts the window, and ends if the run is interrupted. It bounds the wait for a daemon to come back.
+	Life context.Context
+}
+
+// unlessInterrupted drops the error of a wait that the end of Life cut short.
+func (e *Env) unlessInterrupted(err error) error {
+	if e.Life.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 // Scenario is the scenario being run.

@@ -20,16 +20,12 @@ import (
 type linkScope struct {
 	Link    string              `yaml:"link" enum:"minions,api,cli,client" doc:"Whose link to the master: that of minions, salt-api, the salt command, or brine's own client, which also starts runners."`
 	Minions scenarios.GroupName `yaml:"minions" doc:"The group whose links are affected. By default, all."`
-	Masters []int               `yaml:"masters" min:"0" doc:"The masters at the far end, counted from 0. By default, all."`
+	masterScope
 }
 
 func newLinkScope() linkScope { return linkScope{Link: string(target.PeerMinions)} }
 
 func (s linkScope) ofMinions() bool { return s.Link == string(target.PeerMinions) }
-
-func (s linkScope) reaches(master int) bool {
-	return len(s.Masters) == 0 || slices.Contains(s.Masters, master)
-}
 
 func (s linkScope) includes(link target.Link) bool {
 	return string(link.Peer) == s.Link && s.reaches(link.Master) && (s.Minions == "" || string(s.Minions) == link.Group)
@@ -41,10 +37,8 @@ func (s linkScope) Validate(scenario *scenarios.Scenario) error {
 		return &scenarios.KeyError{Key: "minions", Problem: "goes with link: minions, since no group owns the " + s.Link + " link"}
 	case s.Link == string(target.PeerAPI) && scenario.Master.API == "none":
 		return &scenarios.KeyError{Key: "link", Problem: "there is no API; set master.api to cherrypy or tornado"}
-	case len(s.Masters) > 0 && slices.Max(s.Masters) >= scenario.Master.Count:
-		return &scenarios.KeyError{Key: "masters", Problem: fmt.Sprintf("there is no master %d: master.count is %d, and they count from 0", slices.Max(s.Masters), scenario.Master.Count)}
 	}
-	return nil
+	return s.masterScope.Validate(scenario)
 }
 
 // intercept has proxies put on the chosen links, for the fault of that kind.

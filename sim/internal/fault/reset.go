@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/proxy"
@@ -43,13 +42,12 @@ func (f *reset) Inject(ctx context.Context, env *Env) error {
 		})
 	}
 	chance := f.newLottery(env)
-	for again := true; again; again = f.Every > 0 && wait.For(ctx, f.Every) == nil {
+	return repeat(ctx, f.Every, func() error {
 		for _, p := range f.paths(env) {
 			p.reset(env, slices.DeleteFunc(p.Connections(), func(proxy.Connection) bool { return !chance.draw() }))
 		}
-	}
-	<-ctx.Done()
-	return nil
+		return nil
+	})
 }
 
 func (p *path) reset(env *Env, connections []proxy.Connection) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"brine/internal/bus"
 	"brine/internal/transport"
 	"brine/scenarios"
@@ -18,13 +16,13 @@ import (
 type slowReader struct {
 	Of      string              `yaml:"of" enum:"publishes,events" doc:"What is left unread: the publish port, or the event bus."`
 	Minions scenarios.GroupName `yaml:"minions" doc:"The group that stops reading publishes. By default, one more subscriber joins and never reads."`
-	Masters []int               `yaml:"masters" min:"0" doc:"The masters, counted from 0. By default, all."`
+	masterScope
 }
 
 func newSlowReader() any { return &slowReader{Of: "publishes"} }
 
 func (f *slowReader) scope() linkScope {
-	return linkScope{Link: string(target.PeerMinions), Minions: f.Minions, Masters: f.Masters}
+	return linkScope{Link: string(target.PeerMinions), Minions: f.Minions, masterScope: f.masterScope}
 }
 
 func (f *slowReader) Validate(scenario *scenarios.Scenario) error {
@@ -47,13 +45,7 @@ func (f *slowReader) Inject(ctx context.Context, env *Env) error {
 		f.stallGroup(ctx, env)
 		return nil
 	}
-	var masters errgroup.Group
-	for _, master := range env.Running.Masters {
-		if f.scope().reaches(master.Index) {
-			masters.Go(func() error { return f.addReader(ctx, env, master) })
-		}
-	}
-	return masters.Wait()
+	return f.each(env, func(master *target.Master) error { return f.addReader(ctx, env, master) })
 }
 
 func (f *slowReader) stallGroup(ctx context.Context, env *Env) {

@@ -94,7 +94,7 @@ func (d *dispatcher) inject(ctx context.Context, f scenarios.Fault) {
 	defer cancel()
 	d.env.Recorder.Record(history.Record{Kind: history.FaultStarted, Name: f.Name})
 	err := f.Options.(fault.Fault).Inject(window, &fault.Env{
-		Name: f.Name, Setup: d.faults, Running: d.env.Running, Swarm: d.env.Swarm, Run: d.id, Random: plan.Random(d.Seed, "fault "+f.Name),
+		Name: f.Name, Setup: d.faults, Running: d.env.Running, Swarm: d.env.Swarm, Run: d.id, Random: plan.Random(d.Seed, "fault "+f.Name), Life: ctx,
 	})
 	ended := history.Record{Kind: history.FaultEnded, Name: f.Name}
 	if err != nil {
