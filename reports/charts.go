@@ -53,18 +53,23 @@ func shortened(text string, most int) string {
 }
 
 func (t *traffic) sections() []section {
-	load := section{Title: "Latency and throughput", Note: "Latency counts from the planned send and is drawn at that time. Throughput is drawn when submissions ended."}
+	load := section{Title: "Latency and throughput", Note: "Latency is drawn at the planned send, and throughput at the answer."}
 	if left := len(t.layout.Workloads) - len(t.charted()); left > 0 {
 		load.Note += fmt.Sprintf(" The last %s are in the table only.", plural(left, "workload"))
 	}
 	for _, workload := range t.charted() {
 		w := t.workloads[workload.Name]
-		if w.ok.sum()+w.failed.sum() == 0 {
+		// The table says all there is to say of a single submission.
+		if w.whole.TotalCount() < 2 && w.failed.sum() == 0 {
 			continue
 		}
+		throughput := chart{Title: workload.Name + ": throughput", Unit: "rate", Lines: []line{newLine("ok", "", w.ok)}}
+		if w.failed.sum() > 0 {
+			throughput.Lines = append(throughput.Lines, newLine("failed", "bad", w.failed))
+		}
 		load.Charts = append(load.Charts, chart{Title: workload.Name + ": latency", Unit: "ms", Sparse: true, Lines: []line{
-			newLine("p50", "", w.percentile(t.grid, 50)), newLine("p99", "", w.percentile(t.grid, 99)), newLine("max", "", w.longest),
-		}}, chart{Title: workload.Name + ": throughput", Unit: "rate", Lines: []line{newLine("ok", "", w.ok), newLine("failed", "bad", w.failed)}})
+			newLine("p50", "", w.percentile(t.grid, 50)), newLine("p99", "", w.percentile(t.grid, 99)), newLine("max", "limit", w.longest),
+		}}, throughput)
 	}
 	whole := section{Title: "The run as a whole", Note: "A request is in flight from its send to the master's reply. Requests of real minions cannot be seen."}
 	if spectrum := t.spectrum(); len(spectrum.Lines) > 0 {

@@ -169,10 +169,16 @@ func (s snapshot) view(earlier snapshot) []styledLine {
 func (s snapshot) line(earlier snapshot) string {
 	parts := []string{s.stage()}
 	for i, w := range s.workloads {
-		if w.ok+w.failed == 0 {
+		if w.ok+w.failed+w.inFlight == 0 {
 			continue
 		}
-		part := fmt.Sprintf("%s %s p99 %s", w.name, s.rate(i, earlier), millis(w.p99))
+		part := w.name + " " + s.rate(i, earlier)
+		if w.ok+w.failed > 0 {
+			part += " p99 " + millis(w.p99)
+		}
+		if w.inFlight > 0 {
+			part += ", " + count(w.inFlight) + " in flight"
+		}
 		if w.failed > 0 {
 			part += ", " + count(w.failed) + " failed"
 		}
