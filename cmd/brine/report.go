@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -64,6 +65,10 @@ func judgeAgain(dir string, checks, changes []string) (run reports.Run, err erro
 	}
 	if _, err := os.Stat(filepath.Join(dir, history.FileName)); err != nil {
 		return run, exit.Badf("%s is not a run folder: %w", dir, err)
+	}
+	if os.Getenv("GOGC") == "" {
+		// The checks remember every job, and by default the heap may grow to twice what they hold.
+		debug.SetGCPercent(50)
 	}
 	run.Dir = dir
 	if run.Scenario, err = scenarios.Load(filepath.Join(dir, sim.ScenarioFile), sim.Kinds(), changes...); err != nil {

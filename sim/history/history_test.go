@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"reflect"
 	"strings"
@@ -84,5 +85,23 @@ func TestAFailedWriteIsReportedAndWatchersStillSeeAll(t *testing.T) {
 	writers.Wait()
 	if err := recorder.Flush(); err == nil || seen != 100 {
 		t.Errorf("got %v after %d records", err, seen)
+	}
+}
+
+func TestADamagedLineReadsAsTheStandardLibraryReadsIt(t *testing.T) {
+	text := write(t, Record{
+		At: 12, Kind: Shown, Submission: 3, Minion: "wéb\x1b", JID: "2026", Took: -4, Payload: 1<<52 - 1, Minions: []string{"a", "<"}, Usage: &Usage{PID: 3},
+	})
+	header, line, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	for i := range len(line) {
+		for _, damage := range []string{"", "\x00", "\xff", `"`, `\`, ",", "}", "9", "0", "-", "e", " "} {
+			damaged := line[:i] + damage + line[i+1:]
+			var want Record
+			refused := json.Unmarshal([]byte(damaged), &want) != nil || want.Kind == ""
+			got, err := read(header + "\n" + damaged + "\n")
+			if refused != (err != nil) || (!refused && !reflect.DeepEqual(got, []Record{want})) {
+				t.Errorf("%q: got %+v, %v", damaged, got, err)
+			}
+		}
 	}
 }

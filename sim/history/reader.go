@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // maxLine leaves room for a header that lists the ids of the largest fleet.
@@ -41,10 +43,12 @@ func NewReader(in io.Reader) (*Reader, error) {
 // crash cut short is left out; such a history lacks its Ended record. Damage
 // anywhere else is an error.
 func (r *Reader) Each(visit func(Record)) error {
+	var record Record
 	for r.lines.Scan() {
 		r.line++
-		var record Record
-		if err := json.Unmarshal(r.lines.Bytes(), &record); err != nil {
+		record = Record{}
+		// Decoding is most of the cost of judging, and the standard library takes several times as long.
+		if err := fastjson.Unmarshal(r.lines.Bytes(), &record); err != nil {
 			return fmt.Errorf("history line %d is damaged: %w", r.line, err)
 		}
 		if record.Kind == "" || (record.Kind == Sampled && record.Usage == nil) {

@@ -45,7 +45,7 @@ func contradiction(facts *facts, s *submission, answer history.Record) lie {
 	for m, runs := range s.pairs() {
 		for _, r := range runs {
 			if r.count() > 0 {
-				ranOn, ranAs, toldRan = m, r.jid.Value(), toldRan || r.jid.Value() == s.told
+				ranOn, ranAs, toldRan = m, r.jid, toldRan || r.jid == s.told
 			}
 		}
 	}
@@ -71,7 +71,7 @@ func falseSuccess(facts *facts, s *submission, answer history.Record) lie {
 		}
 		omitted := lie{"omitted", m.id, s.told, fmt.Sprintf("after %s with a success that leaves out %s", seconds(answer.At-s.sent), m.id)}
 		if i := slices.IndexFunc(runs, func(r run) bool { return r.onBus != 0 }); i >= 0 {
-			omitted.jid = runs[i].jid.Value()
+			omitted.jid = runs[i].jid
 			omitted.story += fmt.Sprintf(", whose return for jid %s was on the bus %s after the send", omitted.jid, seconds(runs[i].onBus-s.sent))
 		}
 		return omitted

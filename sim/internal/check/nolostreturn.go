@@ -104,7 +104,7 @@ func (e *lostReturnExam) notLive(s *submission, m *member) bool {
 func (e *lostReturnExam) lost(s *submission, m *member, furthest run) {
 	jid := s.told
 	if furthest.received != 0 || furthest.executed != 0 {
-		jid = furthest.jid.Value()
+		jid = furthest.jid
 	}
 	var cause, story string
 	switch {

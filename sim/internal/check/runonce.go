@@ -34,19 +34,19 @@ func examineRuns(found *finding, s *submission, m *member, runs []run) {
 	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.began(), b.began()) })
 	first, last := runs[0], runs[len(runs)-1]
 	if len(runs) == 1 {
-		found.violated(violation{first.began(), s.id, m.id, first.jid.Value(), "repeated-jid"},
-			"submission %d ran %s on %s, each time as jid %s", s.id, times(count), m.id, first.jid.Value())
+		found.violated(violation{first.began(), s.id, m.id, first.jid, "repeated-jid"},
+			"submission %d ran %s on %s, each time as jid %s", s.id, times(count), m.id, first.jid)
 		return
 	}
 	jids := make([]string, len(runs)-1)
 	for i := range jids {
-		jids[i] = runs[i].jid.Value()
+		jids[i] = runs[i].jid
 	}
 	reported := fmt.Sprintf("%s reported only %s", s.caller(), s.told)
 	if s.told == "" {
 		reported = s.caller() + " reported no jid"
 	}
-	found.violated(violation{last.began(), s.id, m.id, last.jid.Value(), "second-jid"},
+	found.violated(violation{last.began(), s.id, m.id, last.jid, "second-jid"},
 		"submission %d ran %s on %s, as jids %s and %s, %s apart; %s",
-		s.id, times(count), m.id, strings.Join(jids, ", "), last.jid.Value(), seconds(last.began()-first.began()), reported)
+		s.id, times(count), m.id, strings.Join(jids, ", "), last.jid, seconds(last.began()-first.began()), reported)
 }

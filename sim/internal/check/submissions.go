@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-	"unique"
 
 	"brine/sim/history"
 )
@@ -31,7 +30,7 @@ type submission struct {
 
 // run is what one minion did with one jid.
 type run struct {
-	jid                                     unique.Handle[string]
+	jid                                     string
 	received, executed, acknowledged, onBus time.Duration
 	executions, events                      int32
 	returned, seen                          history.Digest
@@ -78,12 +77,20 @@ func (s *submission) runOf(m *member, jid string) *run {
 		s.runs = make([][]run, len(s.targets))
 	}
 	for j := range s.runs[i] {
-		if s.runs[i][j].jid.Value() == jid {
+		if s.runs[i][j].jid == jid {
 			return &s.runs[i][j]
 		}
 	}
-	s.runs[i] = append(s.runs[i], run{jid: unique.Make(jid)})
+	s.runs[i] = append(s.runs[i], run{jid: s.shared(jid)})
 	return &s.runs[i][len(s.runs[i])-1]
+}
+
+// shared returns the submission's own copy of a jid, so that a long history keeps each only once.
+func (s *submission) shared(jid string) string {
+	if i := slices.Index(s.jids, jid); i >= 0 {
+		return s.jids[i]
+	}
+	return jid
 }
 
 // pairs yields each target with its runs.
@@ -127,7 +134,7 @@ func (s *submission) advance(record *history.Record, m *member) {
 		s.done, s.outcome = record.At, record.Outcome
 		return
 	case history.Published:
-		s.told = record.JID
+		s.told = s.shared(record.JID)
 	}
 	if record.JID == "" {
 		return

@@ -16,7 +16,10 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	header := reader.Header
 	panel := check.NewPanel(header.Layout, checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
-	err := reader.Each(func(record history.Record) {
+	// One record for the whole pass saves an allocation for each. Observers copy what they keep.
+	var record history.Record
+	err := reader.Each(func(next history.Record) {
+		record = next
 		panel.Observe(&record)
 		course.observe(&record)
 		load.observe(&record)
