@@ -38,7 +38,6 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return exit.Badf("%w", err)
 	}
-	refuseUnsupported(o.Config)
 	pidFile := o.Config.PIDFile()
 	options, err := readOptions(o.Config)
 	if err != nil {
@@ -48,6 +47,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return exit.Badf("%w", err)
 	}
+	refuseUnsupported(o.Config)
 	config, err := assemble(o.Config, options, collected, o.Log)
 	if err != nil {
 		return err

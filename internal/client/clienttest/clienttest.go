@@ -1,5 +1,6 @@
 // Package clienttest is a scripted master, for testing how clients meet the
-// timings and failures that a real one shows only by chance.
+// timings and failures that a real one shows only by chance. It also sends jobs
+// to a running daemon, at a fraction of the cost of the `salt` command.
 package clienttest
 
 import (

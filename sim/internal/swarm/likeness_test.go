@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"brine/internal/client"
+	"brine/internal/client/clienttest"
 	"brine/internal/crypt"
 	"brine/internal/realsalt/salttest"
-	"brine/internal/saltconf"
 	"brine/internal/value"
 	"brine/scenarios"
 )
@@ -31,28 +31,6 @@ func likenessTree(dir string) map[string]string {
 		"a.txt":         "a", "b.txt": "b", "c.txt": "c", "d.txt": "d", "tree/x": "x",
 		"hello.sh": "#!/bin/sh\necho hello\n",
 	}
-}
-
-func clientOf(t testing.TB, master *salttest.Master) *client.Client {
-	config, err := saltconf.Load(master.ConfigDir(), saltconf.Master)
-	if err != nil {
-		t.Fatal(err)
-	}
-	options := client.FromConfig(config)
-	options.Timeout = salttest.Patience // No find_job is to come between.
-	local := client.New(options)
-	t.Cleanup(local.Close)
-	return local
-}
-
-func runJob(t testing.TB, local *client.Client, job client.Job) map[string]client.Return {
-	t.Helper()
-	returns := map[string]client.Return{}
-	outcome, err := local.Run(t.Context(), job, func(r client.Return) { returns[r.Minion] = r })
-	if err != nil || len(outcome.Silent) > 0 {
-		t.Fatalf("%s: %v; silent: %v", job.Function, err, outcome.Silent)
-	}
-	return returns
 }
 
 func startSwarm(t testing.TB, config Config) *Swarm {
@@ -85,7 +63,7 @@ func startPair(t *testing.T, release string) *pair {
 	master := salttest.StartMaster(t, release, salttest.MasterOptions{
 		Files: likenessTree(p.written), Pillar: map[string]string{"top.sls": "base: {'*': [p]}", "p.sls": "app: {port: 80}"},
 	})
-	p.local = clientOf(t, master)
+	p.local = clienttest.Of(t, master)
 	// On a busy machine a resend would pass for a difference.
 	options := value.NewMap("grains", value.NewMap("role", "web"), "auth_timeout", 120, "return_retry_timer", 120, "return_retry_timer_max", 120)
 	var realKey *crypt.PrivateKey
@@ -118,7 +96,7 @@ func (p *pair) compare(t *testing.T, step string) {
 
 func (p *pair) run(t *testing.T, function string, args ...any) (real, simulated client.Return) {
 	t.Helper()
-	returns := runJob(t, p.local, client.Job{Target: "*", Function: function, Args: args})
+	returns := clienttest.Run(t, p.local, client.Job{Target: "*", Function: function, Args: args})
 	p.compare(t, function+" "+value.Repr(args))
 	return returns["real"], returns["sim-0"]
 }
