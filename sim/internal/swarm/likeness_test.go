@@ -102,29 +102,30 @@ func (p *pair) run(t *testing.T, function string, args ...any) (real, simulated 
 }
 
 func TestSaltMinionsAndSimulatedOnesMakeTheSameRequests(t *testing.T) {
-	releases := chosenReleases()
-	if releases == nil {
-		releases = []string{salttest.Latest, salttest.LTS, salttest.Python2}
-	}
-	for _, release := range releases {
+	for _, release := range []string{salttest.Latest, salttest.LTS, salttest.Python2} {
 		t.Run(release, func(t *testing.T) {
-			p := startPair(t, release)
-			p.compare(t, "start-up")
-			p.awaitRealSubscription(t)
-			p.run(t, "test.ping")
-			for _, call := range [][]any{{"cmd.script", "salt://hello.sh"}, {"state.apply", "two"}, {"state.apply"}, {"state.apply", "tree"}} {
-				for range 2 { // Cold, then cached.
-					real, simulated := p.run(t, value.Str(call[0]), call[1:]...)
-					if real.Retcode != 0 || simulated.Retcode != 0 || shape(real) != shape(simulated) {
-						t.Errorf("%v: the real minion answered\n%v\nand the simulated one\n%v", call, real.Value, simulated.Value)
-					}
-				}
-			}
-			p.checkOnlyTheRealOneWrote(t)
-			if release == salttest.LTS {
-				p.checkAnswers(t)
-			}
+			t.Parallel()
+			checkLikeness(t, release)
 		})
+	}
+}
+
+func checkLikeness(t *testing.T, release string) {
+	p := startPair(t, release)
+	p.compare(t, "start-up")
+	p.awaitRealSubscription(t)
+	p.run(t, "test.ping")
+	for _, call := range [][]any{{"cmd.script", "salt://hello.sh"}, {"state.apply", "two"}, {"state.apply"}, {"state.apply", "tree"}} {
+		for range 2 { // Cold, then cached.
+			real, simulated := p.run(t, value.Str(call[0]), call[1:]...)
+			if real.Retcode != 0 || simulated.Retcode != 0 || shape(real) != shape(simulated) {
+				t.Errorf("%v: the real minion answered\n%v\nand the simulated one\n%v", call, real.Value, simulated.Value)
+			}
+		}
+	}
+	p.checkOnlyTheRealOneWrote(t)
+	if release == salttest.LTS {
+		p.checkAnswers(t)
 	}
 }
 

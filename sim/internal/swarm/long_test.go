@@ -1,0 +1,22 @@
+//go:build long
+
+package swarm
+
+import (
+	"strings"
+	"testing"
+)
+
+const everyRelease = "2016.3.1 2017.7.2 2018.3.3 3003 3004.2 3005.1 3006.9 3006.30 3007.1 3007.14 3007.17 3008.3 3008.6"
+
+func TestSaltOfEveryReleaseHears200Minions(t *testing.T) {
+	for release := range strings.FieldsSeq(everyRelease) {
+		t.Run(release, func(t *testing.T) { checkSaltHears(t, release, "zeromq", 200) })
+	}
+}
+
+func TestSaltMinionsOfEveryReleaseAreMatched(t *testing.T) {
+	for release := range strings.FieldsSeq(everyRelease) {
+		t.Run(release, func(t *testing.T) { checkLikeness(t, release) })
+	}
+}
