@@ -75,6 +75,10 @@ func TestAStoredReturnIsDeliveredPastATornOne(t *testing.T) {
 	if returned := masters[0].awaitReturn(t, must(pack.DecodeMap(kept)).Text("jid")); returned.Text("return") != "kept" {
 		t.Errorf("returned %v", returned)
 	}
+	salttest.Eventually(t, "only the torn file to be left", func() bool {
+		left := must(os.ReadDir(filepath.Join(minion.CacheDir(), "unsent")))
+		return len(left) == 1 && left[0].Name() == "0-torn.p"
+	})
 }
 
 func TestAFullQueueSaysSoAndAKilledJobMakesRoom(t *testing.T) {

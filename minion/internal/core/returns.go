@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -47,10 +48,10 @@ func (t *task) report(ended outcome) {
 	if t.load.Bool("ret") {
 		l.minion.config.Logger.Warn("Returners are not supported: only the master gets the return", "jid", t.jid, "returner", t.load.Get("ret"))
 	}
-	began := time.Now()
-	err := l.deliver(l.life, t.returnFields(ended))
+	began, store := time.Now(), l.minion.config.Store
+	err := l.deliver(l.life, t.returnFields(ended), store)
 	if errors.Is(err, channel.ErrTooLarge) {
-		err = l.deliver(l.life, t.returnFields(failure("The job ran, but its return cannot be sent: "+err.Error())))
+		err = l.deliver(l.life, t.returnFields(failure("The job ran, but its return cannot be sent: "+err.Error())), store)
 	}
 	if err != nil && l.life.Err() == nil {
 		l.minion.config.Logger.Error("The minion failed to return the job information", "jid", t.jid, "error", err)
@@ -83,7 +84,8 @@ func (t *task) returnFields(ended outcome) *value.Map {
 }
 
 // deliver gets a return to a master: within Salt's tries, or if the minion is resilient, whenever one takes it.
-func (l *link) deliver(ctx context.Context, fields *value.Map) error {
+// If the minion stops first, the return goes to the store, which may be nil.
+func (l *link) deliver(ctx context.Context, fields *value.Map, store *Store) error {
 	o := &l.outbox
 	defer o.waiting.Add(-1)
 	if o.waiting.Add(1) > maxUnsent {
@@ -96,7 +98,7 @@ func (l *link) deliver(ctx context.Context, fields *value.Map) error {
 		select {
 		case o.turn <- struct{}{}:
 		case <-ctx.Done():
-			return errors.Join(ctx.Err(), l.minion.config.Store.keepUnsent(fields))
+			return errors.Join(ctx.Err(), store.keepUnsent(fields))
 		}
 		again, err := l.offer(ctx, fields)
 		<-o.turn
@@ -159,10 +161,14 @@ func (l *link) deliverUnsent() {
 	if err != nil {
 		m.config.Logger.Error("Could not read the returns kept from before the restart", "error", err)
 	}
-	for _, fields := range returns {
+	for _, kept := range returns {
 		m.spawn(func() {
-			if err := l.deliver(l.life, fields); err != nil && l.life.Err() == nil {
-				m.config.Logger.Error("The minion failed to return the job information", "jid", fields.Get("jid"), "error", err)
+			err := l.deliver(l.life, kept.fields, nil)
+			if err == nil {
+				err = os.Remove(kept.path)
+			}
+			if err != nil && l.life.Err() == nil {
+				m.config.Logger.Error("A kept return stays for the next start", "file", kept.path, "error", err)
 			}
 		})
 	}

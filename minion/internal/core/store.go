@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,7 +20,7 @@ import (
 // Store is what a real minion keeps in its cachedir. A nil Store keeps nothing.
 type Store struct {
 	procDir, unsentDir string
-	taking             sync.Mutex
+	taken              atomic.Bool
 }
 
 // OpenStore creates the folders that it needs.
@@ -110,19 +110,23 @@ func (s *Store) keepUnsent(fields *value.Map) error {
 	return atomicfile.WriteSynced(filepath.Join(s.unsentDir, name), packed, 0o600)
 }
 
-// takeUnsent returns the saved returns and removes their files. One that does not decode stays.
-func (s *Store) takeUnsent() ([]*value.Map, error) {
-	if s == nil {
+// unsentReturn is a saved return, and the file that holds it until a master does.
+type unsentReturn struct {
+	path   string
+	fields *value.Map
+}
+
+// takeUnsent gives the saved returns to its first caller. One that does not decode is left out.
+func (s *Store) takeUnsent() ([]unsentReturn, error) {
+	if s == nil || s.taken.Swap(true) {
 		return nil, nil
 	}
-	s.taking.Lock()
-	defer s.taking.Unlock()
 	paths, problems := listFiles(s.unsentDir)
-	var returns []*value.Map
+	var returns []unsentReturn
 	for _, path := range paths[:min(len(paths), maxUnsent/2)] {
 		fields, err := readRecord(path)
 		if err == nil {
-			returns, err = append(returns, fields), os.Remove(path)
+			returns = append(returns, unsentReturn{path, fields})
 		}
 		problems = errors.Join(problems, err)
 	}

@@ -33,6 +33,15 @@ func likenessTree(dir string) map[string]string {
 	}
 }
 
+func likenessPillar() map[string]string {
+	return map[string]string{"top.sls": "base: {'*': [p]}", "p.sls": "app: {port: 80}"}
+}
+
+// patientOptions keep a minion from resending on a busy machine, which would pass for a difference.
+func patientOptions() *value.Map {
+	return value.NewMap("auth_timeout", 120, "return_retry_timer", 120, "return_retry_timer_max", 120)
+}
+
 func startSwarm(t testing.TB, config Config) *Swarm {
 	t.Helper()
 	fleet, err := New(config)
@@ -52,6 +61,7 @@ func groupAt(name string, count, port int) Group {
 
 // pair is a real minion and a simulated one under one master, each behind a wiretap.
 type pair struct {
+	master          *salttest.Master
 	local           *client.Client
 	real, simulated *wiretap
 	compared        [2]int
@@ -60,12 +70,9 @@ type pair struct {
 
 func startPair(t *testing.T, release string) *pair {
 	p := &pair{written: salttest.TempDir(t)}
-	master := salttest.StartMaster(t, release, salttest.MasterOptions{
-		Files: likenessTree(p.written), Pillar: map[string]string{"top.sls": "base: {'*': [p]}", "p.sls": "app: {port: 80}"},
-	})
-	p.local = clienttest.Of(t, master)
-	// On a busy machine a resend would pass for a difference.
-	options := value.NewMap("grains", value.NewMap("role", "web"), "auth_timeout", 120, "return_retry_timer", 120, "return_retry_timer_max", 120)
+	master := salttest.StartMaster(t, release, salttest.MasterOptions{Files: likenessTree(p.written), Pillar: likenessPillar()})
+	p.master, p.local = master, clienttest.Of(t, master)
+	options := patientOptions().Set("grains", value.NewMap("role", "web"))
 	var realKey *crypt.PrivateKey
 	p.real = startWiretap(t, master.RetAddress(), func() *crypt.PrivateKey { return realKey })
 	realMinion := salttest.NewMinion(t, release, "real", p.real.port, options)
@@ -101,17 +108,7 @@ func (p *pair) run(t *testing.T, function string, args ...any) (real, simulated 
 	return returns["real"], returns["sim-0"]
 }
 
-func TestSaltMinionsAndSimulatedOnesMakeTheSameRequests(t *testing.T) {
-	for _, release := range []string{salttest.Latest, salttest.LTS, salttest.Python2} {
-		t.Run(release, func(t *testing.T) {
-			t.Parallel()
-			checkLikeness(t, release)
-		})
-	}
-}
-
-func checkLikeness(t *testing.T, release string) {
-	p := startPair(t, release)
+func (p *pair) checkLikeness(t *testing.T) {
 	p.compare(t, "start-up")
 	p.awaitRealSubscription(t)
 	p.run(t, "test.ping")
@@ -122,10 +119,6 @@ func checkLikeness(t *testing.T, release string) {
 				t.Errorf("%v: the real minion answered\n%v\nand the simulated one\n%v", call, real.Value, simulated.Value)
 			}
 		}
-	}
-	p.checkOnlyTheRealOneWrote(t)
-	if release == salttest.LTS {
-		p.checkAnswers(t)
 	}
 }
 

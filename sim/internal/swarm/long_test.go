@@ -5,18 +5,30 @@ package swarm
 import (
 	"strings"
 	"testing"
+
+	"brine/internal/realsalt/salttest"
+	"brine/internal/value"
 )
 
 const everyRelease = "2016.3.1 2017.7.2 2018.3.3 3003 3004.2 3005.1 3006.9 3006.30 3007.1 3007.14 3007.17 3008.3 3008.6"
 
 func TestSaltOfEveryReleaseHears200Minions(t *testing.T) {
 	for release := range strings.FieldsSeq(everyRelease) {
-		t.Run(release, func(t *testing.T) { checkSaltHears(t, release, "zeromq", 200) })
+		t.Run(release, func(t *testing.T) { checkSaltHears(t, salttest.StartMaster(t, release, salttest.MasterOptions{}), 200) })
+	}
+}
+
+func TestSaltHearsTheSwarmOverTCP(t *testing.T) {
+	for _, release := range []string{salttest.Python2, salttest.LTS, salttest.Latest} {
+		t.Run(release, func(t *testing.T) {
+			master := salttest.StartMaster(t, release, salttest.MasterOptions{Config: value.NewMap("transport", "tcp")})
+			checkSaltHears(t, master, 20, "--transport", "tcp")
+		})
 	}
 }
 
 func TestSaltMinionsOfEveryReleaseAreMatched(t *testing.T) {
 	for release := range strings.FieldsSeq(everyRelease) {
-		t.Run(release, func(t *testing.T) { checkLikeness(t, release) })
+		t.Run(release, func(t *testing.T) { startPair(t, release).checkLikeness(t) })
 	}
 }

@@ -1,0 +1,53 @@
+package core_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"brine/internal/saltyaml"
+	"brine/internal/value"
+	"brine/minion/internal/schedule"
+)
+
+func parseEntry(text string) ([]*schedule.Entry, error) {
+	return schedule.Parse(value.NewMap("entry", must(saltyaml.Parse("", "{function: test.ping, "+text+"}"))))
+}
+
+func TestWhenScheduledJobsAreDue(t *testing.T) {
+	now, random := time.Date(2030, 1, 1, 12, 0, 0, 0, time.Local), rand.New(rand.NewPCG(1, 1))
+	const never = -1
+	for text, wanted := range map[string][2]time.Duration{
+		"minutes: 1, seconds: 30":                {0, 90 * time.Second},
+		"hours: 1, run_on_start: False":          {time.Hour, time.Hour},
+		"seconds: 10, splay: {start: 3, end: 3}": {3 * time.Second, 13 * time.Second},
+		"cron: '15 * * * *'":                     {15 * time.Minute, 15 * time.Minute},
+		"cron: '0 13 * * *', run_on_start: True": {0, time.Hour},
+		"once: '2030-01-01T12:00:05'":            {5 * time.Second, 5 * time.Second},
+		"once: '2029-01-01T12:00:00'":            {never, never},
+	} {
+		entry := must(parseEntry(text))[0]
+		for i, first := range []bool{true, false} {
+			delay, due := entry.Next(now, first, random)
+			if !due {
+				delay = never
+			}
+			if delay != wanted[i] {
+				t.Errorf("%s, first %v: due in %v, not %v", text, first, delay, wanted[i])
+			}
+		}
+	}
+}
+
+func TestABadScheduleEntryIsLeftOutAndNamed(t *testing.T) {
+	for text, wanted := range map[string]string{
+		"seconds: 1, returner: smtp": "returner", "seconds: -1": "seconds", "seconds: 1, cron: '* * * * *'": "exactly one",
+		"cron: often": "cron", "once: noon": "once", "seconds: 1, maxrunning: 0": "maxrunning", "seconds: 1, args: a": "args",
+		"seconds: 1, splay: {start: 2, end: 1}": "splay",
+	} {
+		if entries, err := parseEntry(text); len(entries) > 0 || err == nil || !strings.Contains(err.Error(), wanted) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
