@@ -1,6 +1,16 @@
 name: quick
-summary: The built-in master keeps Salt's promises, and each quirk is caught. Needs no Python.
+summary: The built-in master and minion keep Salt's promises, and each founding bug is caught when they are given its quirk. Needs no Python.
 cases:
   - {scenario: fleet}
+
   - {scenario: slow-pillar}
-  - {scenario: slow-pillar, quirks: [round-robin-dispatch], fails: [no-starvation], causes: [idle-worker]}
+  - {scenario: slow-pillar, quirks: [round-robin-dispatch], fails: [no-starvation], causes: [idle-worker], tags: [quirk]}
+
+  - {scenario: duplicate-job}
+  - {scenario: duplicate-job, quirks: [resend-without-jid], fails: [run-once], causes: [second-jid], tags: [quirk]}
+
+  - {scenario: api-flood}
+  - {scenario: api-flood, quirks: [listen-after-publish], fails: [honest-answer], may_fail: [error-rate], tags: [quirk]}
+
+  - {scenario: failover}
+  - {scenario: failover, quirks: [failback-to-dead-master], fails: [no-stuck-minion], tags: [quirk]}
