@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -202,6 +203,24 @@ func TestFullAPISaysSoAndServesTheRest(t *testing.T) {
 	}
 }
 
+func TestHalfSentBodiesHaveABoundAndGiveTheirRoomBack(t *testing.T) {
+	s := startScripted(t, plain, Quirks{}, answerPing)
+	bodies := &s.server.servers[0].Handler.(*handler).intake
+	// Others' bodies leave room for just two more.
+	others := bodies.room() - 2*int64(len(ping))
+	bodies.held.Add(others)
+	stalled, err := net.Dial("tcp", s.server.Addrs()[0].String())
+	must(t, err)
+	defer stalled.Close()
+	_, err = io.WriteString(stalled, "POST /run HTTP/1.1\r\nHost: brine\r\nContent-Length: 1000\r\n\r\n"+ping+" ")
+	must(t, err)
+	salttest.Eventually(t, "the half to arrive", func() bool { return bodies.held.Load() > others+int64(len(ping)) })
+	s.want(t, 503, "overloaded", "POST /", ping)
+	must(t, stalled.Close())
+	salttest.Eventually(t, "the room to come back", func() bool { return bodies.held.Load() == others })
+	s.want(t, 200, `{"a":true}`, "POST /", ping)
+}
+
 func TestFailuresSayWhatRan(t *testing.T) {
 	waiting := make(chan struct{})
 	s := startScripted(t, plain, Quirks{}, func(r clienttest.Request) {
@@ -310,7 +329,7 @@ func FuzzBody(f *testing.F) {
 	h := newHandler(New(configOf(f, "{}"), Options{}), settings{enabled: clientNames()})
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, mediaType := range []string{jsonType, yamlType, formType, "text/plain"} {
-			x := &exchange{writer: httptest.NewRecorder(), request: httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), maxBody: 1 << 16}
+			x := &exchange{writer: httptest.NewRecorder(), request: httptest.NewRequest(http.MethodPost, "/", nil), raw: []byte(body)}
 			x.request.Header.Set("Content-Type", mediaType)
 			commands, err := x.commands()
 			if err == nil {

@@ -25,7 +25,7 @@ func newCommand(pairs ...any) command { return command{value.NewMap(pairs...)} }
 
 // commands reads the body: one map, or a list of them.
 func (x *exchange) commands() ([]command, error) {
-	body, _, err := x.body()
+	body, err := x.body()
 	if err != nil {
 		return nil, err
 	}

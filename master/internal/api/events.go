@@ -89,14 +89,14 @@ func (h *handler) hook(x *exchange) error {
 	if strings.ContainsAny(x.rest, "\r\n") {
 		return badRequest("An event's tag cannot hold a line break.")
 	}
-	post, raw, err := x.body()
+	post, err := x.body()
 	if err != nil {
 		return err
 	}
 	if !value.Truthy(post) {
 		post = value.NewMap()
 	}
-	data := value.NewMap("body", string(raw), "post", post, "headers", x.publicHeaders())
+	data := value.NewMap("body", string(x.raw), "post", post, "headers", x.publicHeaders())
 	if h.tornado {
 		data.Set("get", decodeForm(x.request.URL.RawQuery))
 	}

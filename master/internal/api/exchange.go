@@ -2,8 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -26,7 +24,8 @@ const (
 type exchange struct {
 	writer  http.ResponseWriter
 	request *http.Request
-	maxBody int64
+	// raw is the body as it came.
+	raw []byte
 	// rest is the path after the route's name.
 	rest string
 	// format is the media type of the answer.
@@ -105,24 +104,13 @@ func (x *exchange) send(data []byte) error {
 	return controller.SetWriteDeadline(time.Time{})
 }
 
-// body returns the request's body, decoded and as it came. An empty one is nil.
-func (x *exchange) body() (decoded any, raw []byte, err error) {
-	controller := http.NewResponseController(x.writer)
-	_ = controller.SetReadDeadline(time.Now().Add(peerTimeout))
-	raw, err = io.ReadAll(http.MaxBytesReader(x.writer, x.request.Body, x.maxBody))
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return nil, nil, failf(http.StatusRequestEntityTooLarge, "The body is above max_request_body_size, %d bytes.", x.maxBody)
-	}
-	if err != nil {
-		return nil, nil, badRequest("The body could not be read: %v", err)
-	}
-	_ = controller.SetReadDeadline(time.Time{})
-	if len(raw) == 0 {
-		return nil, nil, nil
+// body decodes the request's body. An empty one is nil.
+func (x *exchange) body() (any, error) {
+	if len(x.raw) == 0 {
+		return nil, nil
 	}
 	mediaType, _, _ := mime.ParseMediaType(x.request.Header.Get("Content-Type"))
-	decoded, err = decodeBody(mediaType, raw)
-	return decoded, raw, err
+	return decodeBody(mediaType, x.raw)
 }
 
 func decodeBody(mediaType string, raw []byte) (decoded any, err error) {

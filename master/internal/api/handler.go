@@ -1,11 +1,13 @@
 package api
 
 import (
+	"fmt"
 	"maps"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // handler serves one section of the configuration.
@@ -13,6 +15,7 @@ type handler struct {
 	*Server
 	settings
 	routes map[string]route
+	intake intake
 }
 
 // action answers a request, or returns the error to answer with.
@@ -47,11 +50,13 @@ func newHandler(server *Server, section settings) *handler {
 	routes := fixedRoutes()
 	routes[section.hookName] = route{post: (*handler).hook, nested: true}
 	maps.DeleteFunc(routes, func(_ string, r route) bool { return r.session && !section.sessions })
-	return &handler{Server: server, settings: section, routes: routes}
+	return &handler{Server: server, settings: section, routes: routes, intake: intake{largest: section.maxBody}}
 }
 
 func (h *handler) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
-	x := &exchange{writer: writer, request: request, maxBody: h.maxBody, format: jsonType}
+	x := &exchange{writer: writer, request: request, format: jsonType}
+	// This also bounds a refusal, before which net/http reads the rest of the body.
+	_ = http.NewResponseController(writer).SetReadDeadline(time.Now().Add(peerTimeout))
 	if err := h.dispatch(x); err != nil {
 		failure := failureOf(err)
 		if failure.status >= http.StatusInternalServerError {
@@ -83,14 +88,21 @@ func (h *handler) dispatch(x *exchange) error {
 	} else if err := x.negotiate(); err != nil {
 		return err
 	}
+	if err := h.intake.receive(x); err != nil {
+		return err
+	}
 	select {
 	case places <- struct{}{}:
 		defer func() { <-places }()
 		return act(h, x)
 	default:
-		x.writer.Header().Set("Retry-After", "1")
-		return failf(http.StatusServiceUnavailable, "The API is overloaded, with %d requests in progress. Nothing was run.", cap(places))
+		return x.overloaded(fmt.Sprint(cap(places), " requests are in progress"))
 	}
+}
+
+func (x *exchange) overloaded(why string) error {
+	x.writer.Header().Set("Retry-After", "1")
+	return failf(http.StatusServiceUnavailable, "The API is overloaded: %s. Nothing was run.", why)
 }
 
 func (h *handler) find(x *exchange) (route, error) {

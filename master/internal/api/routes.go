@@ -15,7 +15,7 @@ func (h *handler) welcome(x *exchange) error {
 	return x.answer(http.StatusOK, value.NewMap("return", "Welcome", "clients", clientNames()))
 }
 
-// sessionCommands turns away a caller without a token before it reads the body.
+// sessionCommands turns away a caller without a token before it decodes the body.
 func (x *exchange) sessionCommands() ([]command, error) {
 	if _, err := x.token(); err != nil {
 		return nil, err
