@@ -213,6 +213,9 @@ func (m *Master) judgeUnread(config *saltconf.Config) {
 	if config.Int("auth_mode", 1) != 1 {
 		config.Failf("auth_mode", "only mode 1 is supported")
 	}
+	for _, path := range config.Absent() {
+		m.log.Warn("Going on without a configuration file that does not exist", "file", path)
+	}
 	for _, name := range config.Unread() {
 		if !slices.Contains(protectiveOptions(), name) {
 			m.log.Warn("Ignoring an option that is unknown or not supported", "option", name, "file", config.Source(name))

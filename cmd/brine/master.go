@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"os"
 	"os/signal"
 	"syscall"
 
@@ -45,7 +47,7 @@ func newMasterCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&dir, "config-dir", "c", "/etc/salt", "folder of the master file")
+	flags.StringVarP(&dir, "config-dir", "c", cmp.Or(os.Getenv("SALT_CONFIG_DIR"), "/etc/salt"), "folder of the master file")
 	flags.StringVarP(&level, "log-level", "l", "", "least level to print, in place of log_level")
 	flags.StringArrayVar(&quirks, "quirk", nil, "use the mechanism of a known bug; may be repeated (see brine list)")
 	return command

@@ -29,6 +29,7 @@ type Config struct {
 	dir     string
 	options *value.Map
 	sources map[string]string
+	absent  []string
 
 	mu     sync.Mutex
 	read   map[string]bool
@@ -52,6 +53,10 @@ func (c *Config) Set(name string, v any, source string) {
 
 // Dir returns the absolute folder that Load read, or "" after FromMap.
 func (c *Config) Dir() string { return c.dir }
+
+// Absent lists what Load passed over, as Salt does, because it is not there:
+// the main file, and files included by name.
+func (c *Config) Absent() []string { return c.absent }
 
 // Source returns the file that last set an option, or "" if none did.
 func (c *Config) Source(name string) string { return c.sources[name] }

@@ -35,6 +35,7 @@ func Load(dir string, role Role) (*Config, error) {
 	path := filepath.Join(dir, string(role))
 	if c.options, err = files.read(path); errors.Is(err, fs.ErrNotExist) {
 		c.options = value.NewMap()
+		c.absent = append(c.absent, path)
 	} else if err != nil {
 		return nil, err
 	}
@@ -48,11 +49,13 @@ func Load(dir string, role Role) (*Config, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
+	c.absent = append(c.absent, files.absent...)
 	return c, nil
 }
 
 type loader struct {
 	sources map[string]string
+	absent  []string
 	count   int
 }
 
@@ -82,7 +85,7 @@ func (l *loader) read(path string) (*value.Map, error) {
 // which is the last of chain.
 func (l *loader) include(patterns, chain []string) (*value.Map, error) {
 	parent := chain[len(chain)-1]
-	paths, err := expand(patterns, filepath.Dir(parent))
+	paths, err := l.expand(patterns, filepath.Dir(parent))
 	if err != nil {
 		return nil, fmt.Errorf("%s: option include: %w", parent, err)
 	}
@@ -113,18 +116,22 @@ func (l *loader) include(patterns, chain []string) (*value.Map, error) {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
-func expand(patterns []string, dir string) ([]string, error) {
+func (l *loader) expand(patterns []string, dir string) ([]string, error) {
 	var paths []string
 	for _, pattern := range patterns {
 		if pattern == "" {
 			continue
 		}
+		written := pattern
 		if pattern = strings.ReplaceAll(expandHome(pattern), "[!", "[^"); !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(globEscaper.Replace(dir), pattern)
 		}
 		found, err := filepath.Glob(pattern)
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", pattern, err)
+		}
+		if len(found) == 0 && !strings.ContainsAny(written, "*?[") {
+			l.absent = append(l.absent, written)
 		}
 		for _, path := range found {
 			// Python's glob passes over hidden files, such as an editor's locks.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,11 +28,8 @@ func Open(config *saltconf.Config, name string, stderr io.Writer) (*slog.Logger,
 	if path == "" || fileLevel == LevelQuiet {
 		return slog.New(console), func() error { return nil }, nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		return nil, nil, fmt.Errorf("log_file: %w; set log_file or root_dir to a place that you can write", err)
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
-	if err != nil {
+	file := &followedFile{path: path}
+	if err := file.open(); err != nil {
 		return nil, nil, fmt.Errorf("log_file: %w; set log_file or root_dir to a place that you can write", err)
 	}
 	return slog.New(slog.NewMultiHandler(NewHandler(file, name, fileLevel), console)), file.Close, nil
@@ -85,12 +81,18 @@ func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
 // oneLine keeps text that a peer chose from passing for a log line of its own.
 var oneLine = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\x1b", `\x1b`)
 
+// longestText bounds what a peer can make one line hold.
+const longestText = 16 << 10
+
 func (h handler) Handle(_ context.Context, record slog.Record) error {
 	text := record.Message + h.attrs
 	record.Attrs(func(attr slog.Attr) bool {
 		text += formatAttr(h.group, attr)
 		return true
 	})
+	if len(text) > longestText {
+		text = fmt.Sprintf("%s... (%d bytes in all)", strings.ToValidUTF8(text[:longestText], ""), len(text))
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	_, err := fmt.Fprintf(h.out, "%s [%s][%-8s][%d] %s\n",
