@@ -76,6 +76,7 @@ type site struct {
 	master  *master.Master
 	control control.Client
 	log     *lockedBuffer
+	level   slog.Level
 }
 
 type lockedBuffer struct {
@@ -101,7 +102,7 @@ func siteOf(m *salttest.Master) *site {
 
 // newSite prepares a master for this process. In options, $ROOT stands for its folder.
 func newSite(t testing.TB, options string) *site {
-	s := &site{Root: realsalt.Root{Dir: salttest.TempDir(t)}, log: new(lockedBuffer)}
+	s := &site{Root: realsalt.Root{Dir: salttest.TempDir(t)}, log: new(lockedBuffer), level: slog.LevelWarn}
 	s.control = control.Client(filepath.Join(s.Dir, "control"))
 	s.config = realsalt.MasterConfig(s.Root, 0, 0).Set(control.Option, string(s.control))
 	s.config.Update(yaml(strings.ReplaceAll(options, "$ROOT", s.Dir)))
@@ -117,7 +118,7 @@ func (s *site) options() *saltconf.Config {
 }
 
 func (s *site) try(quirks ...string) (err error) {
-	log := slog.New(saltlog.NewHandler(s.log, "test", slog.LevelWarn))
+	log := slog.New(saltlog.NewHandler(s.log, "test", s.level))
 	s.master, err = master.Start(master.Options{Config: s.options(), Quirks: quirks, Log: log})
 	return err
 }

@@ -14,6 +14,10 @@ func (m *Master) servePillar(ctx context.Context, c *call, request *trust.Reques
 		return unanswered{}
 	}
 	id, load := request.ID, request.Load
+	if load.Bool("ext") {
+		// Salt does the same for one that on_demand_ext_pillar does not list.
+		m.log.Error("Leaving out an on-demand external pillar, which is not supported", "id", id)
+	}
 	grains := load.Map("grains").Copy().Set("id", id)
 	data := m.settings.pillars.Compile(ctx, pillar.Request{
 		ID: id, Grains: grains, Saltenv: load.Text("saltenv"), Pillarenv: load.Text("pillarenv"),

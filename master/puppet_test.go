@@ -8,6 +8,7 @@ import (
 
 	"brine/internal/crypt"
 	"brine/internal/pack"
+	"brine/internal/realsalt/salttest"
 	"brine/internal/transport"
 	"brine/internal/value"
 )
@@ -146,13 +147,32 @@ type feed struct {
 	puppet *puppet
 }
 
-// subscribe returns once the master has the subscription, which only ZeroMQ acknowledges.
+func (p *puppet) registration() *value.Map {
+	return M("enc", "aes", "load", string(must(p.shared.Seal(M("id", p.id, "tok", p.tok), ""))))
+}
+
+// subscribe returns once the master has the subscription. Only ZeroMQ
+// acknowledges one, so on TCP it publishes pings until one arrives.
 func (p *puppet) subscribe(t testing.TB) feed {
 	t.Helper()
-	options := transport.SubscribeOptions{ID: p.id, Filtering: p.site.config.Bool("zmq_filtering")}
-	subscription, err := transport.Subscribe(patient(t), transport.Endpoint{Address: p.site.publishing}, options)
+	options := transport.SubscribeOptions{
+		ID: p.id, Filtering: p.site.config.Bool("zmq_filtering"), Registration: must(pack.Encode(p.registration())),
+	}
+	subscription, err := transport.Subscribe(patient(t), transport.Endpoint{Kind: p.site.kind, Address: p.site.publishing}, options)
 	check(t, err)
 	context.AfterFunc(patient(t), subscription.Close)
+	if p.site.kind == transport.TCP {
+		received := make(chan error, 1)
+		go func() {
+			_, err := subscription.Receive()
+			received <- err
+		}()
+		salttest.Eventually(t, "a job aimed at "+p.id, func() bool {
+			p.site.publish(t, "tgt", p.id)
+			return len(received) > 0
+		})
+		check(t, <-received)
+	}
 	return feed{subscription, p}
 }
 

@@ -93,7 +93,7 @@ func unframe(frame []byte) (Packed, error) {
 	body, _ := pack.RawString(field)
 	tag, data, found := bytes.Cut(body, []byte(tagEnd))
 	if !found {
-		return Packed{}, fmt.Errorf("%w: no tag in %.60q", ErrUndecodable, []byte(field))
+		return Packed{}, fmt.Errorf("%w: no tag in a body of %d bytes", ErrUndecodable, len(field))
 	}
 	return Packed{Tag: string(tag), Data: data}, nil
 }

@@ -33,7 +33,8 @@ func DecodeMap(data []byte) (*value.Map, error) {
 	}
 	m, ok := v.(*value.Map)
 	if !ok {
-		return nil, fmt.Errorf("%w: expected a map, got %.60s", ErrMalformed, value.Repr(v))
+		// The error may be logged, so it shows none of the value, which could be a password.
+		return nil, fmt.Errorf("%w: expected a map, got a value with the code %#02x", ErrMalformed, data[0])
 	}
 	return m, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"brine/internal/saltyaml"
 	"brine/master/internal/pattern"
 )
 
@@ -28,8 +29,12 @@ type Auto struct {
 // Rejects reports whether the autoreject_file lists id.
 func (a Auto) Rejects(id string) bool { return a.lists(a.RejectFile, id) }
 
-// Accepts reports whether id needs nobody's consent.
+// Accepts reports whether id needs nobody's consent. None does while the
+// autoreject_file cannot be read, since it may be listed there.
 func (a Auto) Accepts(id string) bool {
+	if _, err := readList(a.RejectFile); err != nil {
+		return false
+	}
 	return a.AcceptAll || a.mayGrant(a.SignFile) && a.lists(a.SignFile, id) || a.redeem(id)
 }
 
@@ -43,19 +48,28 @@ func (a Auto) mayGrant(path string) bool {
 }
 
 func (a Auto) lists(path, id string) bool {
-	if path == "" {
-		return false
+	text, err := readList(path)
+	if err != nil {
+		a.Log.Error("Cannot read a list of minion ids, so it admits no new key", "error", err)
 	}
-	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		a.Log.Error("Cannot read a list of minion ids", "error", err)
-	}
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && pattern.Whole(line, id) {
 			return true
 		}
 	}
 	return false
+}
+
+// readList takes a file that is absent for an empty one.
+func readList(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	text, err := saltyaml.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return text, err
 }
 
 func (a Auto) redeem(id string) bool {

@@ -1,0 +1,1 @@
+‚¢os£New¢id¢db

@@ -1,0 +1,1 @@
+‰£cmd§publish£tgt¢db£fun©test.echo£arg‘¢Ã©¨tgt_type¤glob£ret £jid´20260101000000000002¦kwargs€¤user¤root

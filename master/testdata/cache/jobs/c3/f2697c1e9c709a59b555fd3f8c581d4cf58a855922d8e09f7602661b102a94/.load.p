@@ -1,0 +1,1 @@
+â£cmdßpublish£tgt°*£fun©test.ping£argê®tgt_type§glob£ret†£jid¥20260101000000000001¶kwargsÄ§user§root

@@ -1,0 +1,1 @@
+‚¦grains¢os£Old¦pillar¤tier¥front
