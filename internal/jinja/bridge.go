@@ -44,6 +44,7 @@ func (b *bridge) export(v any, depth int) any {
 }
 
 func (b *bridge) exportDict(d *dict, depth int) *value.Map {
+	b.allocate(containerBytes)
 	entries := b.entries(d)
 	if b.forYAML && !d.ordered && b.comparableKeys(entries) {
 		slices.SortStableFunc(entries, func(x, y tuple) int { return b.compare(x[0], y[0], 0) })
@@ -91,8 +92,11 @@ func (r *run) saltFunction(name string) (any, bool) {
 		plainArgs, _ := b.export(tuple(args), 0).([]any)
 		plainKwargs := b.exportDict(&dict{entries: kwargs.Copy(), owned: true}, 0)
 		r.work((r.bytes - before) / bytesPerStep)
-		r.bytes = before
 		result, err := f(plainArgs, plainKwargs)
+		// The copies are garbage now, unless the result may be made of them.
+		if made, isMap := result.(*value.Map); !isMap || b.origins[made] != nil {
+			r.bytes = before
+		}
 		if err != nil {
 			failf("Problem running salt function in Jinja template: %s: %w", name, err)
 		}

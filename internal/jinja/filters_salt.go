@@ -78,7 +78,7 @@ var saltFilters = map[string]builtin{
 		return c.filter("yaml_dquote", []any{c.text(0)}, nil)
 	}),
 	"load_yaml": loading(func(text string) (any, error) { return saltyaml.Parse("", text) }),
-	"load_json": loading(func(text string) (any, error) { return value.ParseJSON([]byte(text)) }),
+	"load_json": loading(saltyaml.ParseJSON),
 	"load_text": def("value", func(c *call) any { return c.document(c.args[0]) }),
 	"quote": quoting(func(text string) string {
 		if shellSafe.MatchString(text) {

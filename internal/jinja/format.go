@@ -161,8 +161,14 @@ func (r *run) field(v any, accesses, conversion, layout string) string {
 		width: r.size(parts[6], 0), grouping: parts[7], precision: r.size(parts[8], -1), verb: parts[9],
 	}
 	if text, ok := textOf(v); ok && cmp.Or(s.verb, "s") == "s" {
+		if parts[3] != "" || s.alternate || s.grouping != "" || s.align == "=" {
+			failf("the format specifier %q is not allowed for text", layout)
+		}
 		s.align = cmp.Or(s.align, "<")
 		return s.text(text)
+	}
+	if base := bases[cmp.Or(s.verb, "d")]; base > 0 && (s.precision >= 0 || s.grouping != "" && base != 10) {
+		failf("unsupported format specifier %q; for a float name a type, as in .2f", layout)
 	}
 	if parts[5] != "" {
 		s.align = cmp.Or(s.align, "=")

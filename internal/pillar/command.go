@@ -36,7 +36,8 @@ func jsonCommand(line string) (fetcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cmd_json: %w", err)
 	}
-	return command{words: words, withStderr: true, parse: value.ParseJSON}.fetch, nil
+	parse := func(output []byte) (any, error) { return saltyaml.ParseJSON(string(output)) }
+	return command{words: words, withStderr: true, parse: parse}.fetch, nil
 }
 
 func yamlCommand(line string) (fetcher, error) {

@@ -174,6 +174,10 @@ func (t *tree) includeAll(includes []any, parent []string, vars *value.Map, dept
 			pattern = options.Names()[0]
 			vars, key = options.Map(pattern).Map("defaults"), options.Map(pattern).Text("key")
 		}
+		if strings.Count(key, ":") >= value.MaxDepth {
+			t.failf("The key of the include '%s' is nested deeper than %d", pattern, value.MaxDepth)
+			continue
+		}
 		for _, name := range t.resolve(pattern, parent) {
 			data, seen := t.rendered[name]
 			if data = value.Clone(data); !seen {

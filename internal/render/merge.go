@@ -69,10 +69,50 @@ func slsutilUpdate(_ Host, a pycall.Args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !a.Bool("recursive_update") {
-		return layers[0].Update(layers[1]), nil
+	if err := update(layers[0], layers[1], a.Bool("recursive_update"), a.Bool("merge_lists")); err != nil {
+		return nil, err
 	}
-	return layers[0].Merge(layers[1], a.Bool("merge_lists")), nil
+	return layers[0], nil
+}
+
+// update merges dictionaries that may have parts in common. It refuses to put
+// one inside itself, after which no walk over it would end.
+func update(dest, source *value.Map, recursive, mergeLists bool) error {
+	for key, incoming := range source.Copy().All() {
+		held, _ := dest.Get(key).(*value.Map)
+		child, _ := incoming.(*value.Map)
+		switch {
+		case recursive && held != nil && child != nil:
+			if err := update(held, child, recursive, mergeLists); err != nil {
+				return err
+			}
+		case reaches(incoming, dest, map[*value.Map]bool{}):
+			return pycall.Invalidf("the merge would make a dictionary contain itself")
+		case recursive:
+			dest.Merge(value.NewMap().Set(key, incoming), mergeLists)
+		default:
+			dest.Set(key, incoming)
+		}
+	}
+	return nil
+}
+
+func reaches(v any, wanted *value.Map, seen map[*value.Map]bool) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return reaches(item, wanted, seen) })
+	case *value.Map:
+		if v == wanted || seen[v] {
+			return v == wanted
+		}
+		seen[v] = true
+		for _, item := range v.All() {
+			if reaches(item, wanted, seen) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func defaultsMerge(h Host, a pycall.Args) (any, error) {

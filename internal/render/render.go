@@ -28,7 +28,7 @@ type Host struct {
 type File struct {
 	// Path is its path within its environment, or "" for text from elsewhere.
 	Path string
-	// Text is its content, as saltyaml.Text decodes it.
+	// Text is its content, as saltyaml.Source decodes it.
 	Text    string
 	Saltenv string
 	// SLS is the name that it was asked for by, and "" for a top file or a template.
@@ -77,12 +77,28 @@ func (r *Renderer) Data(ctx context.Context, host Host, file File) (any, error) 
 		if data, err = saltyaml.Parse(file.Path, file.Text); err != nil {
 			return nil, err
 		}
-		r.documents.Put(file.Text, data, len(file.Text))
+		r.documents.Put(file.Text, data, len(file.Text)+countValues(data))
 	}
 	if !value.Truthy(data) {
 		return value.NewMap(), nil
 	}
 	return value.Clone(data), nil
+}
+
+// countValues tells how far aliases have made a document outgrow its text.
+func countValues(v any) int {
+	count := 1
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			count += countValues(item)
+		}
+	case *value.Map:
+		for _, item := range v.All() {
+			count += countValues(item)
+		}
+	}
+	return count
 }
 
 func parseJSON(text string) (any, error) {
@@ -92,7 +108,7 @@ func parseJSON(text string) (any, error) {
 	if strings.TrimSpace(text) == "" {
 		return value.NewMap(), nil
 	}
-	return value.ParseJSON([]byte(text))
+	return saltyaml.ParseJSON(text)
 }
 
 // Text renders a file as one Jinja template, as file.managed does.

@@ -143,14 +143,14 @@ func (r *Roots) Hash(f File, kind string) (string, error) {
 	return cached(r.digests, digestKey{f.Path, kind}, f, func() (string, error) { return digest(f, kind) })
 }
 
-// Text returns a file as saltyaml.Text decodes it, reading it only if it has changed.
+// Text returns a file as saltyaml.Source decodes it, reading it only if it has changed.
 func (r *Roots) Text(f File) (string, error) {
 	return cached(r.texts, f.Path, f, func() (string, error) {
 		data, err := f.ReadAll(saltyaml.MaxBytes)
 		if err != nil {
 			return "", err
 		}
-		return saltyaml.Text(f.Rel, data)
+		return saltyaml.Source(f.Rel, data)
 	})
 }
 

@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"brine/internal/value"
 )
 
 // Limits on one document. Its depth is limited by value.MaxDepth.
@@ -76,23 +77,60 @@ func Parse(name, text string) (any, error) {
 	return v, nil
 }
 
+// ParseJSON reads a JSON document within the same limits.
+func ParseJSON(text string) (any, error) {
+	if fault := checkSize(text); fault != nil {
+		return nil, fault
+	}
+	return value.ParseJSON([]byte(strings.TrimPrefix(text, byteOrderMark)))
+}
+
+// KeyLines gives the line of each top-level key of a document that Parse takes.
+func KeyLines(text string) map[string]int {
+	lines := map[string]int{}
+	if root, _ := parseTree(text); root != nil && root.Kind == yaml.MappingNode {
+		for entry := range slices.Chunk(root.Content, 2) {
+			lines[entry[0].Value] = entry[0].Line
+		}
+	}
+	return lines
+}
+
 func parseTree(text string) (*yaml.Node, *Error) {
 	if fault := checkSize(text); fault != nil {
 		return nil, fault
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var document, second yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+	text, disguised := disguise(text)
+	documents, err := decode(text)
+	switch {
+	case err != nil:
+		return nil, syntaxError(text, err)
+	case len(documents) == 0:
 		return nil, nil
-	} else if err != nil {
-		return nil, syntaxError(err)
+	case len(documents) > 1:
+		return nil, &Error{Line: documents[1].Line, Cause: "expected a single document, but found another; remove this '---'"}
 	}
-	if err := decoder.Decode(&second); err == nil {
-		return nil, &Error{Line: second.Line, Cause: "expected a single document, but found another; remove this '---'"}
-	} else if !errors.Is(err, io.EOF) {
-		return nil, syntaxError(err)
+	root := documents[0].Content[0]
+	if fault := reconcile(root, disguised, false); fault != nil {
+		return nil, fault
 	}
-	return document.Content[0], nil
+	return root, nil
+}
+
+// decode reads up to two documents, which is one too many.
+func decode(text string) ([]*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var documents []*yaml.Node
+	for range 2 {
+		document := new(yaml.Node)
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+	return documents, nil
 }
 
 // checkSize refuses before parsing, because the tree costs a hundred times the
@@ -116,26 +154,4 @@ func checkSize(text string) *Error {
 
 func tooLarge(name string) *Error {
 	return &Error{File: name, Cause: fmt.Sprintf("larger than the limit of %d MiB; split the file", MaxBytes>>20)}
-}
-
-var (
-	syntaxMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	// yaml.v3 counts lines from 0 in these messages, and from 1 in the others.
-	parserMessage = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
-)
-
-func syntaxError(err error) *Error {
-	parts := syntaxMessage.FindStringSubmatch(err.Error())
-	if parts == nil {
-		return &Error{Cause: err.Error()}
-	}
-	line, _ := strconv.Atoi(parts[1])
-	cause := parts[2]
-	if parserMessage.MatchString(cause) {
-		line++
-	}
-	if strings.Contains(cause, "cannot start any token") {
-		cause += "; indent with spaces, not tabs, and quote text that starts with %, @ or `"
-	}
-	return &Error{Line: line, Cause: cause}
 }

@@ -27,6 +27,15 @@ func ReadText(path string) (string, error) {
 // Text decodes a file as an editor may have saved it: UTF-8 or UTF-16, with or
 // without a byte order mark. Line ends are left as they are.
 func Text(name string, data []byte) (string, error) {
+	text, err := Source(name, data)
+	return strings.TrimPrefix(text, byteOrderMark), err
+}
+
+const byteOrderMark = "\ufeff"
+
+// Source is Text for SLS files and templates. It keeps the mark of a UTF-8
+// file, because Salt does: the mark hides a "#!" line, and reaches a managed file.
+func Source(name string, data []byte) (string, error) {
 	if len(data) > MaxBytes {
 		return "", tooLarge(name)
 	}
@@ -37,7 +46,7 @@ func Text(name string, data []byte) (string, error) {
 		}
 		data = decoded
 	}
-	text := strings.TrimPrefix(string(data), "\ufeff")
+	text := string(data)
 	if utf8.ValidString(text) {
 		return text, nil
 	}
