@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,21 +13,32 @@ import (
 // but not necessarily a power cut: use WriteSynced for what cannot be made again.
 // The temporary file's name starts with a dot, so listings should skip those.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	return write(path, data, mode, false)
+	return write(path, mode, false, writing(data))
+}
+
+// WriteWith is Write for content that fill gives.
+func WriteWith(path string, mode fs.FileMode, fill func(io.Writer) error) error {
+	return write(path, mode, false, fill)
 }
 
 // WriteSynced is Write with the data flushed to the disk before it takes the name.
 func WriteSynced(path string, data []byte, mode fs.FileMode) error {
-	return write(path, data, mode, true)
+	return write(path, mode, true, writing(data))
 }
 
-func write(path string, data []byte, mode fs.FileMode, synced bool) error {
+func writing(data []byte) func(io.Writer) error {
+	return func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	}
+}
+
+func write(path string, mode fs.FileMode, synced bool, fill func(io.Writer) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".tmp-*")
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	err = errors.Join(err, file.Chmod(mode))
+	err = errors.Join(fill(file), file.Chmod(mode))
 	if synced {
 		err = errors.Join(err, file.Sync())
 	}

@@ -1,7 +1,7 @@
 // Package control lets a run provoke the built-in master in the ways that
 // signals provoke a real one. The master listens only if its option
 // brine_control_socket names a Unix socket. Each connection carries one JSON
-// command and one JSON answer.
+// command and one JSON answer. JobGate does the like for the built-in minion.
 package control
 
 import (
