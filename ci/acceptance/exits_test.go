@@ -11,7 +11,6 @@ import (
 	"brine/internal/exit"
 	"brine/internal/realsalt/salttest"
 	"brine/scenarios"
-	"brine/sim/history"
 	"brine/sim/result"
 )
 
@@ -75,10 +74,7 @@ func TestAMasterThatNeverComesUpExitsWith4(t *testing.T) {
 func TestCtrlCStopsEverythingAndNeverPasses(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "run")
 	running := salttest.Start(t, nil, salttest.Brine(t), "run", scenarioFile(t, small), "--set", "duration=1h", "--out", dir)
-	running.Await(t, "a job to end", func() bool {
-		written, _ := os.ReadFile(filepath.Join(dir, history.FileName))
-		return strings.Contains(string(written), `"kind":"done"`)
-	})
+	running.Await(t, "a job to end", historyHas(dir, `"kind":"done"`))
 	if err := running.Signal(syscall.SIGINT); err != nil {
 		t.Fatal(err)
 	}

@@ -33,6 +33,12 @@ def _lose_or_repeat_returns(sound, load):
 def _lose_events(sound, load):
     return None if load.get("tag") == "brine/numbered" else sound()
 
+@_around(ClearFuncs, "_prep_jid")
+def _reuse_a_jid(sound, load):
+    if load["fun"] == "test.true":
+        load["jid"] = "20260101000000000000"
+    return sound()
+
 @_around(AESFuncs, "_pillar")
 def _dawdle(sound, load):
     _time.sleep(3)
@@ -49,11 +55,6 @@ def serve_file(load, fnd):
     return reply
 `
 
-const plantedInJIDs = `
-def gen_jid(opts):
-    return "20260101000000000000"
-`
-
 func TestSaltWithPlantedBugsFailsEachCheck(t *testing.T) {
 	broken := salttest.Patched(t, salttest.LTS, map[string]string{"salt/master.py": plantedInMaster, "salt/fileserver/roots.py": plantedInFileServer})
 	r := run(t, exit.Fail, scenarioFile(t, `duration: 1s
@@ -67,6 +68,7 @@ workloads:
   - {kind: job, minions: forgotten, burst: 1}
   - {kind: job, minions: repeated, burst: 1}
   - {kind: job, minions: altered, burst: 1}
+  - {kind: job, minions: forgotten, burst: 2, spread: true, function: test.true}
   - {kind: file, minions: altered, burst: 1}
   - {kind: events, minions: altered, burst: 1}
   - {kind: pillar, minions: altered, burst: 1, at: 900ms}
@@ -83,6 +85,7 @@ checks:
 `), "--salt", broken)
 	for name, says := range map[string][]string{
 		"no-lost-return": {"lost for forgotten-1"},
+		"unique-jid":     {"got jid 20260101000000000000"},
 		"return-once":    {"repeated-0"},
 		"intact":         {"file that altered-0 fetched differs", "differs from the return that the minion made"},
 		"no-lost-event":  {"never reached the bus"},
@@ -96,22 +99,14 @@ checks:
 		}
 		for _, text := range says {
 			if found.Verdict != result.Fail || !strings.Contains(said, text) {
-				t.Errorf("%s did not report %q: %s", name, text, r.printed)
+				t.Errorf("%s did not report %q", name, text)
 			}
 		}
 	}
-	for _, name := range []string{"unique-jid", "run-once"} {
-		if r.check(t, name).Verdict != result.Pass {
-			t.Errorf("%s was not broken, and did not pass: %s", name, r.printed)
-		}
+	if r.check(t, "run-once").Verdict != result.Pass {
+		t.Error("run-once was not broken, and did not pass")
 	}
-}
-
-func TestSaltWithRepeatingJIDsFailsUniqueJID(t *testing.T) {
-	broken := salttest.Patched(t, salttest.LTS, map[string]string{"salt/utils/jid.py": plantedInJIDs})
-	r := run(t, exit.Fail, scenarioFile(t, small), "--salt", broken, "--set", "checks=[unique-jid]", "--set", "drain=3s",
-		"--set", "minions.web.skip_first_pillar=true", "--set", "master.config.worker_threads=3")
-	if found := r.check(t, "unique-jid"); found.Violations == 0 || !strings.Contains(found.Examples[0].Text, "20260101000000000000") {
-		t.Errorf("got %s", r.printed)
+	if t.Failed() {
+		t.Log(r.printed)
 	}
 }

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"strings"
 	"testing"
 
 	"brine/internal/exit"
@@ -66,11 +67,15 @@ checks: [unique-jid, intact, no-lost-return, error-rate]
 	t.Setenv("SALTAPI_USER", master.API.Username)
 	t.Setenv("SALTAPI_PASS", master.API.Password)
 	t.Setenv("SALTAPI_EAUTH", master.API.Eauth)
-	for name, flags := range map[string][]string{
-		"by its config": {"--master-config", master.ConfigDir()},
-		"by its API":    {"--master", "127.0.0.1", "--ret-port", value.Str(master.RetPort), "--api", master.API.URL},
+	// The port opens before any worker is up, and brine gives a running master little time to answer.
+	salttest.Eventually(t, "a worker", func() bool {
+		return strings.Contains(master.Run(t, "salt", "nobody", "test.ping").Stdout, "No minions matched")
+	})
+	for _, flags := range [][]string{
+		{"--master-config", master.ConfigDir()},
+		{"--master", "127.0.0.1", "--ret-port", value.Str(master.RetPort), "--api", master.API.URL},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(flags[0], func(t *testing.T) {
 			refused(t, "a master that brine starts", append([]string{"run", "slow-pillar", "--out", t.TempDir()}, flags...)...)
 			r := run(t, exit.Pass, scenario, flags...)
 			if r.Target.Kind != "attached" || r.check(t, "no-lost-return").Examined != 6 {

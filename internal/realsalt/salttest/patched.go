@@ -19,7 +19,8 @@ func Patched(t testing.TB, release string, appended map[string]string) string {
 		t.Fatalf("found %q as the packages of %s: %v", sites, release, err)
 	}
 	// Python finds its virtualenv from the folder that it was started in, so bin has to be a real one.
-	changes := map[string]string{filepath.Join(original, "bin", "activate"): ""}
+	// Salt's loader looks for modules beside the real path of syspaths.py.
+	changes := map[string]string{filepath.Join(original, "bin", "activate"): "", filepath.Join(sites[0], "salt", "syspaths.py"): ""}
 	for path, text := range appended {
 		if _, err := os.Stat(filepath.Join(sites[0], path)); err != nil {
 			t.Fatal(err)
@@ -38,7 +39,8 @@ func mirror(from, to string, changes map[string]string) error {
 		content, err := os.ReadFile(from)
 		return errors.Join(err, os.WriteFile(to, append(content, "\n"+text...), 0o644))
 	}
-	holdsChange := false
+	// Through a link to the whole folder, Python would put the patched files' bytecode in the cached release.
+	holdsChange := filepath.Base(from) == "__pycache__"
 	for path := range changes {
 		holdsChange = holdsChange || strings.HasPrefix(path, from+string(filepath.Separator))
 	}
@@ -48,10 +50,7 @@ func mirror(from, to string, changes map[string]string) error {
 	entries, err := os.ReadDir(from)
 	err = errors.Join(err, os.Mkdir(to, 0o755))
 	for _, entry := range entries {
-		// Python would write the patched files' bytecode through a link, into the cached release.
-		if entry.Name() != "__pycache__" {
-			err = errors.Join(err, mirror(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()), changes))
-		}
+		err = errors.Join(err, mirror(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()), changes))
 	}
 	return err
 }
