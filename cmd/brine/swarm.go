@@ -12,6 +12,7 @@ import (
 	"brine/internal/exit"
 	"brine/internal/saltlog"
 	"brine/internal/saltyaml"
+	"brine/internal/shlex"
 	"brine/internal/transport"
 	"brine/internal/value"
 	"brine/sim"
@@ -23,6 +24,7 @@ type swarmFlags struct {
 	retPort, publishPort          uint16
 	ramp, transport, logLevel     string
 	grains, variedGrains, configs []string
+	allowLoad                     bool
 }
 
 func newSwarmCommand() *cobra.Command {
@@ -55,6 +57,7 @@ saltutil.find_job, and any other job with an error unless --answer-all is given.
 	flags.StringArrayVar(&f.variedGrains, "varied-grain", nil, "values dealt to the minions in turn, as `NAME=[A,B]`")
 	flags.StringArrayVar(&f.configs, "option", nil, "a Salt minion option, as `NAME=VALUE`")
 	flags.StringArrayVar(&f.options.Quirks, "quirk", nil, "swap in the mechanism of a known bug, by `NAME`")
+	flags.BoolVar(&f.allowLoad, "allow-load", false, allowLoadUsage)
 	flags.StringVarP(&f.logLevel, "log-level", "l", "error", "the least `level` of the minions' logs to show")
 	_ = command.MarkFlagRequired("master")
 	return command
@@ -70,14 +73,19 @@ func (f *swarmFlags) run(command *cobra.Command) error {
 			return exit.Badf("%w", err)
 		}
 	}
+	for _, master := range f.options.Masters {
+		if err := confirmLoad(command, f.allowLoad, master.Host, f.options.Group.Count, 0); err != nil {
+			return err
+		}
+	}
 	f.options.Ready, f.options.Progress = command.OutOrStdout(), command.ErrOrStderr()
 	f.options.Logger = slog.New(saltlog.NewHandler(command.ErrOrStderr(), "brine.swarm", level))
-	if err := sim.RunSwarm(command.Context(), f.options); err != nil {
-		return err
+	// A fleet that never came up whole may have left keys as well.
+	if err = sim.RunSwarm(command.Context(), f.options); exit.CodeOf(err) != exit.BadInput {
+		command.PrintErrf("The master keeps the keys that it has seen. To remove them without making its other minions sign in:\n"+
+			"  salt-key --rotate-aes-key=False -d %s\n", shlex.Quote(f.options.IDPrefix+"[0-9]*"))
 	}
-	command.PrintErrf("The master still has the minions' keys. To remove them without making its other minions sign in:\n"+
-		"  salt-key --rotate-aes-key=False -d %s\n", value.Repr(f.options.IDPrefix+"[0-9]*"))
-	return nil
+	return err
 }
 
 func (f *swarmFlags) readMasters() (err error) {

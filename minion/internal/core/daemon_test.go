@@ -49,19 +49,32 @@ func TestHotMastersAllGetAnswersAndOneTakesAnothersReturn(t *testing.T) {
 
 func TestAReturnOutlivesItsMasterAndItsMinion(t *testing.T) {
 	t.Parallel()
-	masters, held := builtInMasters(t, 1), newGate(t)
+	masters := builtInMasters(t, 1)
 	m, minion := masters[0], newMinion(t, masters, nil)
 	minion.StartBrine(t)
 	m.awaitPing(t)
-	jid := m.publish(t, held.job())
-	held.await(t, "+", 1)
-	m.Kill()
-	held.open(t)
-	awaitLog(t, minion, "Keeping a return")
-	minion.Stop(salttest.Patience)
-	m.restart(t)
-	minion.Restart(t)
-	m.awaitReturn(t, jid)
+	kept := func() int { return len(must(filepath.Glob(minion.CacheDir() + "/unsent/[0-9]*"))) }
+	for _, interrupt := range []func(){
+		func() {
+			awaitLog(t, minion, "Keeping a return")
+			minion.Stop(salttest.Patience)
+		},
+		func() {
+			minion.Await(t, "the return to be on disk", func() bool { return kept() == 1 })
+			minion.Kill()
+		},
+	} {
+		held := newGate(t)
+		jid := m.publish(t, held.job())
+		held.await(t, "+", 1)
+		m.Kill()
+		held.open(t)
+		interrupt()
+		m.restart(t)
+		minion.Restart(t)
+		m.awaitReturn(t, jid)
+		salttest.Eventually(t, "the copy on disk to go", func() bool { return kept() == 0 })
+	}
 }
 
 // The fixture pins the format of cachedir/unsent.

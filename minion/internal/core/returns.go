@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	maxUnsent = 10_000
 	// failuresBeforeDetour is when a return may go to another hot master than the job's.
 	failuresBeforeDetour = 3
+	// keepAfter spares the disk the returns that a master takes in the usual time.
+	keepAfter = time.Second
 )
 
 var errOutboxFull = errors.New("too many returns are waiting for a master")
@@ -48,10 +51,10 @@ func (t *task) report(ended outcome) {
 	if t.load.Bool("ret") {
 		l.minion.config.Logger.Warn("Returners are not supported: only the master gets the return", "jid", t.jid, "returner", t.load.Get("ret"))
 	}
-	began, store := time.Now(), l.minion.config.Store
-	err := l.deliver(l.life, t.returnFields(ended), store)
+	began := time.Now()
+	err := l.deliverOrKeep(t.returnFields(ended))
 	if errors.Is(err, channel.ErrTooLarge) {
-		err = l.deliver(l.life, t.returnFields(failure("The job ran, but its return cannot be sent: "+err.Error())), store)
+		err = l.deliverOrKeep(t.returnFields(failure("The job ran, but its return cannot be sent: " + err.Error())))
 	}
 	if err != nil && l.life.Err() == nil {
 		l.minion.config.Logger.Error("The minion failed to return the job information", "jid", t.jid, "error", err)
@@ -83,9 +86,33 @@ func (t *task) returnFields(ended outcome) *value.Map {
 	return fields
 }
 
+// deliverOrKeep is deliver, with a copy on disk while the return is overdue or once the minion stops.
+func (l *link) deliverOrKeep(fields *value.Map) error {
+	m := l.minion
+	if m.config.Store == nil {
+		return l.deliver(l.life, fields)
+	}
+	unstamped := fields.Copy()
+	keep := sync.OnceValue(func() string {
+		path, err := m.config.Store.keepUnsent(unstamped)
+		if err != nil {
+			m.config.Logger.Error("A return will not survive a restart", "jid", unstamped.Get("jid"), "error", err)
+		}
+		return path
+	})
+	overdue := time.AfterFunc(keepAfter, func() { keep() })
+	err := l.deliver(l.life, fields)
+	wasKept := !overdue.Stop()
+	if err != nil && l.life.Err() != nil {
+		keep()
+	} else if wasKept {
+		_ = os.Remove(keep()) // At worst the next start sends it again.
+	}
+	return err
+}
+
 // deliver gets a return to a master: within Salt's tries, or if the minion is resilient, whenever one takes it.
-// If the minion stops first, the return goes to the store, which may be nil.
-func (l *link) deliver(ctx context.Context, fields *value.Map, store *Store) error {
+func (l *link) deliver(ctx context.Context, fields *value.Map) error {
 	o := &l.outbox
 	defer o.waiting.Add(-1)
 	if o.waiting.Add(1) > maxUnsent {
@@ -98,7 +125,7 @@ func (l *link) deliver(ctx context.Context, fields *value.Map, store *Store) err
 		select {
 		case o.turn <- struct{}{}:
 		case <-ctx.Done():
-			return errors.Join(ctx.Err(), store.keepUnsent(fields))
+			return ctx.Err()
 		}
 		again, err := l.offer(ctx, fields)
 		<-o.turn
@@ -163,7 +190,7 @@ func (l *link) deliverUnsent() {
 	}
 	for _, kept := range returns {
 		m.spawn(func() {
-			err := l.deliver(l.life, kept.fields, nil)
+			err := l.deliver(l.life, kept.fields)
 			if err == nil {
 				err = os.Remove(kept.path)
 			}

@@ -115,7 +115,7 @@ func (l *link) arm(entry *schedule.Entry, first bool) {
 	r.timers[entry.Name] = armed
 	armed.timer = time.AfterFunc(delay, func() {
 		m.spawn(func() {
-			if m.pause.wait(l.life) == nil {
+			if m.pause.wait(l.life) == nil && entry.Allows(time.Now()) {
 				l.runScheduled(entry)
 			}
 			r.mu.Lock()

@@ -97,17 +97,14 @@ func isOthers(record *value.Map) bool {
 	return pid > 0 && int(pid) != os.Getpid() && !errors.Is(syscall.Kill(int(pid), 0), syscall.ESRCH)
 }
 
-// keepUnsent saves a return that the minion has to stop without having delivered.
-func (s *Store) keepUnsent(fields *value.Map) error {
-	if s == nil {
-		return nil
-	}
+// keepUnsent saves a return for the minion's next start.
+func (s *Store) keepUnsent(fields *value.Map) (path string, err error) {
 	packed, err := pack.Encode(fields)
 	if err != nil {
-		return err
+		return "", err
 	}
-	name := fmt.Sprintf("%d-%.8s.p", time.Now().UnixNano(), crypt.NewNonce())
-	return atomicfile.WriteSynced(filepath.Join(s.unsentDir, name), packed, 0o600)
+	path = filepath.Join(s.unsentDir, fmt.Sprintf("%d-%.8s.p", time.Now().UnixNano(), crypt.NewNonce()))
+	return path, atomicfile.WriteSynced(path, packed, 0o600)
 }
 
 // unsentReturn is a saved return, and the file that holds it until a master does.
@@ -123,7 +120,7 @@ func (s *Store) takeUnsent() ([]unsentReturn, error) {
 	}
 	paths, problems := listFiles(s.unsentDir)
 	var returns []unsentReturn
-	for _, path := range paths[:min(len(paths), maxUnsent/2)] {
+	for _, path := range paths[:min(len(paths), maxUnsent)] {
 		fields, err := readRecord(path)
 		if err == nil {
 			returns = append(returns, unsentReturn{path, fields})

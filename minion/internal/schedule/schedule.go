@@ -17,7 +17,6 @@ import (
 const (
 	maxEntries  = 1000
 	maxInterval = 100 * 365 * 24 * time.Hour
-	onceLayout  = "2006-01-02T15:04:05"
 )
 
 // Entry is one scheduled job.
@@ -34,9 +33,9 @@ type Entry struct {
 	// Source is the entry as it was written.
 	Source *value.Map
 
+	window
 	every              time.Duration
-	cron               cron.Schedule
-	once               time.Time
+	calendar           cron.Schedule // Set unless every is.
 	runOnStart         bool
 	splayMin, splayMax time.Duration
 }
@@ -68,7 +67,7 @@ func Parse(schedule *value.Map) ([]*Entry, error) {
 
 func parseEntry(name string, source *value.Map) (*Entry, error) {
 	known := []string{"function", "name", "enabled", "args", "kwargs", "metadata", "maxrunning", "return_job", "jid_include",
-		"seconds", "minutes", "hours", "days", "cron", "once", "run_on_start", "splay"}
+		"seconds", "minutes", "hours", "days", "cron", "when", "once", "run_on_start", "splay", "after", "until", "range"}
 	for _, key := range source.Names() {
 		if !slices.Contains(known, key) {
 			return nil, fmt.Errorf("%s is not supported", key)
@@ -93,7 +92,7 @@ func parseEntry(name string, source *value.Map) (*Entry, error) {
 	} else if returns == "nocache" {
 		entry.ReturnJID = "nocache"
 	}
-	return entry, errors.Join(entry.parseTiming(source), entry.parseSplay(source.Get("splay")))
+	return entry, errors.Join(entry.parseTiming(source), entry.parseSplay(source.Get("splay")), entry.window.parse(source))
 }
 
 func (e *Entry) parseTiming(source *value.Map) (err error) {
@@ -105,22 +104,30 @@ func (e *Entry) parseTiming(source *value.Map) (err error) {
 		e.every += part
 	}
 	e.runOnStart = source.Bool("run_on_start")
-	switch interval, byCron, once := e.every > 0, source.Has("cron"), source.Has("once"); {
-	case interval && !byCron && !once:
+	calendars := slices.DeleteFunc([]string{"cron", "when", "once"}, func(key string) bool { return !source.Has(key) })
+	switch {
+	case e.every > 0 && len(calendars) == 0:
 		e.every = max(e.every, time.Second)
 		e.runOnStart = e.runOnStart || !source.Has("run_on_start")
-	case byCron && !interval && !once:
-		if e.cron, err = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse("TZ=Local " + source.Text("cron")); err != nil {
-			return fmt.Errorf("cron: %w", err)
-		}
-	case once && !interval && !byCron:
-		if e.once, err = time.ParseInLocation(onceLayout, source.Text("once"), time.Local); err != nil {
-			return fmt.Errorf("once must look like %s", onceLayout)
-		}
+	case e.every > 0 || len(calendars) != 1:
+		return errors.New("it needs exactly one of an interval, cron, when and once")
 	default:
-		return errors.New("it needs exactly one of an interval, cron and once")
+		if e.calendar, err = parseCalendar(calendars[0], source.Get(calendars[0])); err != nil {
+			return fmt.Errorf("%s: %w", calendars[0], err)
+		}
 	}
 	return nil
+}
+
+func parseCalendar(key string, v any) (cron.Schedule, error) {
+	if key == "cron" {
+		return cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse("TZ=Local " + value.Str(v))
+	}
+	times, err := parseMoments(v)
+	if key == "once" && (len(times) != 1 || !times[0].dated) {
+		return nil, errors.New("it must look like 2030-01-31T17:00:00")
+	}
+	return times, err
 }
 
 func (e *Entry) parseSplay(splay any) error {
@@ -152,12 +159,9 @@ func (e *Entry) Next(now time.Time, first bool, random *rand.Rand) (time.Duratio
 	if first && e.runOnStart {
 		return splay, true
 	}
-	due := e.once
-	switch {
-	case e.every > 0:
+	if e.every > 0 {
 		return e.every + splay, true
-	case e.cron != nil:
-		due = e.cron.Next(now)
 	}
+	due := e.calendar.Next(now)
 	return due.Sub(now) + splay, due.After(now)
 }
