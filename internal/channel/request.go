@@ -127,7 +127,7 @@ func (s *Session) load(dialect Dialect, cmd string, fields *value.Map, nonce str
 		load.Set("ts", time.Now().Unix())
 	}
 	if s.options.SignRequests && cmd == "_return" {
-		if err := s.sign(load); err != nil {
+		if err := s.sign(dialect, load); err != nil {
 			return nil, err
 		}
 	}
@@ -141,12 +141,17 @@ func (s *Session) load(dialect Dialect, cmd string, fields *value.Map, nonce str
 	return load.Set("tok", tok), err
 }
 
-func (s *Session) sign(load *value.Map) error {
+func (s *Session) sign(dialect Dialect, load *value.Map) error {
 	packed, err := pack.Encode(load)
 	if err != nil {
 		return err
 	}
-	signature, err := s.identity.Key.Sign(s.options.Signing, packed)
+	signing := s.options.Signing
+	if dialect < V3 {
+		// These masters verify a return with SHA-1, whatever signing_algorithm says.
+		signing = crypt.PKCS1SHA1
+	}
+	signature, err := s.identity.Key.Sign(signing, packed)
 	load.Set("sig", string(signature))
 	return err
 }
