@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"brine/internal/bus"
 	"brine/internal/client"
 	"brine/internal/client/clienttest"
 	"brine/internal/crypt"
@@ -110,6 +111,21 @@ func TestAFullQueueSaysSoAndAKilledJobMakesRoom(t *testing.T) {
 	if returned := m.awaitReturn(t, queued); returned.Text("return") != "queued" || len(m.returns(running)) > 0 {
 		t.Errorf("the queued job returned %v, and the killed one %v", returned, m.returns(running))
 	}
+}
+
+func TestStartupStatesFromMinionDRunUnderFiltering(t *testing.T) {
+	t.Parallel()
+	filtering := value.NewMap("zmq_filtering", true)
+	m := newMasters(t, 1, salttest.Latest, salttest.MasterOptions{Config: filtering, Files: map[string]string{"boot.sls": "booted: test.nop"}})[0]
+	m.StartBrine(t)
+	m.attach(t)
+	minion := newMinion(t, []*master{m}, filtering)
+	salttest.WriteTree(t, minion.ConfigDir(), map[string]string{"minion.d/boot.conf": "startup_states: sls\nsls_list: [boot]"})
+	minion.StartBrine(t)
+	m.awaitPing(t)
+	salttest.Eventually(t, "the state run's return", func() bool {
+		return len(m.heard(func(e bus.Event) bool { return e.Data.Map("return").Map("test_|-booted_|-booted_|-nop").Bool("result") })) == 1
+	})
 }
 
 func TestAnotherMastersKeyIsNotBelieved(t *testing.T) {

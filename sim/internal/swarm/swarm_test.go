@@ -94,6 +94,21 @@ func TestMembersCanBeDisturbedAndJoined(t *testing.T) {
 	}
 }
 
+func TestRandomMasterSpreadsAFailoverFleet(t *testing.T) {
+	t.Parallel()
+	first, _ := builtInMaster(t, nil)
+	second, _ := builtInMaster(t, nil)
+	const minions = 20
+	group := groupAt("web", minions, first.RetPort)
+	group.Masters = append(group.Masters, Master{Host: "127.0.0.1", RetPort: second.RetPort})
+	group.Config = patientOptions().Set("master_type", "failover").Set("random_master", true)
+	startSwarm(t, Config{Groups: []Group{group}, OwnMaster: true, Seed: 1})
+	keys := func(master *salttest.Master) int { return len(must(filepath.Glob(master.PKIDir() + "/minions/web-*"))) }
+	if keys(first) == 0 || keys(second) == 0 || keys(first)+keys(second) != minions {
+		t.Errorf("the masters met %d and %d of %d minions", keys(first), keys(second), minions)
+	}
+}
+
 func TestAMasterOfOthersGetsStrongKeysAndNoMineData(t *testing.T) {
 	t.Parallel()
 	master, local := builtInMaster(t, nil)
