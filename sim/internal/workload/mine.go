@@ -1,8 +1,11 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
+	"time"
 
 	"brine/internal/value"
 	"brine/scenarios"
@@ -27,8 +30,11 @@ func (m *mine) Prepare(setup *Setup) (*Driver, error) {
 		s.payload = setup.payload(int64(probe.Digest(s.Minion)), m.Size)
 		return probe.Digest(s.payload)
 	}
-	return memberDriver(setup, expected, func(ctx context.Context, _ *Env, line swarm.Line, s *Submission) (history.Digest, error) {
-		if err := line.SendMine(ctx, value.NewMap(function, s.payload)); err != nil {
+	copies := &mineCopies{timeout: cmp.Or(setup.Timeout, requestTimeout)}
+	driver, err := memberDriver(setup, expected, func(ctx context.Context, env *Env, line swarm.Line, s *Submission) (history.Digest, error) {
+		update := value.NewMap(function, s.payload)
+		copies.send(ctx, env, s.Minion, line.Master(), update)
+		if err := line.SendMine(ctx, update); err != nil {
 			return 0, err
 		}
 		data, err := line.GetMine(ctx, s.Minion, "glob", function)
@@ -40,6 +46,36 @@ func (m *mine) Prepare(setup *Setup) (*Driver, error) {
 		}
 		return matching(probe.Digest(data.Get(s.Minion)), s.Payload)
 	})
+	if err != nil {
+		return nil, err
+	}
+	driver.Collect = func(*Env) error {
+		copies.sending.Wait()
+		return nil
+	}
+	return driver, nil
+}
+
+// mineCopies go to a member's other hot masters, as Salt's minion sends its mine to each. A submission
+// does not wait for them, or one master's trouble would be laid to another's charge.
+type mineCopies struct {
+	timeout time.Duration
+	sending sync.WaitGroup
+}
+
+func (c *mineCopies) send(ctx context.Context, env *Env, minion string, except int, update *value.Map) {
+	for master := range env.Running.Masters {
+		line, err := env.Swarm.Member(minion).Line(master)
+		if err != nil || master == except {
+			continue
+		}
+		c.sending.Go(func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.timeout)
+			defer cancel()
+			// A copy that is lost is for the check agreement to find.
+			_ = line.SendMine(ctx, update)
+		})
+	}
 }
 
 var errNotInMine = errors.New("the master took the mine data and then did not have it")
