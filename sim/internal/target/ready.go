@@ -65,6 +65,10 @@ func dialable(ctx context.Context, network, address string) error {
 	if err != nil {
 		return err
 	}
+	// A polite close would leave a socket in TIME_WAIT, which an old minion's alive check takes for its own connection.
+	if socket, ok := conn.(*net.TCPConn); ok {
+		_ = socket.SetLinger(0)
+	}
 	return conn.Close()
 }
 
