@@ -93,6 +93,8 @@ func TestNoLostReturn(t *testing.T) {
 		tell("cut off long after", fail, 2, "not-received", job(1, "pings", 10, 0), cut(20, 22, "", "web-1")),
 		tell("an outage after the receipt excuses nothing", fail, 2, "not-acknowledged", job(1, "pings", 10, 3), cut(10.5, 12, "")),
 		tell("killed in mid-job", pass, 1, "destroyed", job(1, "pings", 10, 2), cut(12, 13, history.Lost, "web-1")),
+		tell("killed once its return was taken", fail, 2, "not-on-bus", job(1, "pings", 10, 4), cut(20, 21, history.Lost, "web-1")),
+		tell("killed long after a publish that never came", fail, 2, "not-received", job(1, "pings", 10, 0), cut(60, 61, history.Lost, "web-1")),
 		tell("not yet back after an outage", pass, 1, "not subscribed", cut(6, 7, ""), down(6), up(15), job(1, "pings", 10, 0)),
 		tell("back after an outage", fail, 2, "not-received", cut(6, 7, ""), down(6), up(8), job(1, "pings", 10, 0)),
 		tell("dropped with no fault", inconclusive, 1, "no fault explains", down(8), job(1, "pings", 10, 0)),

@@ -53,9 +53,9 @@ func (e *lostReturnExam) examine(s *submission, m *member, runs []run) {
 	if furthest.received == 0 && (e.destroyed(m, runs, s) || e.notLive(s, m)) {
 		return
 	}
-	since := span{s.sent, e.facts.watchEnd()}
+	since, exposed := span{s.sent, e.facts.watchEnd()}, e.exposure(s, m, furthest)
 	switch {
-	case slices.ContainsFunc(e.facts.outages, func(o outage) bool { return o.lossy && o.cuts(m.id, s.master) && o.touches(since) }):
+	case slices.ContainsFunc(e.facts.outages, func(o outage) bool { return o.lossy && o.cuts(m.id, s.master) && o.touches(exposed) }):
 		e.found.excuse("a fault destroyed the minion's jobs")
 	case e.facts.waitedOut(s.sent) != "":
 		e.found.doubt(e.facts.waitedOut(s.sent))
@@ -66,6 +66,17 @@ func (e *lostReturnExam) examine(s *submission, m *member, runs []run) {
 		e.found.Examined++
 		e.lost(s, m, furthest)
 	}
+}
+
+// exposure is the time in which killing the minion could be what lost the job. A later kill must not cover for an earlier loss.
+func (e *lostReturnExam) exposure(s *submission, m *member, furthest run) span {
+	switch {
+	case furthest.acknowledged != 0:
+		return span{s.sent, furthest.acknowledged + deliveryTime}
+	case furthest.received == 0 && !m.group.Real:
+		return span{s.sent, s.sent + e.facts.layout.Drain}
+	}
+	return span{s.sent, e.facts.watchEnd()}
 }
 
 // notLive accounts for a target that could not be expected to get the publish, which Salt never replays.
