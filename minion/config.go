@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"brine/internal/channel"
+	"brine/internal/control"
 	"brine/internal/crypt"
 	"brine/internal/exit"
 	"brine/internal/saltconf"
@@ -119,6 +120,7 @@ func assemble(config *saltconf.Config, options, grains *value.Map, log *slog.Log
 	}
 	key, keyErr := crypt.LoadOrCreateKey(config.PKIDir(), "minion", keySize)
 	store, storeErr := core.OpenStore(config.CacheDir())
+	store.Gate = control.JobGate(config.String(control.JobGateOption, ""))
 	// Whatever the master, the minion has the habits of the newest release that asks nothing special of it.
 	habits := release.ByDialect()[channel.V3]
 	return core.Config{

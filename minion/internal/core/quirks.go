@@ -6,10 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
+	"runtime"
 
 	"brine/internal/pack"
-	"brine/internal/value"
 )
 
 // Quirks swap in the mechanisms behind known bugs of Salt's minion.
@@ -26,20 +25,13 @@ type Quirks struct {
 
 func (q Quirks) writesInPlace() bool { return q.ProcFileRace || q.EscapingJobError != nil }
 
-// writeInPlace lets readers see the file from its creation on, growing a block at a time.
-func writeInPlace(path string, record *value.Map) error {
-	const blockSize = 4096
+// writeInPlace lets readers see the file from its creation on.
+func writeInPlace(path string, fill func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	packed, err := pack.Encode(record)
-	for block := range slices.Chunk(packed, blockSize) {
-		if _, err = file.Write(block); err != nil {
-			break
-		}
-	}
-	return errors.Join(err, file.Close())
+	return errors.Join(fill(file), file.Close())
 }
 
 // decodeAllProcs counts the proc files, and fails at one that is half written. Like Salt, it passes over an empty one.
@@ -84,10 +76,12 @@ func (l *link) checkProcFilesCarelessly() (ok bool) {
 	m.pause.hold()
 	defer m.pause.release()
 	_, err := m.config.Store.decodeAllProcs()
-	for err != nil && l.life.Err() == nil {
-		if _, broken := fmt.Fprintln(m.config.Quirks.EscapingJobError, "A scheduled job could not start:", err); broken == nil {
-			break
-		}
+	if err == nil {
+		return true
 	}
-	return err == nil
+	_, escaped := fmt.Fprintln(m.config.Quirks.EscapingJobError, "A scheduled job could not start:", err)
+	for escaped != nil && l.life.Err() == nil {
+		runtime.Gosched()
+	}
+	return false
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"brine/internal/atomicfile"
+	"brine/internal/control"
 	"brine/internal/crypt"
 	"brine/internal/pack"
 	"brine/internal/value"
@@ -19,6 +21,9 @@ import (
 
 // Store is what a real minion keeps in its cachedir. A nil Store keeps nothing.
 type Store struct {
+	// Gate lets a run suspend a job in the middle of its proc file.
+	Gate control.JobGate
+
 	procDir, unsentDir string
 	taken              atomic.Bool
 }
@@ -54,14 +59,15 @@ func (s *Store) writeProc(jid string, record *value.Map, inPlace bool) error {
 	if err != nil {
 		return err
 	}
-	if inPlace {
-		return writeInPlace(path, record)
-	}
 	packed, err := pack.Encode(record)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, packed, 0o600)
+	fill := func(file io.Writer) error { return s.Gate.Write(file, jid, packed) }
+	if inPlace {
+		return writeInPlace(path, fill)
+	}
+	return atomicfile.WriteWith(path, 0o600, fill)
 }
 
 func (s *Store) removeProc(jid string) {
