@@ -78,6 +78,24 @@ func TestAReturnOutlivesItsMasterAndItsMinion(t *testing.T) {
 	}
 }
 
+func TestAnUnansweredReturnIsOfferedAgainAndHeardOnce(t *testing.T) {
+	t.Parallel()
+	masters, held := builtInMasters(t, 1), newGate(t)
+	m, minion := masters[0], newMinion(t, masters, value.NewMap("return_retry_timer", 0.2, "return_retry_timer_max", 0.2, "request_channel_timeout", 3600))
+	minion.StartBrine(t)
+	m.awaitPing(t)
+	jid := m.publish(t, held.job())
+	held.await(t, "+", 1)
+	signal(t, m.Daemon, syscall.SIGSTOP)
+	held.open(t)
+	minion.Await(t, "a second try to time out", func() bool { return strings.Count(minion.Log(), "takes it jid="+jid) > 1 })
+	signal(t, m.Daemon, syscall.SIGCONT)
+	m.awaitReturn(t, jid)
+	if m.call(t, "test.ping"); len(m.returns(jid)) != 1 {
+		t.Errorf("heard %v", m.returns(jid))
+	}
+}
+
 // The fixture pins the format of cachedir/unsent.
 func TestAStoredReturnIsDeliveredPastATornOne(t *testing.T) {
 	t.Parallel()

@@ -91,8 +91,12 @@ func (p *peer) requestPatience() channel.Patience {
 }
 
 func (p *peer) returnPatience() channel.Patience {
+	return p.patience(p.returnTimeout(), p.minion.settings.returnTries)
+}
+
+func (p *peer) returnTimeout() time.Duration {
 	settings := p.minion.settings
-	return p.patience(settings.returnTimeout+p.minion.upTo(settings.returnTimeoutMax-settings.returnTimeout), settings.returnTries)
+	return settings.returnTimeout + p.minion.upTo(settings.returnTimeoutMax-settings.returnTimeout)
 }
 
 // tell sends a return or an event, whose answer says nothing. It may add to fields.

@@ -30,9 +30,11 @@ type outbox struct {
 	turn    chan struct{}
 	cameUp  chan struct{}
 	waiting atomic.Int32
-	// failures and pause belong to whoever has the turn.
+	// The rest belongs to whoever has the turn.
 	failures int
 	pause    *backoff
+	// stretched is the wait for an answer while the master is slow, and otherwise 0.
+	stretched time.Duration
 }
 
 func (o *outbox) wake() {
@@ -145,7 +147,7 @@ func (l *link) offer(ctx context.Context, fields *value.Map) (again bool, err er
 	if o.failures >= failuresBeforeDetour {
 		p = l.minion.anySubscribed(p)
 	}
-	if err = p.tell(ctx, "_return", fields, p.requestPatience()); err == nil {
+	if err = o.try(ctx, p, fields); err == nil {
 		if p == l.current.Load() {
 			o.failures, o.pause = 0, nil
 		}
@@ -167,6 +169,20 @@ func (l *link) offer(ctx context.Context, fields *value.Map) (again bool, err er
 	case <-ctx.Done():
 	}
 	return true, err
+}
+
+// try needs the turn. A lost return holds up those behind it, so the wait starts
+// short. It grows while the master is slow, since each copy adds to its load.
+func (o *outbox) try(ctx context.Context, p *peer, fields *value.Map) error {
+	began, usual := time.Now(), p.returnTimeout()
+	timeout := max(usual, o.stretched)
+	err := p.tell(ctx, "_return", fields, channel.Patience{Timeout: timeout})
+	if took := time.Since(began); err != nil && took >= timeout {
+		o.stretched = min(2*timeout, p.requestPatience().Timeout)
+	} else if err == nil && took < usual {
+		o.stretched = 0
+	}
+	return err
 }
 
 // anySubscribed returns preferred, unless it is away and another hot master is there.

@@ -3,6 +3,7 @@ package core_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -111,13 +112,14 @@ func TestSaltMasterOverTCPGetsAMinionsDailyWork(t *testing.T) {
 		}
 	})
 	t.Run("splay", func(t *testing.T) {
-		script := "import salt.executors.splay as s; s.__grains__ = {'id': 'web'}; s.__init__({}); print(s._calc_splay(4))"
-		wanted := strings.TrimSpace(salttest.Run(t, m.Install.Env, m.Install.Python, "-c", script).Stdout)
+		script := "import salt.executors.splay as s; s.__grains__ = {'id': 'web'}; s.__init__({})\n" +
+			"print(next(splaytime for splaytime in range(10**5) if s._calc_splay(splaytime) == 2))"
+		splaytime := must(strconv.Atoi(strings.TrimSpace(salttest.Run(t, m.Install.Env, m.Install.Python, "-c", script).Stdout)))
 		began := time.Now()
-		extra := value.NewMap("module_executors", []string{"splay", "direct_call"}, "executor_opts", value.NewMap("splaytime", 4))
+		extra := value.NewMap("module_executors", []string{"splay", "direct_call"}, "executor_opts", value.NewMap("splaytime", splaytime))
 		returned := m.awaitReturn(t, m.publish(t, client.Job{Function: "test.ping", Extra: extra}))
-		if delay := must(time.ParseDuration(wanted + "s")); delay == 0 || time.Since(began) < delay || returned.Get("return") != true {
-			t.Errorf("Salt would wait %v; the job took %v and returned %v", delay, time.Since(began), returned)
+		if time.Since(began) < 2*time.Second || returned.Get("return") != true {
+			t.Errorf("Salt would wait 2s; the job took %v and returned %v", time.Since(began), returned)
 		}
 	})
 	t.Run("key rotation", func(t *testing.T) {
