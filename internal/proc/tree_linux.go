@@ -107,6 +107,15 @@ func listTree(watchdog, first int, measured bool) ([]Process, error) {
 	return processes, nil
 }
 
+// OpenStderr gives a new reader to the pipe that the tree was started with as Stderr. It needs Linux.
+func (t *Tree) OpenStderr() (*os.File, error) {
+	if isClosed(t.gone) {
+		return nil, os.ErrNotExist
+	}
+	// The watchdog's, since the program may have replaced its own.
+	return os.Open(fmt.Sprintf("/proc/%d/fd/2", t.watchdog.Process.Pid))
+}
+
 // MeasureFrom is Tree.Measure for a process that someone else started. It needs Linux.
 func MeasureFrom(pid int) ([]Process, error) {
 	first, err := inspect(pid, true)

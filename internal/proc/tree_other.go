@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,9 @@ func signalTree(_, first int, signal syscall.Signal) { _ = syscall.Kill(-first, 
 
 func listTree(int, int, bool) ([]Process, error) { return nil, errNeedsLinux }
 
+// OpenStderr gives a new reader to the pipe that the tree was started with as Stderr. It needs Linux.
+func (*Tree) OpenStderr() (*os.File, error) { return nil, errNeedsLinux }
+
 // MeasureFrom is Tree.Measure for a process that someone else started. It needs Linux.
 func MeasureFrom(int) ([]Process, error) { return nil, errNeedsLinux }
 
@@ -36,3 +40,14 @@ func Find(int) (Process, error) { return Process{}, errNeedsLinux }
 
 // Self measures this process. It needs Linux.
 func Self() (Process, error) { return Process{}, errNeedsLinux }
+
+// Limit returns a process's soft limit. It needs Linux.
+func Limit(int, Resource) (uint64, error) { return 0, errNeedsLinux }
+
+// SetLimit sets a process's soft limit, and returns what it was. It needs Linux.
+func SetLimit(int, Resource, uint64) (uint64, error) { return 0, errNeedsLinux }
+
+// SuspendWriter suspends a process in the middle of a new file. It needs Linux.
+func (*Tree) SuspendWriter(context.Context, string, uint64) (*Writer, error) {
+	return nil, errNeedsLinux
+}

@@ -20,6 +20,13 @@ type Process struct {
 	Descriptors int
 }
 
+// Writer is a process that has been suspended in the middle of a new file.
+type Writer struct {
+	PID     int
+	Path    string
+	Written int64
+}
+
 // Processes lists the live processes, parents first, without Memory and Descriptors. It needs Linux.
 func (t *Tree) Processes() ([]Process, error) { return t.list(false) }
 

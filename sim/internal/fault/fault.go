@@ -34,6 +34,12 @@ func Kinds() []scenarios.Kind {
 		{Name: "drop", Summary: "Loses chosen messages.", New: newDrop},
 		{Name: "duplicate", Summary: "Delivers chosen requests or jobs twice.", New: newDuplicate},
 		{Name: "slow-reader", Summary: "A subscriber to publishes or events stops reading.", New: newSlowReader},
+		{Name: "bad-minion", Summary: "Has simulated minions answer nonsense, or die in mid-job.", New: newBadMinion},
+		{Name: "preempt-job", Summary: "Suspends a real minion's job in the middle of writing its proc file.", New: newPreemptJob},
+		{Name: "torn-proc-file", Summary: "Plants a half-written job file on real minions.", New: newTornProcFile},
+		{Name: "broken-stderr", Summary: "Closes the reader of a daemon's stderr.", New: newBrokenStderr},
+		{Name: "limit", Summary: "Lowers the resource limits of a daemon's processes.", New: newLimit},
+		{Name: "clock", Summary: "Freezes or steps a daemon's wall clock.", New: newClock},
 	}
 }
 

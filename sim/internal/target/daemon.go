@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
 
+	"brine/internal/control"
 	"brine/internal/proc"
 	"brine/internal/realsalt"
 	"brine/sim/history"
@@ -20,8 +21,8 @@ import (
 // stopGrace is how long a daemon may take over a clean stop.
 const stopGrace = 15 * time.Second
 
-// errDown is returned for a signal to a daemon that is not running.
-var errDown = errors.New("it is not running")
+// ErrDown is returned for a signal to a daemon that is not running.
+var ErrDown = errors.New("it is not running")
 
 // Daemon is a master, API or real minion that brine started. Its methods are safe for
 // concurrent use. An end that none of them caused is recorded as a death.
@@ -82,24 +83,6 @@ func (d *Daemon) start() error {
 		}
 	})
 	return nil
-}
-
-// pipeToLog returns the writing end of a pipe that is copied to the log. The caller holds mu.
-func (d *Daemon) pipeToLog() (*os.File, error) {
-	log, err := os.OpenFile(d.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return nil, errors.Join(err, log.Close())
-	}
-	d.stderr = reader
-	d.helpers.Go(func() {
-		_, _ = io.Copy(log, reader)
-		_, _ = reader.Close(), log.Close()
-	})
-	return writer, nil
 }
 
 func (d *Daemon) record(record history.Record) {
@@ -164,7 +147,7 @@ func (d *Daemon) Thaw() error { return d.signalAll(syscall.SIGCONT) }
 func (d *Daemon) signalAll(signal syscall.Signal) error {
 	tree := d.current()
 	if tree == nil {
-		return fmt.Errorf("%s: %w", d.Name, errDown)
+		return fmt.Errorf("%s: %w", d.Name, ErrDown)
 	}
 	return tree.SignalAll(signal)
 }
@@ -185,7 +168,7 @@ func (d *Daemon) Signal(pid int, signal syscall.Signal) error {
 func (d *Daemon) Processes() ([]proc.Process, error) {
 	tree := d.current()
 	if tree == nil {
-		return nil, fmt.Errorf("%s: %w", d.Name, errDown)
+		return nil, fmt.Errorf("%s: %w", d.Name, ErrDown)
 	}
 	return tree.Processes()
 }
@@ -211,12 +194,16 @@ func (d *Daemon) Workers() ([]proc.Process, error) {
 	return own, err
 }
 
-// BreakStderr closes the reader of the daemon's stderr, until its next start. The daemon needs PipeStderr.
-func (d *Daemon) BreakStderr() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.stderr == nil {
-		return fmt.Errorf("the stderr of %s is not a pipe", d.Name)
+// SuspendWriter is proc.Tree.SuspendWriter for the daemon's processes.
+func (d *Daemon) SuspendWriter(ctx context.Context, dir string, after uint64) (*proc.Writer, error) {
+	tree := d.current()
+	if tree == nil {
+		return nil, fmt.Errorf("%s: %w", d.Name, ErrDown)
 	}
-	return d.stderr.Close()
+	return tree.SuspendWriter(ctx, dir, after)
+}
+
+// JobGate is where a built-in minion's jobs can be made to wait.
+func (d *Daemon) JobGate() control.JobGate {
+	return control.JobGate(filepath.Join(d.Root.Dir, "job_gate.ipc"))
 }

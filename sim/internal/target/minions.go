@@ -1,6 +1,7 @@
 package target
 
 import (
+	"brine/internal/control"
 	"brine/internal/exit"
 	"brine/internal/realsalt"
 	"brine/internal/value"
@@ -42,6 +43,9 @@ func (r *Running) prepareMinion(group scenarios.Group, member int) error {
 		options.Set("master", hosts[0])
 	}
 	minion := &Daemon{Name: "minion-" + id, Role: history.RoleMinion, Minion: id, Group: group.Name, Root: root, Salt: salt}
+	if salt == nil {
+		options.Set(control.JobGateOption, string(minion.JobGate()))
+	}
 	r.Minions = append(r.Minions, r.enlist(minion, "minion", root.ConfigDir(), r.target.flags.MinionQuirks))
 	return realsalt.WriteConfig(root.ConfigDir(), "minion", r.finishOptions(options, salt))
 }

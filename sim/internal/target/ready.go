@@ -30,7 +30,7 @@ func (d *Daemon) await(ctx context.Context, ready func(context.Context) error) e
 	if ready == nil {
 		return nil
 	} else if tree == nil {
-		return fmt.Errorf("%s: %w", d.Name, errDown)
+		return fmt.Errorf("%s: %w", d.Name, ErrDown)
 	}
 	limited, cancel := context.WithTimeout(ctx, d.patience)
 	defer cancel()

@@ -1,0 +1,23 @@
+package proc
+
+import "golang.org/x/sys/unix"
+
+func (r Resource) number() int {
+	return [...]int{OpenFiles: unix.RLIMIT_NOFILE, FileSize: unix.RLIMIT_FSIZE, Memory: unix.RLIMIT_DATA, Processes: unix.RLIMIT_NPROC}[r]
+}
+
+// Limit returns a process's soft limit. It needs Linux.
+func Limit(pid int, resource Resource) (uint64, error) {
+	var limit unix.Rlimit
+	err := unix.Prlimit(pid, resource.number(), nil, &limit)
+	return limit.Cur, err
+}
+
+// SetLimit sets a process's soft limit, and returns what it was. The hard one stays, since only root could raise it again. It needs Linux.
+func SetLimit(pid int, resource Resource, soft uint64) (before uint64, _ error) {
+	var limit unix.Rlimit
+	if err := unix.Prlimit(pid, resource.number(), nil, &limit); err != nil {
+		return 0, err
+	}
+	return limit.Cur, unix.Prlimit(pid, resource.number(), &unix.Rlimit{Cur: min(soft, limit.Max), Max: limit.Max}, nil)
+}
