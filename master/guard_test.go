@@ -141,6 +141,18 @@ func TestNoPathLeavesItsFolder(t *testing.T) {
 	same(t, "the master's files", listTree(s.Dir), before)
 }
 
+func TestLinksOutOfTheRootsAreFollowedOnlyIfAllowed(t *testing.T) {
+	for follow, want := range map[string]string{"true": "secret", "false": ""} {
+		s := guardedSite(t, "fileserver_followsymlinks: "+follow)
+		check(t, os.Symlink("../outside", filepath.Join(s.Dir, "files", "link")))
+		check(t, os.Symlink("..", filepath.Join(s.Dir, "files", "up")))
+		web := s.join(t, "web")
+		for _, path := range []string{"link", "up/outside"} {
+			same(t, path+" with following "+follow, asMap(web.ask(t, "_serve_file", "path", path, "saltenv", "base", "loc", 0)).Get("data"), want)
+		}
+	}
+}
+
 const eauthOptions = `
 sharedsecret: open sesame
 token_expire: 100
