@@ -1,0 +1,206 @@
+package capacity
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"brine/sim/history"
+)
+
+type span struct{ from, to time.Duration }
+
+func (s span) length() time.Duration { return s.to - s.from }
+
+type reading struct{ at, cpu time.Duration }
+
+// meter is the CPU time of a process, a daemon or the machine, as it grew.
+type meter []reading
+
+// add sums the readings of one moment.
+func (m *meter) add(at, cpu time.Duration) {
+	if last := len(*m) - 1; last >= 0 && (*m)[last].at == at {
+		(*m)[last].cpu += cpu
+		return
+	}
+	*m = append(*m, reading{at, cpu})
+}
+
+// cores is the mean use over a span. A fall is a restart, and counts as nothing.
+func (m meter) cores(s span) float64 {
+	var used float64
+	for i := 1; i < len(m); i++ {
+		between := span{m[i-1].at, m[i].at}
+		if shared := min(s.to, between.to) - max(s.from, between.from); shared > 0 {
+			used += float64(max(m[i].cpu-m[i-1].cpu, 0)) * float64(shared) / float64(between.length())
+		}
+	}
+	return used / float64(max(s.length(), 1))
+}
+
+// within narrows a span to whole readings, so that the quiet on either side does not dilute it.
+func (m meter) within(s span) span {
+	first := slices.IndexFunc(m, func(r reading) bool { return r.at >= s.from })
+	inner := span{}
+	for i := first; first >= 0 && i < len(m) && m[i].at <= s.to; i++ {
+		inner = span{m[first].at, m[i].at}
+	}
+	// A run adds readings between the regular ones, and /proc counts in steps of 10 ms.
+	if inner.length() < time.Second/2 {
+		return s
+	}
+	return inner
+}
+
+type daemonKey struct {
+	role history.Role
+	name string
+}
+
+type process struct {
+	meter
+	title string
+}
+
+// usage is what a history says about the use of resources.
+type usage struct {
+	header  history.Header
+	phases  map[string]time.Duration
+	daemons map[daemonKey]*meter
+	// processes are those of masters and APIs, by id.
+	processes map[int]*process
+	// slowest is the wait of the submission that took longest.
+	slowest span
+	// requests are the waits of simulated minions for the master's replies.
+	requests []span
+	// succeeded and returned have the times of good submissions and of returns on the bus.
+	succeeded, returned []time.Duration
+	stalls              []span
+	shed                int64
+	outOfDescriptors    bool
+}
+
+func readUsage(dir string) (*usage, error) {
+	file, err := os.Open(filepath.Join(dir, history.FileName))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	reader, err := history.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	u := newUsage(reader.Header)
+	return u, reader.Each(u.observe)
+}
+
+func newUsage(header history.Header) *usage {
+	return &usage{header: header, phases: map[string]time.Duration{}, daemons: map[daemonKey]*meter{}, processes: map[int]*process{}}
+}
+
+func (u *usage) observe(record history.Record) {
+	took := span{record.At - record.Took, record.At}
+	switch record.Kind {
+	case history.PhaseBegan:
+		u.phases[record.Name] = record.At
+	case history.Sampled:
+		u.sample(record)
+	case history.Stalled:
+		u.stalls = append(u.stalls, took)
+	case history.Acknowledged:
+		u.requests = append(u.requests, took)
+	case history.OnBus:
+		u.returned = append(u.returned, record.At)
+	case history.Logged:
+		if strings.Contains(strings.ToLower(record.Text), "too many open files") {
+			u.outOfDescriptors = true
+		}
+	case history.Done:
+		u.end(record, took)
+	}
+}
+
+func (u *usage) end(done history.Record, took span) {
+	switch done.Outcome {
+	case history.Shed:
+		u.shed++
+		return
+	case history.OK:
+		u.succeeded = append(u.succeeded, done.At)
+	}
+	if took.length() > u.slowest.length() {
+		u.slowest = took
+	}
+	if slices.ContainsFunc(u.header.Layout.Workloads, func(w history.Workload) bool { return w.Name == done.Name && !w.Publishes }) {
+		u.requests = append(u.requests, took)
+	}
+}
+
+func (u *usage) sample(record history.Record) {
+	sample, key := record.Usage, daemonKey{record.Usage.Role, record.Name}
+	if u.daemons[key] == nil {
+		u.daemons[key] = &meter{}
+	}
+	if sample.Role == history.RoleGenerator {
+		// Its children are the daemons.
+		u.daemons[key].add(record.At, sample.CPU)
+		return
+	}
+	u.daemons[key].add(record.At, sample.CPU+sample.ChildCPU)
+	if sample.Role == history.RoleMinion {
+		return
+	}
+	if u.processes[sample.PID] == nil {
+		u.processes[sample.PID] = &process{}
+	}
+	u.processes[sample.PID].title = sample.Title
+	u.processes[sample.PID].add(record.At, sample.CPU)
+}
+
+func (u *usage) cores(s span, roles ...history.Role) (cores float64) {
+	for key, m := range u.daemons {
+		if slices.Contains(roles, key.role) {
+			cores += m.cores(s)
+		}
+	}
+	return cores
+}
+
+func (u *usage) masterCores(s span) float64 { return u.cores(s, history.RoleMaster, history.RoleAPI) }
+
+// generatorCores includes real minions, which in service would have machines of their own.
+func (u *usage) generatorCores(s span) float64 {
+	return u.cores(s, history.RoleGenerator, history.RoleMinion)
+}
+
+// within narrows a span to the readings of a master, or of brine where no master was sampled.
+func (u *usage) within(s span) span {
+	for _, role := range []history.Role{history.RoleMaster, history.RoleGenerator} {
+		for key, m := range u.daemons {
+			if key.role == role {
+				return m.within(s)
+			}
+		}
+	}
+	return s
+}
+
+// loaded is the load and the drain, or the fleet's start if the run got no further.
+func (u *usage) loaded() span {
+	return span{cmp.Or(u.phases[history.PhaseLoad], u.phases[history.PhaseFleet]), u.phases[history.PhaseStop]}
+}
+
+// strained is when the run was at its worst.
+func (u *usage) strained() span { return u.within(cmp.Or(u.slowest, u.loaded())) }
+
+// meanOverlap is how many of the spans were open at once, on average, during s.
+func meanOverlap(spans []span, s span) float64 {
+	var total float64
+	for _, each := range spans {
+		total += float64(max(min(each.to, s.to)-max(each.from, s.from), 0))
+	}
+	return total / float64(max(s.length(), 1))
+}
