@@ -52,7 +52,8 @@ func viewCapacity(c *result.Capacity) capacityView {
 	return view
 }
 
-func amount(load float64) string { return humanize.CommafWithDigits(load, 4) }
+// amount drops the error that arithmetic leaves in the last digits of a rate.
+func amount(load float64) string { return humanize.Commaf(math.Round(load*1e6) / 1e6) }
 
 func answerFinding(a result.Answer, unit string) (result.Verdict, string) {
 	switch {
@@ -82,7 +83,7 @@ func answerDetails(a result.Answer, unit string) []string {
 	case result.LimitGenerator:
 		add("This is not the master's limit: the run at %s did not pass (%s), but the generator may be why.", amount(ceiling.Load), reasons)
 	case result.LimitUndecided:
-		add("This is not the master's limit: the run at %s gave no verdict (%s).", amount(ceiling.Load), reasons)
+		add("This is not the master's limit: the run at %s did not pass (%s), but proved nothing against the master.", amount(ceiling.Load), reasons)
 	case result.LimitRange:
 		add("This is not the master's limit: no greater load was allowed.")
 	case result.LimitTime:

@@ -13,7 +13,7 @@ import (
 const (
 	// full is the share of a resource from which it counts as used up.
 	full = 0.85
-	// fairShare is the most of the busy cores, or of the time, that the generator may take if a failure is to be the master's.
+	// fairShare is the most of the busy cores, or of the time, that the generator or other programs may take if a failure is to be the master's.
 	fairShare = 0.2
 )
 
@@ -79,6 +79,8 @@ func (s strain) saturation() *result.Saturation {
 	switch {
 	case s.shed > 0:
 		return say(result.ResourceGenerator, "the generator: it could not send %d submissions", s.shed)
+	case coresFull && s.others > fairShare*s.cores:
+		return say(result.ResourceOthers, "the cores, through other programs, which used %.2f: %s", s.others, s.shares())
 	case coresFull && s.generator > fairShare*(s.master+s.generator):
 		return say(result.ResourceGenerator, "the cores, of which the generator took too much to blame the master: %s", s.shares())
 	case s.stalled > fairShare:
@@ -99,14 +101,10 @@ func (s strain) saturation() *result.Saturation {
 }
 
 func (s strain) shares() string {
-	text := fmt.Sprintf("of %.0f cores the master used %.2f and the generator %.2f", s.cores, s.master, s.generator)
 	if len(s.kinds) == 0 {
-		text = fmt.Sprintf("of %.0f cores the generator used %.2f, and no use by the master was seen", s.cores, s.generator)
+		return fmt.Sprintf("of %.0f cores the generator used %.2f, and no use by the master was seen", s.cores, s.generator)
 	}
-	if s.others > fairShare*s.cores {
-		text += fmt.Sprintf(", while other programs used %.2f", s.others)
-	}
-	return text
+	return fmt.Sprintf("of %.0f cores the master used %.2f and the generator %.2f", s.cores, s.master, s.generator)
 }
 
 func (s strain) busiest() string {

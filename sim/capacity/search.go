@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"math"
 
 	"brine/sim/result"
@@ -20,8 +21,8 @@ func (l ladder) next(answer *result.Answer) (float64, bool) {
 	if len(answer.Trials) == 0 {
 		return l.from, true
 	}
-	if last := answer.Trials[len(answer.Trials)-1]; last.Verdict == result.Inconclusive && attempts(answer, last.Load) == 1 {
-		// A stall of the machine should not cap the search.
+	if last := answer.Trials[len(answer.Trials)-1]; last.Verdict != result.Pass && limitOf(&last) == result.LimitUndecided && attempts(answer, last.Load) == 1 {
+		// A moment's trouble on the machine should not cap the search.
 		return last.Load, true
 	}
 	ceiling := answer.Ceiling()
@@ -89,10 +90,10 @@ func (l ladder) climb(try func(load float64) (result.Trial, bool)) result.Answer
 
 // limitOf says whom a trial that did not pass counts against.
 func limitOf(trial *result.Trial) result.Limit {
-	switch {
-	case trial.Saturated != nil && trial.Saturated.Resource == result.ResourceGenerator:
+	switch resource := cmp.Or(trial.Saturated, &result.Saturation{}).Resource; {
+	case resource == result.ResourceGenerator:
 		return result.LimitGenerator
-	case trial.Verdict == result.Fail:
+	case trial.Verdict == result.Fail && resource != result.ResourceOthers:
 		return result.LimitMaster
 	}
 	return result.LimitUndecided

@@ -34,7 +34,7 @@ const (
 	LimitMaster Limit = "master"
 	// LimitGenerator: brine's own cost may be why the next load did not hold.
 	LimitGenerator Limit = "generator"
-	// LimitUndecided: the next load gave no verdict.
+	// LimitUndecided: the next load gave no verdict, or ran on a machine that was busy with other programs.
 	LimitUndecided Limit = "undecided"
 	// LimitRange: the greatest load allowed holds.
 	LimitRange Limit = "range"
@@ -93,7 +93,9 @@ const (
 	ResourceDescriptors Resource = "descriptors"
 	// ResourceGenerator: brine, or the real minions that it runs.
 	ResourceGenerator Resource = "generator"
-	ResourceUnknown   Resource = "unknown"
+	// ResourceOthers: the cores, through programs that are no part of the run.
+	ResourceOthers  Resource = "other-programs"
+	ResourceUnknown Resource = "unknown"
 )
 
 // Saturation is what had run out while a run's slowest submission waited.
