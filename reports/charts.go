@@ -22,14 +22,16 @@ type section struct {
 
 // chart is what page/charts.js draws.
 type chart struct {
-	Title string `json:"title"`
+	Title string `json:"-"`
 	// Unit is ms, bytes, percent, rate or count.
 	Unit string `json:"unit"`
 	// Nines, if set, is an x axis of percentiles in place of time: 2 stands for 99%.
 	Nines points `json:"nines,omitempty"`
 	// Sparse is set if a gap means only that nothing was measured in that bin.
-	Sparse bool   `json:"sparse,omitempty"`
-	Lines  []line `json:"lines"`
+	Sparse bool `json:"sparse,omitempty"`
+	// Bins, if set, are the first and last that the chart shows until it is zoomed.
+	Bins  []int  `json:"bins,omitempty"`
+	Lines []line `json:"lines"`
 }
 
 type line struct {
@@ -63,13 +65,12 @@ func (t *traffic) sections() []section {
 		if w.whole.TotalCount() < 2 && w.failed.sum() == 0 {
 			continue
 		}
-		throughput := chart{Title: workload.Name + ": throughput", Unit: "rate", Lines: []line{newLine("ok", "", w.ok)}}
+		throughput := chart{Title: workload.Name + ": throughput", Unit: "rate", Bins: t.loaded(), Lines: []line{newLine("ok", "", w.ok)}}
 		if w.failed.sum() > 0 {
 			throughput.Lines = append(throughput.Lines, newLine("failed", "bad", w.failed))
 		}
-		load.Charts = append(load.Charts, chart{Title: workload.Name + ": latency", Unit: "ms", Sparse: true, Lines: []line{
-			newLine("p50", "", w.percentile(t.grid, 50)), newLine("p99", "", w.percentile(t.grid, 99)), newLine("max", "limit", w.longest),
-		}}, throughput)
+		latency := chart{Title: workload.Name + ": latency", Unit: "ms", Sparse: true, Bins: t.loaded(), Lines: w.latencyLines(t.grid)}
+		load.Charts = append(load.Charts, latency, throughput)
 	}
 	whole := section{Title: "The run as a whole", Note: "A request is in flight from its send to the master's reply. Requests of real minions cannot be seen."}
 	if spectrum := t.spectrum(); len(spectrum.Lines) > 0 {
@@ -79,6 +80,28 @@ func (t *traffic) sections() []section {
 		chart{Title: "Minions up", Unit: "count", Lines: []line{newLine("up", "", t.up), newLine("planned", "limit", t.level(len(t.fleet.masters)))}},
 		chart{Title: "Generator lag", Unit: "ms", Sparse: true, Lines: []line{newLine("latest send", "", t.lag), newLine("stall", "bad", t.stalled)}})
 	return []section{load, whole}
+}
+
+// loaded leaves out the start and the stop, which for a large fleet can be most of a run.
+func (t *traffic) loaded() []int {
+	return []int{max(t.bin(t.firstDue)-1, 0), min(t.bin(t.lastDone)+1, t.bins-1)}
+}
+
+// latencyLines leaves out a percentile that would lie on top of the maximum, for lack of submissions.
+func (w *workloadSeries) latencyLines(g grid) []line {
+	var fullest int64
+	for _, latencies := range w.latencies {
+		if latencies != nil {
+			fullest = max(fullest, latencies.TotalCount())
+		}
+	}
+	switch {
+	case fullest <= 2:
+		return []line{newLine("max", "", w.longest)}
+	case fullest <= 100:
+		return []line{newLine("p50", "", w.percentile(g, 50)), newLine("max", "", w.longest)}
+	}
+	return []line{newLine("p50", "", w.percentile(g, 50)), newLine("p99", "", w.percentile(g, 99)), newLine("max", "limit", w.longest)}
 }
 
 func (g grid) level(value int) points { return slices.Repeat(points{float64(value)}, g.bins) }

@@ -71,7 +71,7 @@ func measuresOf(run Run, latencyFloorMS float64) ([]measure, error) {
 	}
 	var measures []measure
 	for _, w := range run.Result.Workloads {
-		if h := latencies[w.Name]; h != nil && h.TotalCount() > 0 && duration > 0 {
+		if h := latencies[w.Name]; h != nil && duration > 0 {
 			measures = append(measures, workloadMeasures(w, h, duration, latencyFloorMS)...)
 		}
 	}
@@ -84,23 +84,40 @@ func measuresOf(run Run, latencyFloorMS float64) ([]measure, error) {
 	return measures, nil
 }
 
+// workloadMeasures always has the throughput, which shows a workload that came to a halt.
 func workloadMeasures(w result.Workload, latencies *hdrhistogram.Histogram, duration, latencyFloorMS float64) []measure {
 	var measures []measure
 	for _, percent := range []float64{50, 90, 99} {
-		measures = append(measures, measure{name: fmt.Sprintf("%s p%g", w.Name, percent), unit: "ms", estimate: quantile(latencies, percent/100), floor: latencyFloorMS})
+		if latencies.TotalCount() > 0 {
+			measures = append(measures, measure{name: fmt.Sprintf("%s p%g", w.Name, percent), unit: "ms", estimate: quantile(latencies, percent/100), floor: latencyFloorMS})
+		}
 	}
 	ok := float64(w.OK)
 	wobble := z * math.Sqrt(ok)
-	return append(measures,
-		measure{name: w.Name + " throughput", unit: "per second", moreIsBetter: true, estimate: estimate{ok / duration, max(ok-wobble, 0) / duration, (ok + wobble) / duration}},
-		measure{name: w.Name + " errors", unit: "percent", estimate: share(float64(w.Failed), float64(w.OK+w.Failed))})
+	measures = append(measures,
+		measure{name: w.Name + " throughput", unit: "per second", moreIsBetter: true, estimate: estimate{ok / duration, max(ok-wobble, 0) / duration, (ok + wobble) / duration}})
+	if ended := w.OK + w.Failed; ended > 0 {
+		measures = append(measures, measure{name: w.Name + " errors", unit: "percent", estimate: share(float64(w.Failed), float64(ended))})
+	}
+	return measures
 }
 
 // quantile takes its band from the ranks between which the true quantile lies, which assumes nothing of the distribution.
 func quantile(latencies *hdrhistogram.Histogram, q float64) estimate {
 	n := float64(latencies.TotalCount())
 	wobble := z * math.Sqrt(n*q*(1-q))
-	return estimate{percentileMS(latencies, 100*q), atRank(latencies, n*q-wobble), atRank(latencies, n*q+wobble+1)}
+	low, high := n*q-wobble, n*q+wobble+1
+	e := estimate{percentileMS(latencies, 100*q), atRank(latencies, low), atRank(latencies, high)}
+	// Too few values leave a side of the band open. Taken strictly, no slowdown could then be told
+	// from noise, however great, so that side is put beyond the values by a margin that shrinks with their number.
+	margin := 1 + 2/math.Sqrt(n)
+	if low < 1 {
+		e.Low /= margin
+	}
+	if high > n {
+		e.High *= margin
+	}
+	return e
 }
 
 // share is in percent, with Wilson's interval.

@@ -17,7 +17,8 @@ type grid struct {
 
 func newGrid(length time.Duration) grid {
 	step := max((length/maxBins + time.Second).Truncate(time.Second), time.Second)
-	if length < maxBins*time.Second/4 {
+	// Finer bins would draw a steady rate of one a second as a saw.
+	if length < 8*time.Second {
 		step = time.Second / 2
 	}
 	return grid{step, int(length/step) + 1}

@@ -23,6 +23,8 @@ type traffic struct {
 	fleet     fleet
 	// waiting and held are mean numbers of requests; the rest are the greatest of each bin.
 	waiting, held, lag, stalled, up points
+	// firstDue and lastDone bound the submissions that ended.
+	firstDue, lastDone time.Duration
 }
 
 type workloadSeries struct {
@@ -36,7 +38,7 @@ type workloadSeries struct {
 func newTraffic(g grid, layout history.Layout) *traffic {
 	t := &traffic{
 		grid: g, layout: layout, workloads: map[string]*workloadSeries{}, open: inFlight{}, fleet: newFleet(layout),
-		waiting: g.zeros(), held: g.zeros(), lag: g.gaps(), stalled: g.gaps(), up: g.gaps(),
+		waiting: g.zeros(), held: g.zeros(), lag: g.gaps(), stalled: g.gaps(), up: g.gaps(), firstDue: math.MaxInt64,
 	}
 	for _, workload := range t.charted() {
 		t.workloads[workload.Name] = &workloadSeries{
@@ -59,6 +61,7 @@ func (t *traffic) observe(record *history.Record) {
 		}
 	case history.Done:
 		t.wait(call, record.At)
+		t.firstDue, t.lastDone = min(t.firstDue, record.At-record.Took), max(t.lastDone, record.At)
 		if series := t.workloads[record.Name]; series != nil {
 			series.add(t.grid, record)
 		}

@@ -89,6 +89,9 @@ func checkName(c result.Check) string {
 
 func checkFinding(c result.Check) string {
 	examined := count(c.Examined) + " " + c.Unit
+	if c.Examined == 1 && c.Unit != "series" {
+		examined = strings.TrimSuffix(examined, "s")
+	}
 	if c.Violations == 0 {
 		return examined + " examined"
 	}

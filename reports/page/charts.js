@@ -71,13 +71,18 @@
     return { scale: { distr: 3, range }, axis: { splits: decades, filter: (_, splits) => splits }, clamp: (value) => (value == null ? null : Math.max(value, 0.01)) };
   }
 
-  function zoomTogether(plot, key) {
-    const { min, max } = plot.scales.x;
-    for (const other of key === "x" ? timeCharts : []) {
-      if (other.scales.x.min !== min || other.scales.x.max !== max) {
-        other.setScale("x", { min, max });
-      }
+  function zoomTogether(plot) {
+    const { left, width } = plot.select;
+    if (width > 0) {
+      const span = { min: plot.posToVal(left, "x"), max: plot.posToVal(left + width, "x") };
+      timeCharts.forEach((each) => each.plot.setScale("x", span));
+      plot.setSelect({ width: 0, height: 0 }, false);
     }
+  }
+
+  function homeOf(chart) {
+    const [first, last] = chart.bins || [0, drawing.times.length - 1];
+    return first < last ? { min: drawing.times[first], max: drawing.times[last] } : { min: 0, max: 2 * drawing.times[last] };
   }
 
   function draw(holder, chart) {
@@ -85,16 +90,17 @@
     const y = vertical(chart);
     const plot = new uPlot({
       width: holder.clientWidth, height, padding: [12, 16, 0, 0],
-      scales: { x: { time: false }, y: y.scale },
+      scales: { x: { time: false, ...(chart.nines ? {} : homeOf(chart)) }, y: y.scale },
       axes: [axis(unit, chart.nines ? { size: 26, incrs: [1, 2] } : { size: 26, space: 60 }), axis(chart.unit, { size: 62, space: 28, ...y.axis })],
       series: [{ label: " ", value: (_, value) => (value == null ? "" : units[unit](value)) }, ...chart.lines.map((line, i) => series(chart, line, i))],
       legend: { markers: { width: 0, fill: (self, i) => self.series[i].stroke(self, i) } },
       focus: { alpha: chart.lines.length > 4 ? 0.25 : 1 },
-      cursor: { y: false, focus: { prox: 16 } },
-      hooks: chart.nines ? {} : { drawClear: [shadeFaults], setScale: [zoomTogether] },
+      cursor: { y: false, focus: { prox: 16 }, drag: { setScale: Boolean(chart.nines) } },
+      hooks: chart.nines ? {} : { drawClear: [shadeFaults], setSelect: [zoomTogether] },
     }, [chart.nines || drawing.times, ...chart.lines.map((line) => line.values.map(y.clamp))], holder);
     if (!chart.nines) {
-      timeCharts.push(plot);
+      timeCharts.push({ plot, home: homeOf(chart) });
+      plot.over.addEventListener("dblclick", () => timeCharts.forEach((each) => each.plot.setScale("x", each.home)));
     }
     new ResizeObserver(() => plot.width !== holder.clientWidth && plot.setSize({ width: holder.clientWidth, height })).observe(holder);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => plot.redraw());

@@ -1,0 +1,91 @@
+name: brine
+description: Run a suite of load and fault scenarios against Salt, and keep the reports.
+
+inputs:
+  suite:
+    description: A built-in suite (quick or regression), or the path of a suite file.
+    default: quick
+  salt:
+    description: A release of Salt, or the folder of a checkout, to run every case on. By default each case has its own target.
+    default: ""
+  flags:
+    description: More flags of brine suite, separated by spaces, such as --tag current --shard 1/2.
+    default: ""
+  python-version:
+    description: The Pythons to install for real Salt, one on each line. Empty installs none.
+    default: "3.11"
+  out:
+    description: The folder for the runs and reports.
+    default: brine-reports
+  artifact:
+    description: The name under which that folder is kept. Each job of a matrix needs its own.
+    default: brine-reports
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: ${{ github.action_path }}/../../go.mod
+        cache: false
+
+    - uses: actions/setup-python@v6
+      if: inputs.python-version != ''
+      with:
+        python-version: ${{ inputs.python-version }}
+
+    - id: build
+      name: Build brine
+      shell: bash
+      env:
+        CHOICE: ${{ inputs.suite }} ${{ inputs.salt }} ${{ inputs.flags }} ${{ inputs.python-version }}
+        SUITE: ${{ inputs.suite }}
+      run: |
+        source=$GITHUB_ACTION_PATH/../..
+        CGO_ENABLED=0 go -C "$source" build -buildvcs=false -o "$RUNNER_TEMP/brine/brine" ./cmd/brine
+        # A virtualenv points at its Python, so the key has the Pythons' full versions.
+        sum=$({
+          echo "$CHOICE" "${ImageOS:-}" "$RUNNER_TOOL_CACHE"/Python/*
+          cat "$source"/internal/realsalt/*.go "$source"/ci/*.yaml
+          if [ -f "$SUITE" ]; then cat "$SUITE"; fi
+        } | cksum)
+        echo "key=brine-$RUNNER_OS-$RUNNER_ARCH-${sum%% *}" >>"$GITHUB_OUTPUT"
+
+    - id: restore
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/brine/cache
+        key: ${{ steps.build.outputs.key }}
+
+    - id: suite
+      name: Run the suite
+      shell: bash
+      env:
+        SUITE: ${{ inputs.suite }}
+        SALT: ${{ inputs.salt }}
+        FLAGS: ${{ inputs.flags }}
+        OUT: ${{ inputs.out }}
+      run: |
+        export BRINE_CACHE_DIR=$RUNNER_TEMP/brine/cache
+        mkdir -p "$BRINE_CACHE_DIR"
+        read -r -a flags <<<"${FLAGS//$'\n'/ }"
+        status=0
+        "$RUNNER_TEMP/brine/brine" suite --out "$OUT" --salt "$SALT" "${flags[@]}" -- "$SUITE" || status=$?
+        if [ -f "$OUT/summary.md" ]; then
+          cat "$OUT/summary.md" >>"$GITHUB_STEP_SUMMARY"
+          echo "reported=true" >>"$GITHUB_OUTPUT"
+        fi
+        exit "$status"
+
+    # A red suite keeps its cache and reports too.
+    - uses: actions/cache/save@v4
+      if: always() && steps.suite.outputs.reported == 'true' && steps.restore.outputs.cache-hit != 'true'
+      with:
+        path: ${{ runner.temp }}/brine/cache
+        key: ${{ steps.build.outputs.key }}
+
+    - uses: actions/upload-artifact@v4
+      if: always() && steps.suite.outcome != 'skipped'
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ inputs.out }}

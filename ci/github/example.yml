@@ -1,0 +1,29 @@
+# A workflow for a repository of Salt's source. Set the variable BRINE_REPOSITORY to OWNER/NAME of brine's.
+name: brine
+on: pull_request
+permissions:
+  contents: read
+
+jobs:
+  regression:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          path: salt
+          # Salt takes its version from the tags.
+          fetch-depth: 0
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.BRINE_REPOSITORY }}
+          path: brine
+      - uses: ./brine/ci/github
+        with:
+          suite: regression
+          salt: ./salt
+          flags: --tag current --shard ${{ matrix.shard }}/2
+          artifact: brine-reports-${{ matrix.shard }}

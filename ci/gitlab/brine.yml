@@ -1,0 +1,38 @@
+# Include this file, and give a job `extends: .brine` and the variable BRINE_REPOSITORY.
+.brine:
+  # It has Go, and Debian's Python 3.11, on which Salt 3007 and 3008 run.
+  image: golang:1.26-bookworm
+  variables:
+    # The branch, tag or commit to take from BRINE_REPOSITORY, which is the URL of brine's source.
+    BRINE_REF: HEAD
+    # A built-in suite, or the path of a suite file.
+    BRINE_SUITE: quick
+    # A release, or the folder of a checkout, to run every case on.
+    BRINE_SALT: ""
+    # More flags of brine suite, separated by spaces.
+    BRINE_FLAGS: ""
+    BRINE_CACHE_DIR: $CI_PROJECT_DIR/.brine-cache
+  cache:
+    key: brine-$CI_JOB_NAME_SLUG
+    paths: [.brine-cache]
+    when: always
+  before_script:
+    - apt-get update -qq
+    - apt-get install -y -qq --no-install-recommends python3-venv python3-dev
+    - |
+      BRINE_BUILD=$(mktemp -d)
+      git -C "$BRINE_BUILD" init -q
+      git -C "$BRINE_BUILD" fetch -q --depth 1 "${BRINE_REPOSITORY:?set it to the URL of the source of brine}" "$BRINE_REF"
+      git -C "$BRINE_BUILD" checkout -q FETCH_HEAD
+      CGO_ENABLED=0 go -C "$BRINE_BUILD" build -o bin/brine ./cmd/brine
+      export PATH="$BRINE_BUILD/bin:$PATH"
+  script:
+    # With `parallel: N`, each job takes its share of the cases. Globs in the flags are for brine, not the shell.
+    - |
+      set -f
+      brine suite --out brine-reports --salt "$BRINE_SALT" --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" $BRINE_FLAGS -- "$BRINE_SUITE"
+  artifacts:
+    when: always
+    paths: [brine-reports]
+    reports:
+      junit: brine-reports/junit.xml
