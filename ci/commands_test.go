@@ -130,7 +130,7 @@ func TestMetricsAreServedDuringARun(t *testing.T) {
 func TestCompletion(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
-		"run slow-p": "slow-pillar", "run fleet --quirk ": "round-robin-dispatch", "run fleet --salt 3008": "3008.3",
+		"run slow-p": "slow-pillar", "run fleet --quirk ": "round-robin-dispatch", "run fleet --salt 2018": "2018.3.3",
 		"suite ": "regression", "suite regression --tag ": "current", "report x --format ": "junit",
 	} {
 		matches(t, brine(t, exit.Pass, strings.Split("__complete "+typed, " ")...), `(?m)^`+want+`\b`)

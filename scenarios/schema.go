@@ -144,6 +144,9 @@ const (
 func scalarSchema(k key) object {
 	// Zero is the one quantity that needs no unit.
 	quantity := func(form string) object {
+		if least, _ := bound(k, "min"); least > 0 {
+			return object{"type": "string", "pattern": "^(" + form + ")$"}
+		}
 		return object{"type": []string{"string", "integer"}, "minimum": 0, "maximum": 0, "pattern": "^(0|" + form + ")$"}
 	}
 	switch k.value.Addr().Interface().(type) {
