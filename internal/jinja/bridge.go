@@ -30,6 +30,9 @@ func (b *bridge) export(v any, depth int) any {
 	case nil, bool, int64, uint64, float64, string, value.Ext:
 		return v
 	case markup:
+		if b.forYAML {
+			failf("Salt's |yaml writes NULL for the result of |json, |yaml, |e or |safe; add ~ '' to make it plain text")
+		}
 		return string(v)
 	case *dict:
 		return b.exportDict(v, depth)
@@ -102,11 +105,20 @@ func (r *run) saltFunction(name string) (any, bool) {
 		}
 		for d, copied := range b.copies {
 			r.allocate(max(0, copied.Len()-length(d)) * containerBytes)
-			d.entries = value.NewMapSized(copied.Len())
-			for key, v := range copied.All() {
-				d.entries.Set(key, b.restore(v))
-			}
+			b.writeBack(d, copied)
 		}
 		return b.restore(result)
 	}), ok
+}
+
+func (b *bridge) writeBack(d *dict, copied *value.Map) {
+	entries := value.NewMapSized(copied.Len())
+	for key, v := range copied.All() {
+		if held, ok := d.entries.Get(key).(markup); ok && v == string(held) {
+			entries.Set(key, held)
+		} else {
+			entries.Set(key, b.restore(v))
+		}
+	}
+	d.entries = entries
 }

@@ -160,6 +160,9 @@ func (r *run) test(name string, args []any, kwargs *value.Map) bool {
 	if !ok {
 		failf("no test named '%s' is supported", name)
 	}
+	if functions, ok := args[0].(saltFunctions); ok && functions.module != "" {
+		failf("a whole module cannot be tested; write 'module.function' in salt")
+	}
 	return truth(b.invoke(r, name, args, kwargs))
 }
 

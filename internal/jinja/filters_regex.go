@@ -59,6 +59,11 @@ var replacementEscape = regexp.MustCompile(`(?s)\\(?:g<(\w+)>|([1-9]\d?)|(.?))`)
 
 func regexReplace(c *call) any {
 	re, text, template := c.pattern(1, 3, 0), c.text(0), c.text(2)
+	// Python checks the replacement even where nothing matches.
+	c.work(len(template) * bytesPerStep)
+	for _, escape := range replacementEscape.FindAllStringSubmatch(template, -1) {
+		expandEscape(re, pyre.Match{}, escape)
+	}
 	found := c.find(re, text, maxMatches+1)
 	if len(found) > maxMatches {
 		failf("regex_replace finds more than %d matches", maxMatches)
@@ -81,8 +86,11 @@ func expandEscape(re *pyre.Regexp, match pyre.Match, parts []string) string {
 	const letters, meanings = `\abfnrtv`, "\\\a\b\f\n\r\t\v"
 	if name := parts[1] + parts[2]; name != "" {
 		i := re.GroupIndex(name)
-		if i < 0 || i >= len(match.Groups) {
+		if i < 0 {
 			failf("invalid group reference %s", name)
+		}
+		if i >= len(match.Groups) {
+			return ""
 		}
 		text, _ := match.Groups[i].(string)
 		return text

@@ -35,6 +35,16 @@ func quoting(quote func(string) string) builtin {
 	})
 }
 
+// textOnly guards a filter that in Salt fails on, or mangles, anything but plain text.
+func textOnly(b builtin) builtin {
+	body := b.body
+	b.body = func(c *call) any {
+		as(c.args[0], "plain text (try |string, or |tojson for |json)", is[string])
+		return body(c)
+	}
+	return b
+}
+
 func hashing(kind crypto.Hash) builtin {
 	return def("instr", func(c *call) any {
 		sum := kind.New()
@@ -80,13 +90,13 @@ var saltFilters = map[string]builtin{
 	"load_yaml": loading(func(text string) (any, error) { return saltyaml.Parse("", text) }),
 	"load_json": loading(saltyaml.ParseJSON),
 	"load_text": def("value", func(c *call) any { return c.document(c.args[0]) }),
-	"quote": quoting(func(text string) string {
+	"quote": textOnly(quoting(func(text string) string {
 		if shellSafe.MatchString(text) {
 			return text
 		}
 		return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
-	}),
-	"regex_escape":  quoting(func(text string) string { return regexpSpecial.ReplaceAllString(text, `\$0`) }),
+	})),
+	"regex_escape":  textOnly(quoting(func(text string) string { return regexpSpecial.ReplaceAllString(text, `\$0`) })),
 	"regex_search":  searching(0),
 	"regex_match":   searching(pyre.Anchored),
 	"regex_replace": def("txt rgx val ignorecase? multiline?", regexReplace),

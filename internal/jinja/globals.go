@@ -23,6 +23,7 @@ var globals = map[string]builtin{
 	}),
 	"raise": def("msg", func(c *call) any { panic(errorf("%s", c.str(c.args[0]))) }),
 	"joiner": def("sep?", func(c *call) any {
+		c.allocate(4 * containerBytes)
 		var next any = ""
 		return def("", func(*call) any {
 			current := next

@@ -11,9 +11,9 @@ import (
 // Limits on one render. They count work rather than time, so that a busy or paused machine gives the same result.
 const (
 	maxCallDepth = 250
-	maxSteps     = 50_000_000
+	maxSteps     = 20_000_000
 	// maxBytes bounds all the text and data that a render makes, kept or not.
-	maxBytes = 256 << 20
+	maxBytes = 128 << 20
 )
 
 // What things are charged against those limits.

@@ -221,7 +221,7 @@ var textMethods = map[string]builtin{
 	"count":        def("s sub", func(c *call) any { return int64(strings.Count(c.text(0), c.text(1))) }),
 	"split":        def("s sep? maxsplit?", func(c *call) any { return textList(c.split(c.text(0), c.or(1, nil), c.intOr(2, -1))) }),
 	"rsplit":       def("s sep? maxsplit?", splitFromRight),
-	"splitlines":   def("s keepends?", func(c *call) any { return textList(c.splitLines(c.text(0), c.flag(1))) }),
+	"splitlines":   def("s keepends?", func(c *call) any { return textList(c.splitLines(c.text(0), c.intOr(1, 0) != 0)) }),
 	"join":         def("s items", func(c *call) any { return c.join(c.items(c.args[1]), c.text(0), asText) }),
 	"format":       def("self *", func(c *call) any { return c.format(c.text(0), c.rest, c.keywords) }),
 	"replace": mapping("old new count?", func(c *call, text string) string {

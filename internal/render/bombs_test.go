@@ -3,7 +3,7 @@
 package render_test
 
 import (
-	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -36,13 +36,13 @@ func TestBombsAreRefusedWithinAGibibyte(t *testing.T) {
 		"yaml keys": {"{ {{ 'a,' * 999990 }} }", "conflicting ID"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runtime.GC()
+			debug.FreeOSMemory()
 			checkRefusals(t, []refusal{c})
 			var usage syscall.Rusage
 			if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil || usage.Maxrss > 1<<20 {
 				t.Errorf("the peak was %d MiB, %v", usage.Maxrss>>10, err)
 			}
-			t.Logf("the peak so far is %d MiB", usage.Maxrss>>10)
+			t.Logf("so far: a peak of %d MiB, %d s of user time", usage.Maxrss>>10, usage.Utime.Sec)
 		})
 	}
 }

@@ -33,20 +33,20 @@ const (
 
 var functions = map[string]Function{
 	"grains.get": {"key, default='', delimiter=':', ordered=True", "Return a grain.",
-		func(h Host, a pycall.Args) (any, error) { return LookUp(h.Grains, a.Text("key"), a), nil }},
+		keyed(func(h Host, a pycall.Args) (any, error) { return LookUp(h.Grains, a.Text("key"), a), nil })},
 	"grains.item": {"*keys, default='', delimiter=':'", "Return some grains.",
 		func(h Host, a pycall.Args) (any, error) { return LookUpEach(h.Grains, a), nil }},
 	"grains.items": {"!sanitize=False", "Return all grains.",
 		func(h Host, _ pycall.Args) (any, error) { return orEmpty(h.Grains), nil }},
 	"grains.filter_by": {"lookup_dict, grain='os_family', " + filterParams, "Pick an entry of lookup_dict by a grain.",
 		func(h Host, a pycall.Args) (any, error) { return filterBy(h.Grains, a.Text("grain"), a) }},
-	"pillar.get": {"key, default='', merge=False, merge_nested_lists=None, delimiter=':', " + pillarParams, "Return a value of the pillar.", pillarGet},
+	"pillar.get": {"key, default='', merge=False, merge_nested_lists=None, delimiter=':', " + pillarParams, "Return a value of the pillar.", keyed(pillarGet)},
 	"pillar.item": {"*keys, default='', delimiter=':', " + pillarParams, "Return some values of the pillar.",
 		func(h Host, a pycall.Args) (any, error) { return LookUpEach(h.Pillar, a), nil }},
 	"pillar.filter_by": {"lookup_dict, pillar, " + filterParams, "Pick an entry of lookup_dict by a pillar value.",
 		func(h Host, a pycall.Args) (any, error) { return filterBy(h.Pillar, a.Text("pillar"), a) }},
 	"config.get": {"key, default='', delimiter=':', merge=None, omit_opts=False, " + omitParams + ", omit_grains=False",
-		"Look for a key in the options, then the grains, then the pillar.", configGet},
+		"Look for a key in the options, then the grains, then the pillar.", keyed(configGet)},
 	"config.option": {"value, default=None, omit_opts=False, omit_grains=False, " + omitParams,
 		"Look for a top-level key in the options, then the grains, then the pillar.", configOption},
 	"slsutil.merge": {"obj_a, obj_b, " + mergeParams, "Merge two dictionaries into a new one.",
@@ -93,6 +93,21 @@ func matcher(kind string, signature pycall.Signature) Function {
 		}
 		return target.Check(match.Minion{ID: h.Opts.Text("id"), Grains: h.Grains, Pillar: h.Pillar})
 	}}
+}
+
+// keyed refuses a key or delimiter that would find the wrong thing once made text.
+func keyed(lookUp func(Host, pycall.Args) (any, error)) func(Host, pycall.Args) (any, error) {
+	return func(h Host, a pycall.Args) (any, error) {
+		switch a.Get("key").(type) {
+		case string, int64, bool:
+		default:
+			return nil, pycall.Invalidf("the key must be text, as in 'a:b'")
+		}
+		if _, isText := a.Get("delimiter").(string); !isText {
+			return nil, pycall.Invalidf("the delimiter must be text")
+		}
+		return lookUp(h, a)
+	}
 }
 
 // traverse is value.Traverse with Salt's last resort, in which "true" or "1.5" finds a key of that type.

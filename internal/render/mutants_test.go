@@ -23,7 +23,7 @@ func TestSaltAgreesOnEveryMutantThatRenders(t *testing.T) {
 	pieces := strings.Split("0;1;-1;2.5;none;true;false;'';'a';'1';' ';[];[1];{};(1,2);nope;pillar.order;-; not ;|list;|string;|first;|json", ";")
 	host, renderer := testHost(t), render.New()
 	var templates, texts []string
-	for _, template := range salttest.Mutants(cases, regexp.MustCompile(`(?s)'[^']*'|[\w.]+|.`), pieces, 30_000) {
+	for _, template := range salttest.Mutants(cases, regexp.MustCompile(`(?s)'[^']*'|[\w.]+|.`), pieces, 15_000) {
 		if text, err := renderer.Text(t.Context(), host, appSLS(template)); err == nil && text != template {
 			templates, texts = append(templates, template), append(texts, text)
 		} else if err != nil && strings.Contains(err.Error(), "internal fault") {

@@ -110,13 +110,19 @@ func (b *builder) key(node *yaml.Node, depth int) (any, *Error) {
 	return b.build(node, depth)
 }
 
-// holdsEqualKey follows Python, for which True and 1 are one key.
+// holdsEqualKey follows Python, for which True, 1 and 1.0 are one key.
 func holdsEqualKey(m *value.Map, key any) bool {
 	switch key {
-	case true, int64(1):
-		return m.Has(true) || m.Has(1)
-	case false, int64(0):
-		return m.Has(false) || m.Has(0)
+	case true, int64(1), 1.0:
+		return m.Has(true) || m.Has(1) || m.Has(1.0)
+	case false, int64(0), 0.0:
+		return m.Has(false) || m.Has(0) || m.Has(0.0)
+	}
+	switch number := key.(type) {
+	case int64:
+		return m.Has(key) || int64(float64(number)) == number && m.Has(float64(number))
+	case float64:
+		return m.Has(key) || float64(int64(number)) == number && m.Has(int64(number))
 	}
 	return m.Has(key)
 }

@@ -17,13 +17,17 @@ const (
 	questionMark = "\ufdd2"
 )
 
+// bareTag stands in for a lone "!", which yaml.v3 drops. A tag must be ASCII.
+const bareTag = "!brine-bare-tag"
+
 var (
 	// JSON's escape \/ is valid in Salt, and \' is not. Both become \a and a mark.
 	escapeDisguiser = strings.NewReplacer(`\/`, `\a`+slashMark, `\'`, `\a`+quoteMark+`'`)
 	// Within brackets yaml.v3 ends a word at "?", as in [http://host/?q=1].
-	innerQuestions = regexp.MustCompile(`[^\s,\[{?\x{85}\x{2028}\x{2029}\x{feff}]\?+`)
-	anyMark        = regexp.MustCompile(`[\x{fdd0}-\x{fdd2}]|(?i)\\u(?:0000)?fdd[0-2]`)
-	restorer       = strings.NewReplacer("\a"+slashMark, "/", "a"+slashMark, "/", "a"+quoteMark, "", questionMark, "?")
+	innerQuestions = regexp.MustCompile(`[^\s,:\[{?\x{85}\x{2028}\x{2029}\x{feff}]\?+`)
+	loneBang       = regexp.MustCompile(`(^|\s)!(\s|$)`)
+	anyMark        = regexp.MustCompile(`[\x{fdd0}-\x{fdd2}]|(?i)\\u(?:0000)?fdd[0-2]|` + bareTag)
+	restorer       = strings.NewReplacer("\a"+slashMark, "/", "a"+slashMark, "/", "a"+quoteMark, "", questionMark, "?", bareTag, "!")
 )
 
 // disguise reports whether it changed the text.
@@ -31,6 +35,9 @@ func disguise(text string) (string, bool) {
 	changed := escapeDisguiser.Replace(text)
 	if strings.Contains(changed, "?") {
 		changed = innerQuestions.ReplaceAllStringFunc(changed, func(word string) string { return strings.ReplaceAll(word, "?", questionMark) })
+	}
+	if strings.Contains(changed, "!") {
+		changed = loneBang.ReplaceAllString(changed, "${1}"+bareTag+"${2}")
 	}
 	if changed == text || anyMark.MatchString(text) {
 		return text, false
@@ -46,11 +53,14 @@ func reconcile(node *yaml.Node, disguised, inBrackets bool) *Error {
 		}
 		node.Value = restorer.Replace(node.Value)
 	}
-	if inBrackets && node.Style&^yaml.TaggedStyle == 0 && (strings.HasSuffix(node.Value, ":") || strings.Contains(node.Value, ":?")) {
+	if inBrackets && node.Style&^yaml.TaggedStyle == 0 && strings.HasSuffix(node.Value, ":") {
 		return faultAt(node, "found unexpected ':'; put a space after it, or quote the text")
 	}
 	if node.Style == 0 && strings.HasPrefix(node.Value, byteOrderMark) {
 		return faultAt(node, "found a byte order mark inside the document; save included files as UTF-8 without one")
+	}
+	if disguised && node.Tag == bareTag {
+		untag(node)
 	}
 	for _, child := range node.Content {
 		if fault := reconcile(child, disguised, node.Style&yaml.FlowStyle != 0); fault != nil {
@@ -58,4 +68,18 @@ func reconcile(node *yaml.Node, disguised, inBrackets bool) *Error {
 		}
 	}
 	return nil
+}
+
+// untag reads "!" as Salt does: alone it is empty text, and before a scalar it undoes any quotes.
+func untag(node *yaml.Node) {
+	switch {
+	case node.Kind == yaml.MappingNode:
+		node.Tag = "!!map"
+	case node.Kind == yaml.SequenceNode:
+		node.Tag = "!!seq"
+	case node.Value == "" && node.Style == yaml.TaggedStyle:
+		node.Tag = "!!str"
+	default:
+		node.Style = 0
+	}
 }

@@ -1,5 +1,6 @@
 """Renders a template as app/init.sls with Salt's own Jinja renderer."""
 
+import copy
 import io
 import os
 import tempfile
@@ -30,4 +31,7 @@ render = salt.loader.render(opts, salt.loader.minion_mods(opts))["jinja"]
 
 def answer(template):
     path = os.path.join(here, "tree/app/init.sls")
-    return render(io.StringIO(template, newline=""), "base", "app", tmplpath=path).read()
+    text = io.StringIO(template, newline="")
+    # In Salt, what one template changes in these would show in the next.
+    fresh = copy.deepcopy(host)
+    return render(text, "base", "app", context=fresh, tmplpath=path).read()
