@@ -34,15 +34,15 @@ cases:
   # saltstack/salt#64060
   - {scenario: duplicate-job, tags: [builtin]}
   - {scenario: duplicate-job, salt: 2018.3.3}
-  - {scenario: duplicate-job, salt: 3005.1, fails: [run-once]}
-  - {scenario: duplicate-job, salt: 3006.9, fails: [run-once], tags: [ci]}
-  - {scenario: duplicate-job, salt: 3008.3, fails: [run-once], tags: [current]}
+  - {scenario: duplicate-job, salt: 3005.1, fails: [run-once], causes: [second-jid]}
+  - {scenario: duplicate-job, salt: 3006.9, fails: [run-once], causes: [second-jid], tags: [ci]}
+  - {scenario: duplicate-job, salt: 3008.3, fails: [run-once], causes: [second-jid], tags: [current]}
 
   # saltstack/salt#55953
   - {scenario: api-flood, tags: [builtin]}
-  - {scenario: api-flood, salt: 2018.3.3, fails: [honest-answer], may_fail: [error-rate], attempts: 3, tags: [ci]}
-  - {scenario: api-flood, salt: 3006.9, fails: [honest-answer], may_fail: [error-rate], attempts: 3}
-  - {scenario: api-flood, salt: 3008.3, fails: [honest-answer], may_fail: [error-rate], attempts: 3, tags: [current]}
+  - {scenario: api-flood, salt: 2018.3.3, fails: [honest-answer], causes: [omitted], may_fail: [error-rate], attempts: 3, tags: [ci]}
+  - {scenario: api-flood, salt: 3006.9, fails: [honest-answer], causes: [omitted], may_fail: [error-rate], attempts: 3}
+  - {scenario: api-flood, salt: 3008.3, fails: [honest-answer], causes: [omitted], may_fail: [error-rate], attempts: 3, tags: [current]}
 
   # saltstack/salt#35470
   - {scenario: stuck-minion, tags: [builtin]}
@@ -51,5 +51,5 @@ cases:
 
   # A comment in saltstack/salt#35470
   - {scenario: failover, tags: [builtin]}
-  - {scenario: failover, salt: 2016.3.1, fails: [no-stuck-minion], attempts: 3, tags: [ci]}
+  - {scenario: failover, salt: 2016.3.1, fails: [no-stuck-minion], causes: [silent-idle], attempts: 3, tags: [ci]}
   - {scenario: failover, salt: 3008.3, tags: [current]}

@@ -1,5 +1,5 @@
 name: duplicate-job
-summary: One request to the API must run one job, even if the master's reply to the publish comes late.
+summary: One request to the API must run one job, even if the master's reply to the publish comes late. Two replies are held back.
 source: https://github.com/saltstack/salt/issues/64060
 duration: 12s
 master:

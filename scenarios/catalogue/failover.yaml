@@ -19,10 +19,10 @@ minions:
       retry_dns: 0
 workloads:
   # Unless the minion answers through the second master, it was not put to the test, and the run cannot pass.
-  - {name: pings, kind: job, master: 1, rate: 1/s, for: 11s, timeout: 3s}
+  - {name: pings, kind: job, master: 1, rate: 1/s, at: 3s, for: 7s, timeout: 3s}
 faults:
   - {name: first, kind: master-down, masters: [0], permanent: true}
   - {name: second, kind: master-down, masters: [1], permanent: true, at: 11500ms}
 checks:
-  - no-stuck-minion: {within: 25s}
+  - no-stuck-minion: {within: 20s}
   - no-lost-return

@@ -24,11 +24,11 @@ func viaCLI(ctx context.Context, c *call) Ending {
 	if err != nil {
 		return endingOf(err, history.Refused)
 	}
-	return c.runSalt(ctx, "--show-jid", "--metadata="+string(metadata))
+	return c.runSalt(ctx, readReturns, "--show-jid", "--metadata="+string(metadata))
 }
 
 // runSalt runs the salt command, which prints one line of JSON for each minion.
-func (c *call) runSalt(ctx context.Context, flags ...string) Ending {
+func (c *call) runSalt(ctx context.Context, read func(printed string) (*value.Map, string), flags ...string) Ending {
 	words, err := c.commandLine(flags)
 	if err != nil {
 		return endingOf(err, history.Refused)
@@ -40,7 +40,7 @@ func (c *call) runSalt(ctx context.Context, flags ...string) Ending {
 	stdout, stderr := &output{call: c}, &output{}
 	spec.Stdout, spec.Stderr = stdout, stderr
 	err = proc.Run(ctx, spec)
-	returns, remarks := readReturns(stdout.kept.String())
+	returns, remarks := read(stdout.kept.String())
 	remarks = strings.TrimSpace(remarks + stderr.kept.String())
 	_, exited := errors.AsType[proc.Exit](err)
 	switch {
