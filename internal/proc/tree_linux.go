@@ -161,5 +161,11 @@ func inspect(pid int, measured bool) (Process, error) {
 		process.Memory = int64(rollup.Pss)
 	}
 	process.Descriptors, _ = entry.FileDescriptorsLen()
+	threads, _ := procfs.AllThreads(pid)
+	for _, thread := range threads {
+		if scheduled, err := thread.Schedstat(); err == nil {
+			process.Waited += time.Duration(scheduled.WaitingNanoseconds)
+		}
+	}
 	return process, nil
 }

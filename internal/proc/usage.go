@@ -15,6 +15,8 @@ type Process struct {
 	CPU time.Duration
 	// ChildCPU is that of its ended descendants. A tree's first process also answers for ended orphans.
 	ChildCPU time.Duration
+	// Waited is how long its live threads have been ready to run without a core.
+	Waited time.Duration
 	// Memory is the proportional set size in bytes, so that pages shared after a fork count once.
 	Memory      int64
 	Descriptors int
@@ -27,10 +29,10 @@ type Writer struct {
 	Written int64
 }
 
-// Processes lists the live processes, parents first, without Memory and Descriptors. It needs Linux.
+// Processes lists the live processes, parents first, without Waited, Memory and Descriptors. It needs Linux.
 func (t *Tree) Processes() ([]Process, error) { return t.list(false) }
 
-// Measure is Processes with Memory and Descriptors, which cost about a millisecond a process.
+// Measure is Processes with Waited, Memory and Descriptors, which cost about a millisecond a process.
 func (t *Tree) Measure() ([]Process, error) { return t.list(true) }
 
 func (t *Tree) list(measured bool) ([]Process, error) {

@@ -76,7 +76,8 @@ const (
 	FaultEnded Kind = "fault-ended"
 	// FaultHit: the provocation was applied once, to Minion if one is known.
 	// Outcome Slowed means that it holds one of Master's workers for Took from
-	// At. Outcome Damaged means that it spoiled a message or an answer.
+	// At. Outcome Damaged means that it spoiled a message or an answer. Outcome
+	// Lost means that it killed Minion's run of Submission.
 	FaultHit Kind = "fault-hit"
 	// OutageStarted: the fault cuts the path between Master and Minions, or
 	// every minion if none is listed. Outcome Lost means that it also destroys
@@ -200,6 +201,8 @@ type Usage struct {
 	Title string `json:"title,omitempty"`
 	// CPU is the user and system time of the process since it began.
 	CPU time.Duration `json:"cpu"`
+	// Waited is, for a real minion, how long its threads have been ready to run without a core.
+	Waited time.Duration `json:"waited,omitempty"`
 	// ChildCPU is that of the children that it has waited for.
 	ChildCPU    time.Duration `json:"child_cpu,omitempty"`
 	Memory      int64         `json:"memory"`

@@ -17,12 +17,16 @@ func TestNoStuckMinion(t *testing.T) {
 		}
 		return slices.Concat(sample(10, 0), one(90, history.Record{Kind: history.PhaseBegan, Name: history.PhaseQuiet}), sample(91, 50), sample(95, 50+4*cores))
 	}
+	starved := resting(0.1)
+	starved[len(starved)-1].Usage.Waited = at(3.5)
 	web := slices.Concat(probed("web-0", 1, history.OK), probed("web-1", 1, history.OK))
 	judgeStories(t, "no-stuck-minion: {within: 10s}",
 		tell("all answer and rest", pass, 3, "", web, probed("db-0", 9, history.OK), resting(0.2)),
 		tell("silent and spinning", fail, 3, "db-0 is silent and spinning", web, probed("db-0", 10.5, history.Unknown), resting(1)),
 		tell("silent and idle", fail, 3, "db-0 is silent and idle", web, probed("db-0", 10.5, history.Unknown), resting(0)),
 		tell("answers, but spins", fail, 3, "uses 30% of a core", web, probed("db-0", 1, history.OK), resting(0.3)),
+		tell("silent and spinning on a busy host", fail, 3, "silent-spinning", web, probed("db-0", 10.5, history.Unknown), starved),
+		tell("answers, and may spin on a busy host", inconclusive, 2, "too busy", web, probed("db-0", 1, history.OK), starved),
 		tell("answers too late", fail, 3, "silent", web, probed("db-0", 12, history.OK), resting(0)),
 		tell("brine stalled", inconclusive, 2, "stalled", web, probed("db-0", 10.5, history.Unknown), resting(0), stall(61, 65)),
 		tell("never sampled", inconclusive, 2, "not sampled", web, probed("db-0", 1, history.OK)),

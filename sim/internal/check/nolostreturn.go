@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,6 +10,12 @@ import (
 
 // deliveryTime is how long a publish may still be on its way after the master took it.
 const deliveryTime = time.Second
+
+const (
+	// complaintLag is how long after a job's send a log entry may be about it.
+	complaintLag  = 3 * time.Second
+	maxComplaints = 100
+)
 
 type noLostReturn struct{}
 
@@ -19,11 +26,20 @@ type lostReturnExam struct {
 	answered map[*member]time.Duration
 	// spent counts the destroyed jobs that have served as an excuse.
 	spent map[jobCopy]int
+	// killed has the runs that a fault ended.
+	killed map[killedRun]bool
+	// complaints has what each real minion logged about bytes that do not decode, which may be why it lost a job.
+	complaints map[string][]history.Record
+}
+
+type killedRun struct {
+	submission int64
+	minion     string
 }
 
 func (noLostReturn) start(facts *facts, found *finding) examination {
-	e := &lostReturnExam{facts, found, map[*member]time.Duration{}, map[jobCopy]int{}}
-	return examination{unit: "job-minion pairs", finish: func() {
+	e := &lostReturnExam{facts, found, map[*member]time.Duration{}, map[jobCopy]int{}, map[killedRun]bool{}, map[string][]history.Record{}}
+	return examination{unit: "job-minion pairs", observe: e.observe, finish: func() {
 		for s := range facts.jobs() {
 			if !accepted(s) {
 				continue
@@ -33,6 +49,25 @@ func (noLostReturn) start(facts *facts, found *finding) examination {
 			}
 		}
 	}}
+}
+
+func (e *lostReturnExam) observe(record *history.Record, _ *submission) {
+	switch {
+	case record.Kind == history.FaultHit && record.Outcome == history.Lost && record.Submission != 0:
+		e.killed[killedRun{record.Submission, record.Minion}] = true
+	case record.Kind == history.Logged && record.Minion != "" && len(e.complaints[record.Minion]) < maxComplaints && decodeError.MatchString(record.Text):
+		e.complaints[record.Minion] = append(e.complaints[record.Minion], history.Record{At: record.At, Text: decodeLine(record.Text)})
+	}
+}
+
+// complaintAfter words the first complaint that closely followed a send, if one did.
+func (e *lostReturnExam) complaintAfter(sent time.Duration, m *member) string {
+	for _, complaint := range e.complaints[m.id] {
+		if after := complaint.At - sent; after >= 0 && after < complaintLag {
+			return fmt.Sprintf("; %s after the send it logged %q", seconds(after), complaint.Text)
+		}
+	}
+	return ""
 }
 
 // accepted reports whether the master is known to have taken a job, or its caller was told of a success.
@@ -55,6 +90,8 @@ func (e *lostReturnExam) examine(s *submission, m *member, runs []run) {
 	}
 	since, exposed := span{s.sent, e.facts.watchEnd()}, e.exposure(s, m, furthest)
 	switch {
+	case furthest.returned == 0 && e.killed[killedRun{s.id, m.id}]:
+		e.found.excuse("a fault killed the job")
 	case slices.ContainsFunc(e.facts.outages, func(o outage) bool { return o.lossy && o.cuts(m.id, s.master) && o.touches(exposed) }):
 		e.found.excuse("a fault destroyed the minion's jobs")
 	case e.facts.waitedOut(s.sent) != "":
@@ -133,8 +170,8 @@ func (e *lostReturnExam) lost(s *submission, m *member, furthest run) {
 		cause, story = "not-received", "it was subscribed, and the publish never reached it"
 	}
 	e.found.violated(violation{s.sent, s.id, m.id, jid, cause},
-		"submission %d of %s (jid %s) was lost for %s: %s within %s",
-		s.id, s.workload.Name, orNone(jid), m.id, story, seconds(e.facts.watchEnd()-s.sent))
+		"submission %d of %s (jid %s) was lost for %s: %s within %s%s",
+		s.id, s.workload.Name, orNone(jid), m.id, story, seconds(e.facts.watchEnd()-s.sent), e.complaintAfter(s.sent, m))
 }
 
 func orNone(jid string) string {

@@ -10,6 +10,9 @@ import (
 // leastWatch is the shortest time over which CPU use means anything.
 const leastWatch = time.Second
 
+// neverSleeps is the share of the time for which a spinning process runs or waits for a core, however busy the host.
+const neverSleeps = 0.8
+
 type noStuckMinion struct {
 	Within time.Duration     `yaml:"within" min:"1s" max:"1h" doc:"How soon after the last fault's end every minion must answer a ping."`
 	CPU    scenarios.Percent `yaml:"cpu" doc:"The share of one core that a real minion may use while it has no job."`
@@ -17,10 +20,10 @@ type noStuckMinion struct {
 
 func (n noStuckMinion) need(needs *Needs) { needs.ProbeFor = max(needs.ProbeFor, n.Within) }
 
-// cpuWatch is one process's CPU time at its first and last sampling.
+// cpuWatch is one process's usage at its first and last sampling.
 type cpuWatch struct {
 	span
-	first, last time.Duration
+	first, last history.Usage
 }
 
 type stuckExam struct {
@@ -56,19 +59,21 @@ func (e *stuckExam) observe(record *history.Record, _ *submission) {
 	}
 	processes := e.resting[record.Minion]
 	if processes[record.Usage.PID] == nil {
-		processes[record.Usage.PID] = &cpuWatch{span: span{from: record.At}, first: record.Usage.CPU}
+		processes[record.Usage.PID] = &cpuWatch{span: span{from: record.At}, first: *record.Usage}
 	}
-	processes[record.Usage.PID].to, processes[record.Usage.PID].last = record.At, record.Usage.CPU
+	processes[record.Usage.PID].to, processes[record.Usage.PID].last = record.At, *record.Usage
 }
 
 // restingLoad sums the processes that lasted, which leaves out the brief ones of a minion's own schedule.
-func (e *stuckExam) restingLoad(id string) (cores float64, watched bool) {
+func (e *stuckExam) restingLoad(id string) (cores float64, restless, watched bool) {
 	for _, watch := range e.resting[id] {
 		if watch.length() >= leastWatch {
-			cores, watched = cores+float64(watch.last-watch.first)/float64(watch.length()), true
+			used, waited := watch.last.CPU-watch.first.CPU, watch.last.Waited-watch.first.Waited
+			cores, watched = cores+float64(used)/float64(watch.length()), true
+			restless = restless || float64(used+waited)/float64(watch.length()) > max(neverSleeps, float64(e.CPU))
 		}
 	}
-	return cores, watched
+	return cores, restless, watched
 }
 
 func (e *stuckExam) judge(id string, isReal bool) {
@@ -80,13 +85,16 @@ func (e *stuckExam) judge(id string, isReal bool) {
 	wait := span{probe.At - probe.Took, probe.At}
 	answered := probe.Outcome == history.OK
 	silent := e.facts.net(wait) > e.Within || (!answered && e.facts.net(wait) == e.Within)
-	cores, watched := e.restingLoad(id)
+	cores, restless, watched := e.restingLoad(id)
 	spinning := cores > float64(e.CPU)
 	where := violation{at: probe.At, minion: id}
 	switch {
 	case silent && spinning:
 		where.cause = "silent-spinning"
 		e.found.violated(where, "%s is silent and spinning: no answer within %v of the last fault's end, and %.0f%% of a core with no job", id, e.Within, 100*cores)
+	case silent && restless:
+		where.cause = "silent-spinning"
+		e.found.violated(where, "%s is silent and spinning: no answer within %v of the last fault's end, and with no job it never sleeps, though this busy host gives it only %.0f%% of a core", id, e.Within, 100*cores)
 	case silent && watched:
 		where.cause = "silent-idle"
 		e.found.violated(where, "%s is silent and idle: no answer within %v of the last fault's end, at %.0f%% of a core", id, e.Within, 100*cores)
@@ -98,6 +106,9 @@ func (e *stuckExam) judge(id string, isReal bool) {
 		e.found.violated(where, "%s is spinning: it uses %.0f%% of a core with no job", id, 100*cores)
 	case !answered || wait.length() > e.Within:
 		e.found.doubt("the minion was slow to answer, but brine stalled or stopped pinging too soon to be sure")
+		return
+	case restless:
+		e.found.doubt("the minion hardly slept, but the host was too busy to show whether it spins")
 		return
 	case isReal && !watched:
 		e.found.doubt("the minion's processes were not sampled at rest")

@@ -79,6 +79,9 @@ func recordSamples(recorder *history.Recorder, record history.Record, role histo
 			Role: role, PID: process.PID, Title: shortTitle(process.Title), CPU: process.CPU, ChildCPU: process.ChildCPU,
 			Memory: process.Memory, Descriptors: process.Descriptors, CacheFiles: cacheFiles,
 		}
+		if role == history.RoleMinion {
+			record.Usage.Waited = process.Waited
+		}
 		recorder.Record(record)
 		cacheFiles = 0
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"brine/internal/client"
@@ -23,6 +24,7 @@ const jobTimeout = 30 * time.Second
 type delivery struct {
 	Spread bool          `yaml:"spread" doc:"Each job goes to one member, in turn, and not to the whole group."`
 	Target string        `yaml:"target" enum:"glob,list" doc:"How the job names its minions. On a master that was running already, always by list."`
+	Absent int           `yaml:"absent" min:"0" max:"100000" doc:"Lists this many UUIDs that no minion has among the targets, to give a few minions the publish of a large fleet."`
 	Via    string        `yaml:"via" enum:"client,cli,runner,api,api-async" doc:"What sends it: brine's own client, the salt command, the salt.execute runner, or salt-api, waiting or polling."`
 	Poll   time.Duration `yaml:"poll" min:"10ms" doc:"With api-async, the pause between polls of the job."`
 	Master int           `yaml:"master" min:"0" doc:"Which master gets it, from 0."`
@@ -142,6 +144,7 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 	everyone, glob := setup.Group.IDs(), setup.glob()
 	// On a running master a glob could reach minions that are not brine's.
 	byList := d.Target == "list" || !setup.Target.Can.Manage
+	absent := scenarios.Group{Name: "not a group", Count: d.Absent, IDStyle: "uuid"}.IDs()
 	return &Driver{Via: via, Send: func(ctx context.Context, env *Env, s *Submission) Ending {
 		c := &call{Submission: s, env: env, master: env.Running.Masters[d.Master], job: compose(s), targets: everyone, timeout: setup.Timeout, poll: d.Poll}
 		if s.Minion != "" {
@@ -150,6 +153,9 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 		c.job.Target, c.job.TargetType, c.job.Timeout = cmp.Or(s.Minion, glob), "glob", setup.Timeout
 		if byList || c.job.Target == "" {
 			c.job.Target, c.job.TargetType = c.targets, "list"
+		}
+		if len(absent) > 0 {
+			c.job.Target, c.job.TargetType = slices.Concat(c.targets, absent), "list"
 		}
 		c.returns = env.Listener.Expect(s.Submission, c.targets)
 		c.record(history.Record{Kind: history.Sent})
