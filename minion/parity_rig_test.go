@@ -43,6 +43,13 @@ func startTwins(t *testing.T) *twins {
 			t.Fatal(err)
 		}
 	}
+	// Git keeps no empty folder.
+	if err := os.Mkdir(filepath.Join(master.FileRoot, "assets/site/empty"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	dev := salttest.TempDir(t)
+	salttest.WriteTree(t, dev, map[string]string{"staged.sls": "staged in {{ saltenv }}: test.succeed_without_changes\n"})
+	master.Configure(t, value.NewMap("file_roots", value.NewMap("base", []string{master.FileRoot}, "dev", []string{dev})))
 	master.Start(t)
 	config, err := saltconf.Load(master.ConfigDir(), saltconf.Master)
 	if err != nil {
@@ -67,7 +74,7 @@ func newTwin(t *testing.T, master *salttest.Master, id string) *twin {
 		"edited": "one\n2\nthree\nfour", "secret": "old secret\n", "binary": "\x00\x01", "untouched": "as it was\n",
 		"linked": "behind the link\n", "log": "already here\nlast line is open", "loose/file": "x", "loose/sub/file": "x",
 		"tidy/stray": "x", "tidy/spared.keep": "x", "tidy/folder/stray": "x", "site/stray": "x", "site/index.html": "old\n",
-		"in-the-way": "x", "forced": "x", "doomed": "x", "doomed-folder/file": "x", "blocks-link": "x", "yields-to-link": "x",
+		"all/own": "x", "in-the-way": "x", "forced": "x", "doomed": "x", "doomed-folder/file": "x", "blocks-link": "x", "yields-to-link": "x",
 	})
 	for link, target := range map[string]string{"link-to-file": "linked", "wrong-link": "secret"} {
 		if err := os.Symlink(target, filepath.Join(work, "old", link)); err != nil {

@@ -1,11 +1,14 @@
 package minion_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"brine/internal/bus"
 	"brine/internal/realsalt/salttest"
 	"brine/internal/value"
 	"brine/minion/internal/hostfs"
@@ -16,6 +19,7 @@ func smallTrees() map[string]string {
 	return map[string]string{
 		"override.sls":           "users:\n  test.show_notification:\n    - text: {{ pillar.app.users | join }} {{ salt['pillar.get']('app:lookup:port') }}",
 		"hard.sls":               "a:\n  test.fail_without_changes:\n    - failhard: True\nb: test.nop",
+		"announce.sls":           "loud: {test.nop: [{fire_event: parity/state}]}",
 		"nothing.sls":            "",
 		"twice.sls":              "same: test.nop",
 		"bad/conflict.sls":       "include: [twice]\nsame: test.nop",
@@ -42,6 +46,8 @@ func TestSaltMinionAndBrineMinionAgree(t *testing.T) {
 	t.Run("calls", w.calls)
 	t.Run("publish fields", w.publishFields)
 	t.Run("mine", w.mine)
+	t.Run("events", w.events)
+	t.Run("kill_job", w.killJob)
 	t.Run("queue", w.queue)
 	t.Run("brine call", w.brineCall)
 }
@@ -141,6 +147,61 @@ func (w *twins) mine(t *testing.T) {
 	holds("role", value.NewMap(w.theirs.ID, "web", w.ours.ID, "web"))
 	w.agree(t, "mine.delete word")
 	holds("word", value.NewMap())
+	w.agree(t, "mine.flush")
+	holds("role", value.NewMap())
+}
+
+func (w *twins) events(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), salttest.Patience)
+	defer cancel()
+	listener, err := bus.Listen(ctx, bus.InDir(w.master.SockDir()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	context.AfterFunc(ctx, listener.Close)
+	lines := []string{
+		"event.send parity/sent '{a: [1]}' b=2 'with_grains=[role]'",
+		"event.fire_master '{a: 1}' parity/fired",
+		"state.apply announce",
+	}
+	// A round trip lets the master take the listener on before the first event.
+	w.agree(t, "test.ping")
+	for _, line := range lines {
+		w.agree(t, line)
+	}
+	heard := map[string]*value.Map{w.theirs.ID: value.NewMap(), w.ours.ID: value.NewMap()}
+	for min(heard[w.theirs.ID].Len(), heard[w.ours.ID].Len()) < len(lines) {
+		event, err := listener.Next()
+		if err != nil {
+			t.Fatalf("%v, having heard %v", err, heard)
+		}
+		if _, name, ours := strings.Cut(event.Tag, "parity/"); ours {
+			data := event.Data.Map("data")
+			for _, varies := range []string{"__pub_jid", "__pub_pid"} {
+				data.Delete(varies)
+			}
+			heard[event.Data.Text("id")].Set(name, data)
+		}
+	}
+	for _, difference := range differences("events", w.theirs.neutral("", heard[w.theirs.ID]), w.ours.neutral("", heard[w.ours.ID])) {
+		t.Error(difference)
+	}
+}
+
+func (w *twins) killJob(t *testing.T) {
+	for _, minion := range []*twin{w.theirs, w.ours} {
+		jid, _ := w.start(t, minion, "test.sleep 600")
+		find := func() *value.Map { return w.ask(t, minion, "saltutil.find_job "+jid).Map("return") }
+		salttest.Eventually(t, "the job to be found", func() bool { return find().Get("fun") == "test.sleep" })
+		running := w.ask(t, minion, "saltutil.running").List("return")
+		if !slices.ContainsFunc(running, func(record any) bool { return value.Equal(record, find()) }) {
+			t.Errorf("%s: %v lacks the job", minion.ID, running)
+		}
+		if answer := w.ask(t, minion, "saltutil.kill_job "+jid); !strings.HasPrefix(answer.Text("return"), "Signal 9 sent to job "+jid+" at pid ") {
+			t.Errorf("%s: kill_job gave %v", minion.ID, answer)
+		}
+		salttest.Eventually(t, "the job to be gone", func() bool { return find().Len() == 0 })
+	}
 }
 
 func (w *twins) queue(t *testing.T) {

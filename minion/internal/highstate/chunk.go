@@ -59,6 +59,19 @@ func (h *High) Compile(reacts func(module string) bool) ([]*Chunk, error) {
 	if problems = append(problems, slices.Compact(h.extend(inverses, true))...); len(problems) > 0 {
 		return nil, problems
 	}
+	return h.chunks(reacts)
+}
+
+// CompileAsWritten is Compile without extend, exclude, require_in and its kin, as in state.show_low_sls.
+func (h *High) CompileAsWritten(reacts func(module string) bool) ([]*Chunk, error) {
+	if err := h.Verify(); err != nil {
+		return nil, err
+	}
+	h.excludes = nil
+	return h.chunks(reacts)
+}
+
+func (h *High) chunks(reacts func(module string) bool) ([]*Chunk, error) {
 	var chunks []*Chunk
 	for id, body := range h.bodies() {
 		if h.excluded(id, body) {
@@ -68,7 +81,7 @@ func (h *High) Compile(reacts func(module string) bool) ([]*Chunk, error) {
 			chunks = append(chunks, expand(value.Str(id), body, module)...)
 		}
 	}
-	problems = link(chunks, reacts)
+	problems := link(chunks, reacts)
 	ordered := order(chunks)
 	if len(ordered) < len(chunks) {
 		problems.addf("Recursive requisites were found: %s", describeCycle(chunks))

@@ -14,7 +14,7 @@ func (h *High) extend(extensions []extension, strict bool) Problems {
 	var problems Problems
 	for _, e := range extensions {
 		names := modules(e.body)
-		if len(names) == 0 || h.excludesSLS(e.body.Text("__sls__")) && !strict {
+		if len(names) == 0 || h.excludesSLS(e.body.Text("__sls__")) {
 			continue
 		}
 		body := h.body(e.id)
@@ -102,7 +102,7 @@ func inverseOf(key string) (requisite string, ok bool) {
 	switch key {
 	case "require_in", "watch_in", "onchanges_in", "onfail_in":
 		return strings.TrimSuffix(key, "_in"), true
-	case "prereq", "use_in":
+	case "prereq", "prereq_in", "use_in":
 		// These fail their own state, as unsupported. The other state must not then run as if all were well.
 		return "require", true
 	}

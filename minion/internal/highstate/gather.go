@@ -106,6 +106,7 @@ func (g *gatherer) load(name slsName) (part *High, found bool) {
 		g.number(part)
 	case value.Truthy(data):
 		g.problems.addf("SLS %s does not render to a dictionary", name.sls)
+		g.problems.addf("Error when rendering state with contents: %s", value.Str(data))
 	}
 	return part, true
 }

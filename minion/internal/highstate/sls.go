@@ -8,18 +8,22 @@ import (
 
 // read puts the declarations of one rendered SLS into part and returns its include list.
 func (g *gatherer) read(part *High, name slsName, declared *value.Map) (includes []any) {
+	if v, given := declared.Lookup("include"); given {
+		includes = g.list(v, "Include", name)
+	}
+	if v, given := declared.Lookup("extend"); given {
+		part.extends = g.extensions(v, name)
+	}
+	if v, given := declared.Lookup("exclude"); given {
+		part.excludes = g.list(v, "Exclude", name)
+	}
 	for id, v := range declared.All() {
-		switch id {
-		case "include":
-			includes = g.list(v, "Include", name)
-		case "exclude":
-			part.excludes = g.list(v, "Exclude", name)
-		case "extend":
-			part.extends = g.extensions(v, name)
-		default:
-			if body := g.declaration(id, v, name); body != nil {
-				part.ids.Set(id, body)
-			}
+		// Salt takes an include that is no list for an ID as well.
+		if id == "include" && isList(v) || id == "extend" || id == "exclude" {
+			continue
+		}
+		if body := g.declaration(id, v, name); body != nil {
+			part.ids.Set(id, body)
 		}
 	}
 	return includes

@@ -20,11 +20,13 @@ func cpModule() module {
 	return module{
 		"cp.cache_dir":            {one + ", !include_empty=False, include_pat=None, exclude_pat=None", "Cache a folder of the file server.", onSource(nil, cpCacheDir)},
 		"cp.cache_file":           {one, "Cache a file and return the path of the copy.", onSource(false, cpCacheFile)},
+		"cp.cache_files":          {"paths, saltenv=None", "Cache several files and return the paths of the copies.", cpCacheFiles},
 		"cp.envs":                 {"", "List the environments.", cpEnvs},
 		"cp.get_dir":              {"path, dest, saltenv=None", "Copy a folder of the file server into dest.", onSource(nil, cpGetDir)},
 		"cp.get_file":             {"path, dest, saltenv=None, makedirs=False", "Copy a file of the file server to dest.", onSource("", cpGetFile)},
 		"cp.get_file_str":         {one, "Return the content of a file.", onSource(false, cpGetFileStr)},
 		"cp.get_template":         {"path, dest, template='jinja', saltenv=None, makedirs=False, **kwargs", "Render a file to dest.", onSource("", cpGetTemplate)},
+		"cp.get_url":              {"path, dest='', saltenv=None, makedirs=False, !source_hash=None", "Copy a salt:// URL to dest, or with dest=None return its content.", cpGetURL},
 		"cp.hash_file":            {one, "Return the hash of a file.", onSource("", cpHashFile)},
 		"cp.is_cached":            {one, "Return the path of a file's cached copy, or nothing.", onSource("", cpIsCached)},
 		"cp.list_master":          {listing, "List the files of an environment.", cpListMaster},
@@ -87,6 +89,25 @@ func cpListStates(s *session, a pycall.Args) (any, error) {
 
 func cpCacheFile(s *session, source filecache.Source, _ pycall.Args) (any, error) {
 	return s.files().Get(s.ctx, source)
+}
+
+func cpCacheFiles(s *session, a pycall.Args) (any, error) {
+	paths := []any{}
+	for _, url := range a.Split("paths") {
+		path, err := onSource(false, cpCacheFile)(s, a.With("path", url))
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+func cpGetURL(s *session, a pycall.Args) (any, error) {
+	if a.Given("dest") {
+		return onSource(false, cpGetFile)(s, a)
+	}
+	return onSource(false, cpGetFileStr)(s, a)
 }
 
 func cpGetFileStr(s *session, source filecache.Source, _ pycall.Args) (any, error) {

@@ -44,6 +44,7 @@ func New() *Executor {
 		cpModule(),
 		eventModule(),
 		fileModule(),
+		grainsEditModule(),
 		grainsModule(),
 		mineModule(),
 		pillarModule(),

@@ -31,6 +31,7 @@ func fileModule() module {
 		"file.get_uid":          {stat, "Return the owner's number.", field("uid", onPath(fileStats))},
 		"file.get_user":         {stat, "Return the owner's name.", field("user", onPath(fileStats))},
 		"file.is_link":          {"path", "Say whether the path is a symbolic link.", pathTest(hostfs.IsLink)},
+		"file.join":             {"*parts", "Join the parts of a path.", fileJoin},
 		"file.makedirs":         {"path" + owned, "Create the folder that is to hold the path.", onPath(fileMakedirs)},
 		"file.mkdir":            {"dir_path" + owned, "Create a folder and its parents.", fileMkdir},
 		"file.read":             {"path, binary=False", "Return the content of a file.", onPath(fileRead)},
@@ -66,6 +67,22 @@ func fileDirname(_ *session, a pycall.Args) (any, error) {
 		return trimmed, nil
 	}
 	return dir, nil
+}
+
+// fileJoin cleans nothing, and starts again at an absolute part, as Python does.
+func fileJoin(_ *session, a pycall.Args) (any, error) {
+	path := ""
+	for _, part := range pycall.Texts(a.Rest) {
+		switch {
+		case path == "" || filepath.IsAbs(part):
+			path = part
+		case strings.HasSuffix(path, "/"):
+			path += part
+		default:
+			path += "/" + part
+		}
+	}
+	return path, nil
 }
 
 func fileRead(path string, a pycall.Args) (any, error) {

@@ -17,8 +17,8 @@ func grainsModule() module {
 		"grains.equals":    {"key, value", "Say whether a grain has a value.", grainsEquals},
 		"grains.has_value": {"key", "Say whether a grain is set.", grainsHasValue},
 		"grains.ls":        {"", "List the names of the grains.", grainsLs},
-		"grains.setval":    {"key, val, destructive=False, refresh_pillar=True", "Set a grain, in the grains file too.", grainsSetval},
-		"grains.setvals":   {"grains, destructive=False, refresh_pillar=True", "Set several grains, in the grains file too.", grainsSetvals},
+		"grains.setval":    {"key, val, destructive=False, refresh_pillar=True", "Set a grain, in the grains file too.", editing(grainsSetval)},
+		"grains.setvals":   {"grains, destructive=False, refresh_pillar=True", "Set several grains, in the grains file too.", editing(grainsSetvals)},
 	}
 }
 
@@ -35,34 +35,31 @@ func grainsEquals(s *session, a pycall.Args) (any, error) {
 	return value.Str(render.LookUp(s.host.Grains(), a.Text("key"), a.With("default", ""))) == value.Str(a.Get("value")), nil
 }
 
-func grainsSetval(s *session, a pycall.Args) (any, error) {
-	return grainsSetvals(s, a.With("grains", value.NewMap(a.Get("key"), a.Get("val"))))
+func grainsSetval(_ *value.Map, a pycall.Args) (grainEdit, error) {
+	return grainsSetvals(nil, a.With("grains", value.NewMap(a.Get("key"), a.Get("val"))))
 }
 
-func grainsSetvals(s *session, a pycall.Args) (any, error) {
+func grainsSetvals(_ *value.Map, a pycall.Args) (grainEdit, error) {
 	updates, err := a.Map("grains")
-	if err == nil {
-		err = s.storeGrains(updates, a.Bool("destructive"))
-	}
-	if err == nil && a.Bool("refresh_pillar") {
-		err = s.host.RefreshPillar(s.ctx)
-	}
-	return updates, err
+	return grainEdit{updates, updates, a.Bool("destructive")}, err
 }
 
-func (s *session) storeGrains(updates *value.Map, destructive bool) (err error) {
-	path := grains.StaticFile(s.host.Options())
-	if path == "" {
-		return pycall.Failf("This minion has no configuration folder to keep grains in")
-	}
-	// Two jobs that each read the file and write it back would lose one's grains.
+func (s *session) withGrainsLock(do func() error) error {
 	lock, err := s.lockFile("grains.lock")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lock.Close()) }()
-	if _, err := lock.TryLockContext(s.ctx, lockPoll); err != nil {
-		return err
+	if _, err = lock.TryLockContext(s.ctx, lockPoll); err == nil {
+		err = do()
+	}
+	return errors.Join(err, lock.Close())
+}
+
+// storeGrains needs the grains lock.
+func (s *session) storeGrains(updates *value.Map, destructive bool) error {
+	path := grains.StaticFile(s.host.Options())
+	if path == "" {
+		return pycall.Failf("This minion has no configuration folder to keep grains in")
 	}
 	static, err := grains.ReadStatic(s.host.Options())
 	if err != nil {

@@ -100,11 +100,23 @@ func TestWhatIsNotHonouredFailsItsStateAndWritesNothing(t *testing.T) {
 }
 
 func TestAStateBehindAnUnsupportedPrereqDoesNotRun(t *testing.T) {
-	r := newRig(t, map[string]string{"a.sls": "deploy: {file.managed: [{name: @/file}]}\ndrain: {test.nop: [{prereq: [{file: deploy}]}]}"})
-	if result := r.run("state.apply", "a"); result.Retcode != 2 {
-		t.Errorf("got %v", result)
+	for _, requisite := range []string{"prereq", "prereq_in", "use_in"} {
+		r := newRig(t, map[string]string{"a.sls": "deploy: {file.managed: [{name: @/file}]}\ndrain: {test.nop: [{" + requisite + ": [{file: deploy}]}]}"})
+		if result := r.run("state.apply", "a"); result.Retcode != 2 {
+			t.Errorf("%s: got %v", requisite, result)
+		}
+		r.wantNothingWritten()
 	}
-	r.wantNothingWritten()
+}
+
+func TestCheckCmdDoesNotPassAStateWithABadArgument(t *testing.T) {
+	for _, argument := range []string{"{mode: u+x}", "{onlyif: true}", "{unless: [{fun: pkg.version}]}"} {
+		r := newRig(t, map[string]string{"a.sls": "@/folder: {file.directory: [{check_cmd: 'true'}, " + argument + "]}"})
+		if result := r.run("state.apply", "a"); result.Retcode != 2 {
+			t.Errorf("%s: got %v", argument, result)
+		}
+		r.wantNothingWritten()
+	}
 }
 
 func TestAFunctionRefusesWhatItDoesNotHonour(t *testing.T) {

@@ -3,6 +3,7 @@ package modules
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"brine/internal/pycall"
@@ -30,12 +31,14 @@ func stateModule() module {
 		"state.highstate":      {"test=None, queue=None, " + runs, "Apply what the top file gives this minion.", inStateRun(stateApply)},
 		"state.running":        {"", "Describe the state runs that are under way.", stateRunning},
 		"state.show_highstate": {"queue=None, " + byName, "Return the high data of the highstate.", inStateRun(stateShowHigh)},
-		"state.show_low_sls":   {named, "Return the states of SLS files, in their order.", inStateRun(stateShowLow)},
+		"state.show_low_sls":   {named, "Return the states of SLS files as written, in their order.", inStateRun(stateShowLowSLS)},
 		"state.show_lowstate":  {"queue=None, " + byName, "Return the states of the highstate, in their order.", inStateRun(stateShowLow)},
 		"state.show_sls":       {named, "Return the high data of SLS files.", inStateRun(stateShowHigh)},
+		"state.show_states":    {"queue=None, " + byName, "List the SLS files of the highstate, in the order of their first states.", inStateRun(stateShowStates)},
 		"state.show_top":       {"queue=None, " + byName, "Return what the top file gives this minion.", inStateRun(stateShowTop)},
 		"state.single":         {"fun, name, test=None, queue=None, " + common + ", **kwargs", "Apply one state function.", inStateRun(stateSingle)},
 		"state.sls":            {"mods, test=None, exclude=None, queue=None, " + byName + ", state_events=None", "Apply the named SLS files.", inStateRun(stateApply)},
+		"state.sls_exists":     {named, "Say whether SLS files exist and render.", stateSLSExists},
 		"state.sls_id":         {"id_, " + named, "Apply one ID of the named SLS files, and what it needs.", inStateRun(stateSLSID)},
 		"state.test":           {"mods=None, " + runs + ", !test=True, queue=None", "Run state.apply with test=True.", inStateRun(stateApply)},
 		"state.top":            {"topfn, test=None, queue=None, " + runs, "Apply what another top file gives this minion.", inStateRun(stateApply)},
@@ -129,11 +132,37 @@ func stateShowHigh(r *stateRun) (any, error) {
 	return high.Data(), high.Verify()
 }
 
-func stateShowLow(r *stateRun) (any, error) {
-	chunks, err := r.compile()
+func stateShowLow(r *stateRun) (any, error) { return lowData(r.compile()) }
+
+func stateShowLowSLS(r *stateRun) (any, error) {
+	high, err := r.high()
+	if err != nil {
+		return nil, err
+	}
+	return lowData(high.CompileAsWritten(state.Reacts))
+}
+
+func lowData(chunks []*highstate.Chunk, err error) (any, error) {
 	data := make([]any, len(chunks))
 	for i, chunk := range chunks {
 		data[i] = chunk.Data()
 	}
 	return data, err
+}
+
+func stateShowStates(r *stateRun) (any, error) {
+	chunks, err := r.compile()
+	names := []string{}
+	for _, chunk := range chunks {
+		if !slices.Contains(names, chunk.SLS) {
+			names = append(names, chunk.SLS)
+		}
+	}
+	return names, err
+}
+
+func stateSLSExists(s *session, a pycall.Args) (any, error) {
+	high, err := inStateRun(stateShowHigh)(s, a)
+	_, rendered := high.(*value.Map)
+	return rendered, err
 }

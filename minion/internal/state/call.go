@@ -35,7 +35,7 @@ func (r *run) prepare(ctx context.Context, chunk *highstate.Chunk) (call, error)
 	c := call{run: r, ctx: ctx, chunk: chunk, function: functions()[full], saltenv: chunk.Saltenv}
 	var isText bool
 	if c.name, isText = chunk.Name.(string); !isText {
-		return c, pycall.Failf("ID '%s' in SLS '%s' is not formed as a string, but is a %s\n", value.Str(chunk.Name), chunk.SLS, highstate.TypeName(chunk.Name))
+		return c, malformedf("ID '%s' in SLS '%s' is not formed as a string, but is a %s", value.Str(chunk.Name), chunk.SLS, highstate.TypeName(chunk.Name))
 	}
 	if saltenv := chunk.Args.Get("saltenv"); saltenv != nil {
 		c.saltenv = value.Str(saltenv)
@@ -59,7 +59,7 @@ func (r *run) prepare(ctx context.Context, chunk *highstate.Chunk) (call, error)
 	}
 	for _, name := range c.function.signature.Required() {
 		if !own.Has(name) {
-			return c, pycall.Failf("Missing parameter %s for state %s\n", name, full)
+			return c, malformedf("Missing parameter %s for state %s", name, full)
 		}
 	}
 	var err error
@@ -87,7 +87,10 @@ func holdsSlot(v any) bool {
 // once runs do unless the state's conditions hold it back, then lets check_cmd have the last word.
 func (c call) once(do action) outcome {
 	result, heldBack, err := c.conditions()
-	if err == nil && !heldBack {
+	if err != nil {
+		return failed(err)
+	}
+	if !heldBack {
 		result, err = do(c)
 	}
 	if err != nil {
@@ -95,7 +98,9 @@ func (c call) once(do action) outcome {
 		result = failed(err)
 		result.changes = changes
 	}
-	if c.chunk.Args.Has("check_cmd") && !c.function.signature.Has("check_cmd") {
+	// check_cmd may overrule a failure of the work, but not a bad argument or a crash.
+	worked := err == nil || pycall.KindOf(err) == pycall.Failed
+	if worked && c.chunk.Args.Has("check_cmd") && !c.function.signature.Has("check_cmd") {
 		return c.checked(result)
 	}
 	return result

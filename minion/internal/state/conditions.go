@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 
 	"brine/internal/pycall"
 	"brine/internal/value"
@@ -10,7 +11,7 @@ import (
 
 // conditions evaluates onlyif, unless and creates, all of them even if the first holds the state back.
 func (c call) conditions() (result outcome, heldBack bool, err error) {
-	var comments []any
+	var comments []string
 	for _, kind := range []string{"onlyif", "unless"} {
 		stated, given := c.chunk.Args.Lookup(kind)
 		if !given {
@@ -30,7 +31,7 @@ func (c call) conditions() (result outcome, heldBack bool, err error) {
 	if !heldBack {
 		return result, false, nil
 	}
-	return outcome{verdict: success, comment: comments, skipWatch: true}, true, nil
+	return outcome{verdict: success, comment: strings.Join(comments, "\n"), skipWatch: true}, true, nil
 }
 
 func creates(stated any) (comment string, exist bool) {

@@ -170,7 +170,7 @@ func (r *recursion) add(path string, result outcome) {
 		r.total.verdict = result.verdict
 	}
 	if result.verdict != success {
-		r.comments = append(r.comments, "#### "+path+" ####\n"+value.Str(result.comment))
+		r.comments = append(r.comments, "#### "+path+" ####\n"+result.comment)
 	}
 	if result.changes.Len() > 0 {
 		r.total.changes.Set(path, result.changes)

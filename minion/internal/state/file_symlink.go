@@ -27,7 +27,7 @@ func fileSymlink(c call) (outcome, error) {
 			absent = parent + " will be created"
 		}
 		if !hostfs.IsDir(parent) {
-			result.comment = value.Str(result.comment) + "\n" + absent
+			result.comment += "\n" + absent
 		}
 		return result, nil
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -21,15 +22,16 @@ const (
 )
 
 type outcome struct {
-	verdict verdict
-	changes *value.Map
-	// comment is a string, or the list of the conditions that held the state back.
-	comment  any
+	verdict  verdict
+	changes  *value.Map
+	comment  string
 	warnings []any
 	// skipWatch keeps a state from reacting to what it watches.
 	skipWatch bool
 	// skipped means that its requisites kept the state from running.
 	skipped bool
+	// malformed marks a state that Salt would not call, whose entry is shorter.
+	malformed bool
 }
 
 func unchanged(format string, args ...any) outcome { return changed(nil, format, args...) }
@@ -46,7 +48,19 @@ func refused(format string, args ...any) outcome {
 	return outcome{verdict: failure, comment: fmt.Sprintf(format, args...)}
 }
 
+// malformedError is a fault in a declaration that Salt too finds before the call.
+type malformedError string
+
+func (e malformedError) Error() string { return string(e) }
+
+func malformedf(format string, args ...any) error {
+	return malformedError(fmt.Sprintf(format, args...) + "\n")
+}
+
 func failed(err error) outcome {
+	if fault, ok := errors.AsType[malformedError](err); ok {
+		return outcome{verdict: failure, comment: string(fault), malformed: true}
+	}
 	if pycall.KindOf(err) == pycall.Unexpected {
 		return refused("An exception occurred in this state: %s", hostfs.Describe(err))
 	}
@@ -54,13 +68,16 @@ func failed(err error) outcome {
 }
 
 func notFound(chunk *highstate.Chunk) outcome {
-	return refused("State '%[1]s.%[2]s' was not found in SLS '%[3]s'\nReason: '%[1]s.%[2]s' is not available.\n", chunk.Module, chunk.Function, chunk.SLS)
+	return failed(malformedf("State '%[1]s.%[2]s' was not found in SLS '%[3]s'\nReason: '%[1]s.%[2]s' is not available.", chunk.Module, chunk.Function, chunk.SLS))
 }
 
 // entry words o as Salt's answer does.
 func (o outcome) entry(chunk *highstate.Chunk, number int, started time.Time) *value.Map {
 	result := map[verdict]any{failure: false, success: true, wouldChange: nil}[o.verdict]
 	entry := value.NewMap("name", chunk.Name, "changes", o.changes.Copy(), "result", result, "comment", o.comment)
+	if o.malformed {
+		return entry.Set("__run_num__", number)
+	}
 	if len(o.warnings) > 0 {
 		entry.Set("warnings", o.warnings)
 	}

@@ -48,13 +48,13 @@ func (c call) attempt(do action) outcome {
 	if c.Test {
 		result.comment = fmt.Sprintf("%s  The state would be retried every %g seconds (with a splay of up to %g seconds) "+
 			"a maximum of %d times or until a result of %s is returned",
-			value.Str(result.comment), policy.interval.Seconds(), policy.splay.Seconds(), policy.attempts, value.Str(policy.until))
+			result.comment, policy.interval.Seconds(), policy.splay.Seconds(), policy.attempts, value.Str(policy.until))
 		return result
 	}
 	history := ""
 	for n := int64(1); n < policy.attempts && (result.verdict == success) != policy.until; n++ {
 		history += fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",
-			n, value.Str(result.verdict == success), value.Str(result.comment))
+			n, value.Str(result.verdict == success), result.comment)
 		select {
 		case <-c.ctx.Done():
 			return result
@@ -63,8 +63,6 @@ func (c call) attempt(do action) outcome {
 		c.calls++
 		result = c.once(do)
 	}
-	if history != "" {
-		result.comment = history + value.Str(result.comment)
-	}
+	result.comment = history + result.comment
 	return result
 }

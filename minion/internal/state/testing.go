@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"strings"
 
 	"brine/internal/pycall"
 	"brine/internal/value"
@@ -24,10 +25,13 @@ func pretendedChanges() *value.Map {
 	return value.NewMap("testing", value.NewMap("old", "Unchanged", "new", "Something pretended to change"))
 }
 
+// lines reads an argument that is a text or a list of lines.
+func (c call) lines(name string) string { return strings.Join(c.Texts(name), "\n") }
+
 // pretend makes a state with a fixed result. prediction words it under test=True.
 func pretend(v verdict, changes bool, prediction string) action {
 	return func(c call) (outcome, error) {
-		result := outcome{verdict: v, comment: c.Get("comment")}
+		result := outcome{verdict: v, comment: c.lines("comment")}
 		if !c.Given("comment") {
 			result.comment = map[verdict]string{success: "Success!", failure: "Failure!"}[v]
 		}
@@ -67,7 +71,7 @@ func testConfigurable(c call) (outcome, error) {
 }
 
 func testNotify(c call) (outcome, error) {
-	return outcome{verdict: success, comment: c.Get("text")}, nil
+	return outcome{verdict: success, comment: c.lines("text")}, nil
 }
 
 func testReact(c call) (outcome, error) {

@@ -31,6 +31,10 @@ has-{{ requisite }}_in:
       - test: named-by-{{ requisite }}_in
 {% endfor %}
 
+rescued-by-onfail_in: test.succeed_with_changes
+fails-with-onfail_in:
+  test.fail_without_changes:
+    - onfail_in: [rescued-by-onfail_in]
 skipped:
   test.succeed_with_changes:
     - onchanges: [still]

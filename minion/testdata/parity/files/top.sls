@@ -11,3 +11,6 @@ base:
   'role:db':
     - match: grain
     - never
+dev:
+  'twin-*':
+    - staged
