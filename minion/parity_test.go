@@ -43,13 +43,14 @@ func TestSaltMinionAndBrineMinionAgree(t *testing.T) {
 	w := startTwins(t)
 	t.Run("highstate", w.highstate)
 	t.Run("refused trees", w.refusedTrees)
-	t.Run("calls", w.calls)
 	t.Run("publish fields", w.publishFields)
 	t.Run("mine", w.mine)
 	t.Run("events", w.events)
 	t.Run("kill_job", w.killJob)
 	t.Run("queue", w.queue)
 	t.Run("brine call", w.brineCall)
+	// These come last because they change the grains.
+	t.Run("calls", w.calls)
 }
 
 func changedStates(answer *value.Map) (changed int) {

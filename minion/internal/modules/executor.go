@@ -204,6 +204,11 @@ func (s *session) withPublish(kwargs *value.Map) *value.Map {
 		for key, v := range s.job.Load.Named() {
 			kwargs.Set("__pub_"+key, v)
 		}
+		// Salt's minion takes the serial out of a publish, and notes that none of its resources is a target.
+		kwargs.Delete("__pub_serial")
+		if s.job.Load.Has("tgt_type") {
+			kwargs.Set("__pub_resource_targets", []any{}).Set("__pub_pure_resource_target", false).Set("__pub_minion_is_target", true)
+		}
 	}
 	return kwargs
 }
