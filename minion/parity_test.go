@@ -218,6 +218,11 @@ func (w *twins) queue(t *testing.T) {
 		}
 		queuedJID, second := w.start(t, minion, "state.apply turn 'pillar={n: 2}' queue=True")
 		salttest.Eventually(t, "the queued run to be found", func() bool {
+			if minion == w.theirs {
+				// Salt 3008.3's find_job looks for queued runs in another folder than this.
+				stored, _ := filepath.Glob(filepath.Join(minion.Dir, "cache/queues/*/state_queue/*_"+queuedJID+".p"))
+				return len(stored) > 0
+			}
 			return w.ask(t, minion, "saltutil.find_job "+queuedJID).Map("return").Get("fun") == "state.apply"
 		})
 		salttest.WriteTree(t, minion.work, map[string]string{"go": ""})

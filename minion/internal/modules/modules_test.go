@@ -144,6 +144,17 @@ func TestABrokenPillarStopsAStateRun(t *testing.T) {
 	r.wantNothingWritten()
 }
 
+func TestRenderingNeverChangesAFilesEncoding(t *testing.T) {
+	r := newRig(t, map[string]string{"marked": "\ufeff{{ 1 }}", "wide": "\xff\xfea\x00"})
+	if result := r.run("cp.get_template", "salt://wide", "@/file"); result.Success || !strings.Contains(value.Str(result.Return), "UTF-8") {
+		t.Errorf("got %v", result)
+	}
+	r.wantNothingWritten()
+	if result := r.run("cp.get_template", "salt://marked", "@/file"); r.read("file") != "\ufeff1" {
+		t.Errorf("got %q after %v", r.read("file"), result)
+	}
+}
+
 func TestATemplateThatCallsItselfEnds(t *testing.T) {
 	r := newRig(t, map[string]string{"loop": "{{ salt['cp.get_template']('salt://loop', '@/file') }}"})
 	if result := r.run("cp.get_template", "salt://loop", "@/file"); result.Success || !strings.Contains(value.Str(result.Return), "deep") {

@@ -3,6 +3,7 @@ package modules
 import (
 	"errors"
 	"io/fs"
+	"unicode/utf8"
 
 	"brine/internal/jinja"
 	"brine/internal/pycall"
@@ -43,12 +44,12 @@ func (s *session) renderable(text string, source filecache.Source) (file render.
 		} else if err != nil {
 			return "", err
 		}
-		return saltyaml.Text(path, []byte(text))
+		return saltyaml.Source(path, []byte(text))
 	}}
 	if source.Local {
 		file.Path = ""
 	}
-	file.Text, err = saltyaml.Text(source.Path, []byte(text))
+	file.Text, err = saltyaml.Source(source.Path, []byte(text))
 	return file, err
 }
 
@@ -56,6 +57,9 @@ func (s *session) renderable(text string, source filecache.Source) (file render.
 func (s *session) Template(engine, text string, source filecache.Source, variables *value.Map) (string, error) {
 	if engine != "jinja" {
 		return "", pycall.Failf("Specified template format %s is not supported", engine)
+	}
+	if !utf8.ValidString(text) {
+		return "", pycall.Failf("The template is not UTF-8 text")
 	}
 	file, err := s.renderable(text, source)
 	if file.Vars = variables; err == nil {
