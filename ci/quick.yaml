@@ -6,11 +6,17 @@ cases:
   - {scenario: slow-pillar}
   - {scenario: slow-pillar, quirks: [round-robin-dispatch], fails: [no-starvation], causes: [idle-worker], tags: [quirk]}
 
+  - {scenario: process-cap}
+  - {scenario: process-cap, quirks: [proc-file-race], fails: [intact, no-lost-return], attempts: 3, tags: [quirk]}
+
   - {scenario: duplicate-job}
   - {scenario: duplicate-job, quirks: [resend-without-jid], fails: [run-once], causes: [second-jid], tags: [quirk]}
 
   - {scenario: api-flood}
   - {scenario: api-flood, quirks: [listen-after-publish], fails: [honest-answer], may_fail: [error-rate], tags: [quirk]}
+
+  - {scenario: stuck-minion}
+  - {scenario: stuck-minion, quirks: [escaping-job-error], fails: [no-stuck-minion], tags: [quirk]}
 
   - {scenario: failover}
   - {scenario: failover, quirks: [failback-to-dead-master], fails: [no-stuck-minion], tags: [quirk]}
