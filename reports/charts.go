@@ -84,6 +84,9 @@ func (t *traffic) sections() []section {
 
 // loaded leaves out the start and the stop, which for a large fleet can be most of a run.
 func (t *traffic) loaded() []int {
+	if t.firstDue > t.lastDone {
+		return nil
+	}
 	return []int{max(t.bin(t.firstDue)-1, 0), min(t.bin(t.lastDone)+1, t.bins-1)}
 }
 
@@ -107,7 +110,7 @@ func (w *workloadSeries) latencyLines(g grid) []line {
 func (g grid) level(value int) points { return slices.Repeat(points{float64(value)}, g.bins) }
 
 func (t *traffic) queue() chart {
-	queue := chart{Title: "Requests in flight against workers", Unit: "count", Lines: []line{newLine("in flight (mean)", "", t.waiting)}}
+	queue := chart{Title: "Requests in flight against workers", Unit: "count", Bins: t.loaded(), Lines: []line{newLine("in flight (mean)", "", t.waiting)}}
 	if t.held.sum() > 0 {
 		queue.Lines = append(queue.Lines, newLine("held by a fault", "bad", t.held))
 	}
@@ -169,9 +172,11 @@ func (p *processes) sections() []section {
 		if total > len(drawn) {
 			s.Note = fmt.Sprintf("The %d that used the most CPU, of the %s followed.", len(drawn), count(total))
 		}
+		oneDaemon := drawn[0].daemon == drawn[len(drawn)-1].daemon
 		for _, series := range drawn {
 			for i, values := range []points{series.cpu(), series.memory, series.descriptors} {
-				s.Charts[i].Lines = append(s.Charts[i].Lines, newLine(series.label(), "", values))
+				s.Charts[i].Bins = []int{p.bin(p.first), p.bins - 1}
+				s.Charts[i].Lines = append(s.Charts[i].Lines, newLine(series.label(oneDaemon), "", values))
 			}
 		}
 		sections = append(sections, s)

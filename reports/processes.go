@@ -24,6 +24,8 @@ type processes struct {
 	grid
 	series map[history.Role]map[processKey]*processSeries
 	last   map[processKey]cpuReading
+	// first is the time of the first sample.
+	first time.Duration
 }
 
 type processKey struct {
@@ -52,6 +54,7 @@ func (p *processes) observe(record *history.Record) {
 	if record.Kind != history.Sampled {
 		return
 	}
+	p.first = cmp.Or(p.first, record.At)
 	usage, process := record.Usage, processKey{record.Name, record.Usage.PID}
 	s := p.seriesOf(usage.Role, process)
 	if s == nil {
@@ -118,12 +121,16 @@ func (s *processSeries) cpu() points {
 }
 
 // label ends with the last word of the title, which is where Salt puts a process's role.
-func (s *processSeries) label() string {
+func (s *processSeries) label(oneDaemon bool) string {
 	if s.pid == 0 {
 		return s.daemon
 	}
 	if words := strings.Fields(s.title); len(words) > 0 && !strings.ContainsAny(words[len(words)-1], "/=") {
-		return fmt.Sprintf("%s %s (%d)", s.daemon, words[len(words)-1], s.pid)
+		role, _, _ := strings.Cut(words[len(words)-1], "._")
+		if oneDaemon {
+			return fmt.Sprintf("%s (%d)", role, s.pid)
+		}
+		return fmt.Sprintf("%s %s (%d)", s.daemon, role, s.pid)
 	}
 	return fmt.Sprintf("%s (%d)", s.daemon, s.pid)
 }

@@ -23,7 +23,7 @@ type traffic struct {
 	fleet     fleet
 	// waiting and held are mean numbers of requests; the rest are the greatest of each bin.
 	waiting, held, lag, stalled, up points
-	// firstDue and lastDone bound the submissions that ended.
+	// firstDue and lastDone bound the submissions.
 	firstDue, lastDone time.Duration
 }
 
@@ -92,6 +92,7 @@ func (t *traffic) wait(c call, end time.Duration) {
 func (t *traffic) finish(end time.Duration) {
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
 		t.wait(t.open[id], end)
+		t.firstDue, t.lastDone = min(t.firstDue, t.open[id].due), end
 	}
 	last := 0.0
 	for i, up := range t.up {

@@ -3,7 +3,10 @@
 (function () {
   "use strict";
   const drawing = JSON.parse(document.getElementById("drawing").textContent);
-  const palette = ["#2f7de1", "#e8890c", "#9a5fd6", "#15a08a", "#d9569c", "#7a9a1b", "#28a9d1", "#a9764b"];
+  const palette = [
+    "#2f7de1", "#e8890c", "#9a5fd6", "#15a08a", "#d9569c", "#7a9a1b", "#28a9d1", "#a9764b",
+    "#8b94a3", "#d4b800", "#4b4fc9", "#3ecb58", "#e5604a", "#8fb4f0", "#a8328f", "#2c7350",
+  ];
   const height = 180;
   const timeCharts = [];
 

@@ -128,7 +128,7 @@ type Fault struct {
 	Windows      []Window `json:"windows"`
 }
 
-// Window splits a workload's submissions by whether they were due before, during or after a fault.
+// Window splits a workload's submissions into those that ended before a fault, those that overlapped it, and those due after it.
 type Window struct {
 	Workload string `json:"workload"`
 	Before   Tally  `json:"before"`

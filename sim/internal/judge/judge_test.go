@@ -102,6 +102,19 @@ func TestFigures(t *testing.T) {
 	}
 }
 
+func TestASubmissionThatAFaultCatchesCountsAsDuringIt(t *testing.T) {
+	records := goodRun()
+	for i, record := range records {
+		if record.Submission == 1 && record.Kind == history.Done {
+			records[i].At, records[i].Took = 15*second, 10*second
+		}
+	}
+	slices.SortStableFunc(records, func(a, b history.Record) int { return int(a.At - b.At) })
+	if window := judgeWith(t, "error-rate", records).Faults[0].Windows[0]; window.Before.OK != 0 || window.During.OK != 2 {
+		t.Errorf("got %+v", window)
+	}
+}
+
 func TestDoubtsRuleOutAPassButNotAFailure(t *testing.T) {
 	without := func(kind history.Kind) []history.Record {
 		return slices.DeleteFunc(goodRun(), func(r history.Record) bool { return r.Kind == kind })

@@ -49,7 +49,7 @@ func (f *faultCourse) observe(record *history.Record) {
 func (f *faultCourse) add(done *history.Record) {
 	w, due := f.windows[done.Name], done.At-done.Took
 	switch {
-	case f.started == 0 || due < f.started:
+	case f.started == 0 || done.At < f.started:
 		w.before.add(done)
 	case f.ended == 0 || due < f.ended:
 		w.during.add(done)
