@@ -9,10 +9,10 @@ master:
 minions:
   - {name: web, count: 4, skip_first_pillar: true}
 workloads:
-  - {name: calls, kind: job, via: api-async, spread: true, rate: 1/s, function: test.ping}
+  - {name: calls, kind: job, via: api-async, spread: true, rate: 1/s, for: 4s, function: test.ping}
 faults:
   # The master has published the job by then. Only the API does not know.
-  - {kind: latency, link: api, request: publish, direction: reply, delay: 7s, hits: 2, at: 1500ms}
+  - {kind: latency, link: api, request: publish, direction: reply, delay: 7s, hits: 2}
 checks:
   - run-once
   - no-lost-return

@@ -9,8 +9,9 @@ minions:
   - {name: db, count: 1}
 workloads:
   - {name: fetches, kind: file, minions: web, rate: 20/s, size: 4KiB}
-  # One render, which the fault holds for the whole run: one worker is busy and four are free.
-  - {name: renders, kind: pillar, minions: db, burst: 1, at: 200ms}
+  # One render, which the fault holds to the end: one worker is busy and four are free.
+  # It starts late because over TCP some releases hold up only the connections that were made before it.
+  - {name: renders, kind: pillar, minions: db, burst: 1, at: 1s}
   - {name: pings, kind: job, minions: web, rate: 1/s, spread: true, function: test.ping, timeout: 30s}
 faults:
   - {kind: slow-pillar, minions: db, delay: 15s}
