@@ -1,8 +1,8 @@
 name: process-cap
 summary: A minion with process_count_max must not lose a job that comes while another is in the middle of writing its proc file.
 source: https://github.com/saltstack/salt/issues/60094
-duration: 4s
-drain: 12s
+duration: 9s
+drain: 10s
 master:
   config: {worker_threads: 2}
 minions:
@@ -10,10 +10,10 @@ minions:
 workloads:
   # A proc file holds the whole publish, and one page of it shows before the rest. In the report, 120 target ids took it past a page.
   # There are fewer jobs than the cap, so none has to wait.
-  - {name: jobs, kind: job, rate: 2/s, function: test.ping, size: 6KiB}
+  - {name: jobs, kind: job, rate: 1/s, function: test.ping, size: 6KiB}
 faults:
   # Nothing is planted: the job writes its own file, and finishes it when it goes on.
-  - {kind: preempt-job, hold: 2s}
+  - {kind: preempt-job}
 checks:
   - intact
   - no-lost-return

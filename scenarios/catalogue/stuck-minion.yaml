@@ -1,7 +1,7 @@
 name: stuck-minion
 summary: A minion whose stderr has lost its reader must outlive a scheduled job that fails as it starts. A half-written proc file is planted to make the job fail.
 source: https://github.com/saltstack/salt/issues/35470
-duration: 5s
+duration: 7s
 drain: 1s
 master:
   config: {worker_threads: 2}
@@ -14,6 +14,6 @@ minions:
 faults:
   # Either is harmless alone, and both are healed before the minion is asked to answer.
   - {kind: broken-stderr, minions: web}
-  - {kind: torn-proc-file, minions: web, at: 500ms, for: 4s}
+  - {kind: torn-proc-file, minions: web, at: 500ms, for: 6s}
 checks:
   - no-stuck-minion: {within: 10s}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -15,12 +16,16 @@ import (
 	"brine/internal/exit"
 	"brine/internal/value"
 	"brine/internal/wait"
+	"brine/scenarios"
+	"brine/sim/history"
 	"brine/sim/internal/target"
 )
 
 const (
 	// trapTurn is how long the wait for a job may keep a minion from other faults.
 	trapTurn = time.Second
+	// admissionTime is how long a minion is given to take in a job, before a suspension counts as having overlapped that.
+	admissionTime = time.Second
 	// lastDetachingRelease is the last whose jobs are known to leave the minion's process group before they write.
 	lastDetachingRelease = 2018
 )
@@ -29,7 +34,7 @@ const (
 // does for a moment. The job writes every byte itself, and finishes the file when it goes on.
 type preemptJob struct {
 	minionScope
-	Hold time.Duration `yaml:"hold" min:"1ms" max:"24h" doc:"How long each job is suspended, one at a time on each minion. The end of the window releases it sooner."`
+	Hold time.Duration `yaml:"hold" min:"1ms" max:"24h" doc:"How long a job stays suspended once the next has been sent to its minion. The end of the window releases it sooner."`
 }
 
 func newPreemptJob() any { return &preemptJob{Hold: 2 * time.Second} }
@@ -50,42 +55,79 @@ func (f *preemptJob) Prepare(setup *Setup) error {
 	return claimProcesses(setup, "preempt-job")
 }
 
+// A preemption is the fault's work on one minion, whose jobs it suspends one at a time.
+type preemption struct {
+	*preemptJob
+	env    *Env
+	minion *target.Daemon
+	// next tells that a job has been sent to the minion.
+	next chan struct{}
+	// overlapped is set once that has happened on any minion while a job was suspended.
+	overlapped *atomic.Bool
+}
+
 func (f *preemptJob) Inject(ctx context.Context, env *Env) error {
-	return f.eachMinion(env, func(minion *target.Daemon) error {
+	var overlapped atomic.Bool
+	err := f.eachMinion(env, func(minion *target.Daemon) error {
+		p := &preemption{f, env, minion, make(chan struct{}, 1), &overlapped}
+		p.watchSends()
 		if minion.Salt == nil {
-			return f.keepGate(ctx, env, minion)
+			return p.keepGate(ctx)
 		}
-		var err error
-		for lost := false; ctx.Err() == nil && err == nil && !lost; {
-			lost = true
-			err = env.withCustody(ctx, minion.Name, func(*ward) error {
-				lost = false
-				return f.suspendProcess(ctx, env, minion)
-			})
+		return p.suspendProcesses(ctx)
+	})
+	if err == nil && !overlapped.Load() {
+		return env.unlessInterrupted(fmt.Errorf("no job came while another was suspended in the middle of its proc file, which takes a size over %v, "+
+			"and jobs that go on for longer than one takes to start", scenarios.Size(control.FirstPage)))
+	}
+	return err
+}
+
+func (p *preemption) watchSends() {
+	publishes := map[string]bool{}
+	for _, w := range p.env.Scenario().Workloads {
+		publishes[w.Name] = string(w.Minions) == p.minion.Group && slices.Contains([]string{"job", "state", "batch"}, w.Kind)
+	}
+	p.env.Setup.Start.Recorder.Watch(func(record history.Record) {
+		if record.Kind == history.Planned && publishes[record.Name] && (record.Minion == "" || record.Minion == p.minion.Minion) {
+			select {
+			case p.next <- struct{}{}:
+			default:
+			}
 		}
-		return err
 	})
 }
 
-func (f *preemptJob) suspendProcess(ctx context.Context, env *Env, minion *target.Daemon) error {
+func (p *preemption) suspendProcesses(ctx context.Context) (err error) {
+	for alive := true; alive && err == nil && ctx.Err() == nil; {
+		alive = false
+		err = p.env.withCustody(ctx, p.minion.Name, func(*ward) error {
+			alive = true
+			return p.suspendProcess(ctx)
+		})
+	}
+	return err
+}
+
+func (p *preemption) suspendProcess(ctx context.Context) error {
 	turn, cancel := context.WithTimeout(ctx, trapTurn)
 	defer cancel()
-	job, err := minion.SuspendWriter(turn, procDir(minion), control.FirstPage)
+	job, err := p.minion.SuspendWriter(turn, procDir(p.minion), control.FirstPage)
 	if job == nil {
 		return err
 	}
-	f.hold(ctx, env, minion, filepath.Base(job.Path), job.Written == control.FirstPage)
-	if err := minion.Signal(job.PID, syscall.SIGCONT); !hasEnded(err) {
+	p.hold(ctx, filepath.Base(job.Path), job.Written == control.FirstPage)
+	if err := p.minion.Signal(job.PID, syscall.SIGCONT); !hasEnded(err) {
 		return err
 	}
 	return nil
 }
 
 // keepGate holds the built-in minion's jobs, which are goroutines, at the same point.
-func (f *preemptJob) keepGate(ctx context.Context, env *Env, minion *target.Daemon) error {
-	listener, err := net.Listen("unix", string(minion.JobGate()))
+func (p *preemption) keepGate(ctx context.Context) error {
+	listener, err := net.Listen("unix", string(p.minion.JobGate()))
 	if err != nil {
-		return fmt.Errorf("opening the job gate of %s, which one fault can keep at a time: %w", minion.Minion, err)
+		return fmt.Errorf("opening the job gate of %s, which one fault can keep at a time: %w", p.minion.Minion, err)
 	}
 	defer listener.Close()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -108,19 +150,33 @@ func (f *preemptJob) keepGate(ctx context.Context, env *Env, minion *target.Daem
 			defer busy.Store(false)
 			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 			if jid, unwritten, err := control.ReadWaitingJob(conn); err == nil {
-				f.hold(ctx, env, minion, jid, unwritten > 0)
+				p.hold(ctx, jid, unwritten > 0)
 			}
 		})
 	}
 }
 
-func (f *preemptJob) hold(ctx context.Context, env *Env, minion *target.Daemon, jid string, midway bool) {
-	hit := hitOn(minion, "suspended with its proc file complete, as that is under a page")
-	if hit.JID = jid; midway {
-		hit.Text = fmt.Sprintf("suspended %d bytes into its proc file", control.FirstPage)
+// hold returns when a suspended job is to go on.
+func (p *preemption) hold(ctx context.Context, jid string, midway bool) {
+	hit := history.Record{Minion: p.minion.Minion, JID: jid, Text: "found already started, as its proc file fits in a page"}
+	if !midway {
+		p.env.Hit(hit)
+		return
 	}
-	env.Hit(hit)
-	_ = wait.For(ctx, f.Hold)
+	select {
+	case <-p.next: // That one may have been admitted already.
+	default:
+	}
+	hit.Text = fmt.Sprintf("suspended %d bytes into its proc file", control.FirstPage)
+	p.env.Hit(hit)
+	select {
+	case <-ctx.Done():
+	case <-p.next:
+		sent := time.Now()
+		if wait.For(ctx, p.Hold) == nil || time.Since(sent) >= admissionTime {
+			p.overlapped.Store(true)
+		}
+	}
 }
 
 // procDir is where a minion keeps a file for each running job.

@@ -5,15 +5,14 @@ runs, and the seconds to add. The byte after them is set here, to show that the 
 """
 
 import datetime
+import gc
 import mmap
 import os
-import runpy
 import struct
 import sys
 import time
 
 _true_time = time.time
-_TrueDatetime = datetime.datetime
 
 with open(os.environ["BRINE_CLOCK"], "r+b") as _file:
     _setting = mmap.mmap(_file.fileno(), 0)
@@ -26,35 +25,25 @@ def _now():
     return float((frozen or _true_time()) + offset)
 
 
-class _LikeTrueDatetime(type):
-    """Keeps isinstance true of the values that C code makes."""
-
-    def __instancecheck__(cls, instance):
-        # type: (object) -> bool
-        return isinstance(instance, _TrueDatetime) if cls is datetime.datetime else type.__instancecheck__(cls, instance)
+def _datetime_now(cls, tz=None):
+    # type: (type[datetime.datetime], datetime.tzinfo | None) -> datetime.datetime
+    return cls.fromtimestamp(_now(), tz)
 
 
-def _new(cls, *args, **kwargs):
-    # type: (type, *Any, **Any) -> object
-    # Serialisers go by the exact type, so the stand-in has no instances of its own.
-    return _TrueDatetime.__new__(_TrueDatetime if cls is datetime.datetime else cls, *args, **kwargs)
+def _datetime_utcnow(cls):
+    # type: (type[datetime.datetime]) -> datetime.datetime
+    return cls.utcfromtimestamp(_now())
 
 
 time.time = _now
-vars(datetime)["datetime"] = _LikeTrueDatetime(
-    "datetime",
-    (_TrueDatetime,),
-    {
-        "__module__": "datetime",
-        "__new__": _new,
-        "now": classmethod(lambda cls, tz=None: cls.fromtimestamp(_now(), tz)),
-        "utcnow": classmethod(lambda cls: cls.utcfromtimestamp(_now())),
-    },
-)
+# The class is changed behind its read-only view, since serialisers would not take a subclass for it.
+_methods = gc.get_referents(vars(datetime.datetime))[0]
+_methods.update(now=classmethod(_datetime_now), utcnow=classmethod(_datetime_utcnow))
 
 # This file hides the installation's own sitecustomize, which it may need.
 for _folder in sys.path:
     _hidden = os.path.join(_folder, "sitecustomize.py")
     if os.path.isfile(_hidden) and not os.path.samefile(_folder, os.path.dirname(__file__)):
-        _kept = runpy.run_path(_hidden)
+        with open(_hidden) as _source:
+            exec(compile(_source.read(), _hidden, "exec"), {"__name__": __name__, "__file__": _hidden})
         break
