@@ -128,6 +128,12 @@ func (w *twins) agree(t *testing.T, line string) *value.Map {
 	waits.Go(func() { theirs = w.theirs.neutral("", waitForTheirs()) })
 	waits.Go(func() { ours = w.ours.neutral("", waitForOurs()) })
 	waits.Wait()
+	if line == "cp.envs" {
+		// Salt's master takes them from a set.
+		for _, answer := range []any{theirs, ours} {
+			sortByText(answer.(*value.Map).List("return"))
+		}
+	}
 	for _, difference := range differences(line, theirs, ours) {
 		t.Error(difference)
 	}
@@ -155,7 +161,7 @@ func (m *twin) neutral(key string, v any) any {
 			items[i] = m.neutral("", item)
 		}
 		if key == "removed" {
-			slices.SortFunc(items, func(a, b any) int { return strings.Compare(value.Str(a), value.Str(b)) })
+			sortByText(items)
 		}
 		return items
 	case string:
@@ -169,6 +175,10 @@ func (m *twin) neutral(key string, v any) any {
 		return v
 	}
 	return v
+}
+
+func sortByText(items []any) {
+	slices.SortFunc(items, func(a, b any) int { return strings.Compare(value.Str(a), value.Str(b)) })
 }
 
 func differences(where string, theirs, ours any) []string {

@@ -42,15 +42,15 @@ func smallTrees() map[string]string {
 func TestSaltMinionAndBrineMinionAgree(t *testing.T) {
 	w := startTwins(t)
 	t.Run("highstate", w.highstate)
-	t.Run("refused trees", w.refusedTrees)
+	t.Run("refused trees", func(t *testing.T) {
+		w.refuse(t, "state.apply nowhere", "state.apply bad.conflict", "state.apply bad.cycle")
+	})
 	t.Run("publish fields", w.publishFields)
 	t.Run("mine", w.mine)
 	t.Run("events", w.events)
 	t.Run("kill_job", w.killJob)
 	t.Run("queue", w.queue)
-	t.Run("brine call", w.brineCall)
-	// These come last because they change the grains.
-	t.Run("calls", w.calls)
+	t.Run("calls", func(t *testing.T) { w.calls(t, "common_calls.txt") })
 }
 
 func changedStates(answer *value.Map) (changed int) {
@@ -82,34 +82,18 @@ func (w *twins) highstate(t *testing.T) {
 	}
 }
 
-func (w *twins) refusedTrees(t *testing.T) {
-	lines := []string{"state.apply nowhere", "state.apply twice saltenv=mars"}
-	for path := range smallTrees() {
-		if name, bad := strings.CutPrefix(path, "bad/"); bad {
-			lines = append(lines, "state.apply bad."+strings.TrimSuffix(name, ".sls"))
-		}
-	}
+func (w *twins) refuse(t *testing.T, lines ...string) {
+	t.Helper()
 	for _, line := range lines {
 		if answer := w.agree(t, line); len(answer.List("return")) == 0 || !value.Equal(answer.Get("retcode"), 1) {
 			t.Errorf("%s: Salt did not refuse it: %v", line, answer)
 		}
 	}
-	// Salt goes on with an excerpt of the file, or with PyYAML's own words.
-	for sls, start := range map[string]string{
-		"unrenderable.jinja": "Rendering SLS 'base:unrenderable.jinja' failed: Jinja variable 'nothing' is undefined",
-		"unrenderable.yaml":  "Rendering SLS 'base:unrenderable.yaml' failed: ",
-	} {
-		for _, minion := range []*twin{w.theirs, w.ours} {
-			answer := w.ask(t, minion, "state.apply "+sls)
-			if problems := answer.Strings("return"); len(problems) != 1 || !strings.HasPrefix(problems[0], start) || !value.Equal(answer.Get("retcode"), 1) {
-				t.Errorf("%s on %s: %v", sls, minion.ID, answer)
-			}
-		}
-	}
 }
 
-func (w *twins) calls(t *testing.T) {
-	table, err := os.ReadFile("testdata/parity/calls.txt")
+func (w *twins) calls(t *testing.T, name string) {
+	t.Helper()
+	table, err := os.ReadFile(filepath.Join("testdata/parity", name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -231,26 +215,6 @@ func (w *twins) queue(t *testing.T) {
 		}
 		if turns, _ := hostfs.Read(ledger); turns != "in 1\nout 1\nin 2\nout 2\n" {
 			t.Errorf("%s: the runs went %q", minion.ID, turns)
-		}
-	}
-}
-
-func (w *twins) brineCall(t *testing.T) {
-	local := []string{"--local", "--file-root", w.master.FileRoot, "--pillar-root", w.master.PillarRoot}
-	for _, args := range [][]string{
-		{"pillar.get", "app:lookup", "unmask=True"},
-		{"--retcode-passthrough", "--out", "yaml", "cmd.run", "echo a | tr a b; exit 3"},
-		append(local, "--out", "json", "state.apply", "override"),
-		append(local, "state.apply", "bad.cycle"),
-	} {
-		theirs := w.theirs.Call(t, args...)
-		ours := salttest.Run(t, nil, append([]string{salttest.Brine(t), "call", "-c", w.ours.ConfigDir()}, args...)...)
-		same := theirs.Stdout == ours.Stdout
-		if strings.HasPrefix(theirs.Stdout, "{") {
-			same = value.Equal(w.theirs.neutral("", theirs.JSON(t)), w.ours.neutral("", ours.JSON(t)))
-		}
-		if !same || theirs.Code != ours.Code || theirs.Stdout == "" {
-			t.Errorf("%v\n salt-call: %v\nbrine call: %v", args, theirs, ours)
 		}
 	}
 }

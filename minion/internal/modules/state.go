@@ -30,7 +30,7 @@ func stateModule() module {
 		"state.apply":          {"mods=None, " + runs + ", test=None, queue=None", "Apply the named SLS files, or without any the highstate.", inStateRun(stateApply)},
 		"state.highstate":      {"test=None, queue=None, " + runs, "Apply what the top file gives this minion.", inStateRun(stateApply)},
 		"state.running":        {"", "Describe the state runs that are under way.", stateRunning},
-		"state.show_highstate": {"queue=None, " + byName, "Return the high data of the highstate.", inStateRun(stateShowHigh)},
+		"state.show_highstate": {"queue=None, " + byName, "Return the high data of the highstate.", inStateRun(stateShowHighstate)},
 		"state.show_low_sls":   {named, "Return the states of SLS files as written, in their order.", inStateRun(stateShowLowSLS)},
 		"state.show_lowstate":  {"queue=None, " + byName, "Return the states of the highstate, in their order.", inStateRun(stateShowLow)},
 		"state.show_sls":       {named, "Return the high data of SLS files.", inStateRun(stateShowHigh)},
@@ -130,6 +130,12 @@ func stateShowHigh(r *stateRun) (any, error) {
 		return nil, err
 	}
 	return high.Data(), high.Verify()
+}
+
+// stateShowHighstate fails as Salt's does, which judges the high data as if it were results.
+func stateShowHighstate(r *stateRun) (any, error) {
+	r.retcode = retcodeFailure
+	return stateShowHigh(r)
 }
 
 func stateShowLow(r *stateRun) (any, error) { return lowData(r.compile()) }
