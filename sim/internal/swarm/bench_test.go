@@ -12,7 +12,7 @@ import (
 )
 
 // BenchmarkSaltMasterCPU compares what a job costs a real master when it goes to
-// real minions and when it goes to as many simulated ones. Run it with -benchtime 10x.
+// real minions and when it goes to as many simulated ones. Run it with -benchtime 8x.
 func BenchmarkSaltMasterCPU(b *testing.B) {
 	const minions, day = 4, 86400
 	// Housekeeping would be charged to whichever side had its turn.
