@@ -164,9 +164,9 @@ func (l *lexer) code(closing string) {
 		kind, text := l.word()
 		switch {
 		case kind != tokenOperator:
-		case strings.Contains("([{", text):
+		case strings.ContainsAny(text, "([{"):
 			open++
-		case strings.Contains(")]}", text):
+		case strings.ContainsAny(text, ")]}"):
 			open--
 		}
 		l.emit(kind, text)

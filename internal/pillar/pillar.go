@@ -93,7 +93,7 @@ func (c *Compiler) Compile(ctx context.Context, request Request) *value.Map {
 	} else {
 		data = b.addExternals(b.renderMatches(targets))
 	}
-	if all := append(b.errors, topErrors...); len(all) > 0 {
+	if all := slices.Concat(b.errors, topErrors); len(all) > 0 {
 		for _, message := range all {
 			c.log.Log(ctx, saltlog.LevelCritical, "Pillar render error: "+message, "minion", request.ID)
 		}

@@ -25,11 +25,12 @@ func TestSaltAgreesOnEveryMutantThatLoads(t *testing.T) {
 	compared, refused := 0, 0
 	for i, salt := range salttest.Ask(t, "testdata/oracle.py", questions) {
 		got, err := ours("load", questions[i][1])
-		if err == nil && got != salt.Text {
+		switch {
+		case err == nil && got != salt.Text:
 			t.Errorf("%q\nbrine: %s\n salt: %s %.120q", questions[i][1], got, salt.Text, salt.Error)
-		} else if err == nil {
+		case err == nil:
 			compared++
-		} else if salt.Error == "" {
+		case salt.Error == "":
 			refused++
 		}
 	}
