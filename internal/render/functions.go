@@ -116,7 +116,7 @@ func traverse(data *value.Map, key string, a pycall.Args) (any, bool) {
 	var v any = data
 	for step := range strings.SplitSeq(key, delimiter) {
 		child, found := value.Traverse(v, step, delimiter)
-		if m, isMap := v.(*value.Map); !found && isMap && hasTypedKey(m) {
+		if m, isMap := v.(*value.Map); !found && isMap && (hasTypedKey(m) || step != strings.TrimSpace(step)) {
 			child, found = m.Lookup(saltyaml.Yamlify(step))
 		}
 		if v = child; !found {
