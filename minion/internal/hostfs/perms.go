@@ -100,7 +100,8 @@ func (p Perms) Apply(path string, followLink bool) (*value.Map, error) {
 }
 
 func (p Perms) chown(path string, info Info) error {
-	uid, gid, known := int(info.Uid), int(info.Gid), true
+	uid, gid := int(info.Uid), int(info.Gid)
+	var known bool
 	if p.User != nil {
 		if uid, known = UID(p.User); !known {
 			return pycall.Failf("User %v is not available", p.User)

@@ -122,7 +122,8 @@ func cpIsCached(s *session, source filecache.Source, _ pycall.Args) (any, error)
 }
 
 func cpHashFile(s *session, source filecache.Source, _ pycall.Args) (result any, err error) {
-	sum, hashType := "", cmp.Or(s.options().Text("hash_type"), "sha256")
+	var sum string
+	hashType := cmp.Or(s.options().Text("hash_type"), "sha256")
 	if source.Local {
 		sum, err = hostfs.Digest(hostfs.File(source.Path), hashType)
 	} else {

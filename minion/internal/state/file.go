@@ -1,9 +1,11 @@
 package state
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"brine/internal/pycall"
 	"brine/internal/value"
@@ -80,10 +82,10 @@ func fileAbsent(c call) (outcome, error) {
 	switch {
 	case path == "/":
 		return refused(`Refusing to make "/" absent`), nil
-	case os.IsPermission(err):
-		return outcome{}, err
-	case err != nil:
+	case os.IsNotExist(err) || errors.Is(err, syscall.ENOTDIR):
 		return unchanged("File %s is not present", c.name), nil
+	case err != nil:
+		return outcome{}, err
 	}
 	kind, changes := "File", value.NewMap("removed", c.name)
 	if info.IsDir() {
