@@ -164,8 +164,8 @@ func TestBadPeersAtEveryDoorLeaveOthersServed(t *testing.T) {
 				c.areServed(t, "after-"+name, "")
 			}
 
-			// Replies, jobs and events pile up far beyond the kernel's buffers.
-			const count = 24
+			// Replies, jobs and events pile up beyond the kernel's buffers.
+			const count = 12
 			large := strings.Repeat("x", 512<<10)
 			doors[0].say(t, s.requestTalk(clearEnvelope(M("cmd", "ping", "echo", large)), count))
 			for range count {

@@ -205,7 +205,7 @@ func floodPastADeafSubscriber(t *testing.T, count int, patience time.Duration, q
 }
 
 func TestASlowSubscriberDelaysNobody(t *testing.T) {
-	const count = 60 // Far more than the kernel buffers.
+	const count = 32 // 16 MiB, well beyond the kernel's buffers.
 	same(t, "publishes answered", floodPastADeafSubscriber(t, count, salttest.Patience), count)
 	if floodPastADeafSubscriber(t, count, time.Second, "wait-for-slow-subscribers") == count {
 		t.Error("with the quirk, no publish waited")

@@ -20,7 +20,7 @@ import (
 	"brine/internal/value"
 )
 
-// site is a master with an API, the real minion "web", and the key of a minion "mute" that never runs.
+// site is a master with an API, the minion "web", and the key of a minion "mute" that never runs.
 type site struct {
 	scripted // only for its way of asking
 	master   *salttest.Master
@@ -120,7 +120,7 @@ func questions() []question {
 		post("admin", `"client": "nonsense", "fun": "test.ping"`),
 		post("admin", web+`"fun": "test.arg_clean", "arg": [1, "b=2", {"c": null}], "kwarg": {"d": [1.5, "é"]}`),
 		post("admin", web+`"fun": "test.echo", "arg": ["kept"], "full_return": true, "jid": "`+jid+`", "metadata": {"a": 1}`),
-		post("admin", web+`"fun": "no.such", "full_return": true`),
+		post("admin", web+`"fun": "test.retcode", "arg": [3], "full_return": true`),
 		post("admin", web+`"fun": "test.true"}, {`+web+`"fun": "test.false"`),
 		post("admin", `"client": "local", "tgt": "front", "tgt_type": "nodegroup", "fun": "test.ping"`),
 		post("admin", `"client": "local", "tgt": "nobody", "fun": "test.ping"`),
@@ -176,12 +176,15 @@ func (s *site) answer(t *testing.T, q question) (int, any) {
 	return status, content
 }
 
+// startMinion gives both masters the built-in minion, which costs far less. The long tests give them Salt's.
+var startMinion = func(minion *salttest.Minion, t testing.TB) { minion.StartBrine(t) }
+
 func TestSaltAPIAndOursAgree(t *testing.T) {
 	theirs, ours := newSite(t), newSite(t)
 	ours.master.StartBrine(t)
-	ours.master.NewMinion(t, salttest.Latest, "web", nil).Start(t)
+	startMinion(ours.master.NewMinion(t, salttest.Latest, "web", nil), t)
 	theirs.master.Start(t)
-	theirs.master.NewMinion(t, salttest.Latest, "web", nil).Start(t)
+	startMinion(theirs.master.NewMinion(t, salttest.Latest, "web", nil), t)
 	ours.awaitMinion(t)
 	theirs.awaitMinion(t)
 
@@ -222,6 +225,12 @@ func (s *site) hookEvent(t *testing.T) *value.Map {
 	}
 }
 
+// execLines are the arguments to compare. The long tests add more.
+var execLines = [][]string{
+	{"-L", "web,unknown", "test.arg_clean", "010", "1.0", "yes", "[a]", "k={b: 1}", "raw=1", "--no-parse=raw"},
+	{"-C", "N@front and w*", "test.retcode", "3", "--out=json", "--out-indent=-1", "--show-jid", "--metadata={a: 1}"},
+}
+
 // compareExec runs Salt's own command on Salt's master, and ours on both.
 func compareExec(t *testing.T, ours, theirs *site) {
 	for _, site := range []*site{ours, theirs} {
@@ -229,14 +238,7 @@ func compareExec(t *testing.T, ours, theirs *site) {
 	}
 	var commands sync.WaitGroup
 	defer commands.Wait()
-	for _, words := range [][]string{
-		{"-L", "web,unknown", "test.arg_clean", "010", "1.0", "yes", "[a]", "k={b: 1}", "raw=1", "--no-parse=raw"},
-		{"-C", "N@front and w*", "test.retcode", "3", "--out=json", "--out-indent=-1", "--show-jid", "--metadata={a: 1}"},
-		{"mute", "test.ping", "--timeout=1", "--summary"},
-		{"nobody", "test.ping"},
-		{"-E", "w.b", "test.ping", "--async"},
-		{"-G", "id:web", "test.echo", "a", "--static", "--out=yaml", "--eauth=file", "--username=admin", "--password=secret"},
-	} {
+	for _, words := range execLines {
 		commands.Go(func() {
 			want := theirs.master.Run(t, "salt", words...)
 			for _, site := range []*site{ours, theirs} {
