@@ -40,19 +40,19 @@ func (m *Master) receive(request *transport.Request) {
 	envelope, err := pack.DecodeMap(request.Body)
 	version, _ := envelope.Int("version")
 	c := &call{Request: request, envelope: envelope, version: int(version)}
-	sealed, clear := envelope.Text("enc") == "aes", envelope.Map("load")
-	submit, serve := m.workers.Submit, func(context.Context) any { return m.serveClear(c, clear) }
+	sealed, load := envelope.Text("enc") == "aes", envelope.Map("load")
+	submit, serve := m.workers.Submit, func(context.Context) any { return m.serveClear(c, load) }
 	switch {
-	case err != nil || !sealed && clear == nil:
+	case err != nil || !sealed && load == nil:
 		serve = func(context.Context) any { return m.refuse(c, errors.Join(errors.New("not an envelope"), err)) }
 	case c.version < m.settings.minimumVersion:
 		serve = func(context.Context) any {
-			return m.refuse(c, fmt.Errorf("its version, %d, is below minimum_auth_version (id %.300q)", c.version, clear.Text("id")))
+			return m.refuse(c, fmt.Errorf("its version, %d, is below minimum_auth_version (id %.300q)", c.version, load.Text("id")))
 		}
 	case sealed:
 		serve = func(context.Context) any { return m.serveSealed(c) }
-	case clear.Text("cmd") == "_auth":
-		submit, serve = m.workers.SubmitCostly, func(context.Context) any { return m.signIn(c, clear) }
+	case load.Text("cmd") == "_auth":
+		submit, serve = m.workers.SubmitCostly, func(context.Context) any { return m.signIn(c, load) }
 	}
 	submit(dispatch.Task{Work: m.work(c, serve), Lost: c.Drop})
 }

@@ -70,7 +70,7 @@ func (m Mine) Get(reader string, load *value.Map) (any, error) {
 	}
 	target := targets.Target{Expression: load.Get("tgt"), Kind: strings.ToLower(cmp.Or(load.Text("tgt_type"), load.Text("expr_form")))}
 	if m.Data == nil || target.CheckNoProbe() != nil {
-		return found, nil
+		return found, nil //nolint:nilerr // A probe learns nothing, not even that it was refused.
 	}
 	owners, err := m.Targets.Certain(target)
 	if err != nil {
