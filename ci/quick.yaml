@@ -16,7 +16,7 @@ cases:
   - {scenario: api-flood, quirks: [listen-after-publish], fails: [honest-answer], may_fail: [error-rate], tags: [quirk]}
 
   - {scenario: stuck-minion}
-  - {scenario: stuck-minion, quirks: [escaping-job-error], fails: [no-stuck-minion], tags: [quirk]}
+  - {scenario: stuck-minion, quirks: [escaping-job-error], fails: [no-stuck-minion], causes: [silent-spinning], tags: [quirk]}
 
   - {scenario: failover}
   - {scenario: failover, quirks: [failback-to-dead-master], fails: [no-stuck-minion], tags: [quirk]}

@@ -23,8 +23,8 @@ cases:
 
   # saltstack/salt#60094
   - {scenario: process-cap, tags: [builtin]}
-  - {scenario: process-cap, salt: 3003, fails: [intact, no-lost-return], attempts: 3}
-  - {scenario: process-cap, salt: 3006.9, fails: [intact, no-lost-return], attempts: 3, tags: [ci]}
+  - {scenario: process-cap, salt: 3003, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3}
+  - {scenario: process-cap, salt: 3006.9, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3, tags: [ci]}
   - {scenario: process-cap, salt: 3008.3, tags: [current]}
   - name: process-cap-uncapped-3003
     scenario: process-cap
@@ -46,7 +46,7 @@ cases:
 
   # saltstack/salt#35470
   - {scenario: stuck-minion, tags: [builtin]}
-  - {scenario: stuck-minion, salt: 2016.3.1, fails: [no-stuck-minion], attempts: 3, tags: [ci]}
+  - {scenario: stuck-minion, salt: 2016.3.1, fails: [no-stuck-minion], causes: [silent-spinning], attempts: 3, tags: [ci]}
   - {scenario: stuck-minion, salt: 3008.3, tags: [current]}
 
   # A comment in saltstack/salt#35470

@@ -10,12 +10,14 @@ import (
 type honestAnswer struct{}
 
 func (honestAnswer) start(facts *facts, found *finding) examination {
-	answers := map[int64]history.Record{}
+	answers, garbled := map[int64]history.Record{}, map[int64]bool{}
 	return examination{
 		unit: "answers",
 		observe: func(record *history.Record, s *submission) {
 			if s != nil && record.Kind == history.Shown {
 				answers[s.id] = *record
+			} else if s != nil && record.Kind == history.FaultHit && record.Outcome == history.Damaged && record.JID != "" && record.Link == "" {
+				garbled[s.id] = true
 			}
 		},
 		finish: func() {
@@ -25,6 +27,9 @@ func (honestAnswer) start(facts *facts, found *finding) examination {
 					continue
 				}
 				found.Examined++
+				if garbled[s.id] {
+					answer.Return = 0 // A bad minion's garbage need not survive JSON.
+				}
 				if lie := contradiction(facts, s, answer); lie.cause != "" {
 					found.violated(violation{max(answer.At, s.published), s.id, lie.minion, lie.jid, lie.cause},
 						"%s answered submission %d of %s %s", s.caller(), s.id, s.workload.Name, lie.story)

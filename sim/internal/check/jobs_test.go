@@ -128,6 +128,8 @@ func TestHonestAnswer(t *testing.T) {
 		tell("a false refusal", fail, 1, "that nothing ran, but", call, shown(history.Record{Outcome: history.Refused})),
 		tell("an invented result", fail, 1, "web-1, which never ran it", job(1, "calls", 10, 0), shown(history.Record{Outcome: history.OK, Minions: both})),
 		tell("an altered result", fail, 1, "differ from the returns", call, shown(history.Record{Outcome: history.OK, Minions: both, Return: spoiled})),
+		tell("garbage that JSON cannot carry", pass, 1, "", call, shown(history.Record{Outcome: history.OK, Minions: both, Return: spoiled}),
+			one(10.1, history.Record{Kind: history.FaultHit, Submission: 1, JID: "J1", Outcome: history.Damaged})),
 		tell("a jid that did not run", fail, 1, "ran only under others", submit(1, "calls", "web-0", 10), published(1, "B", 11), stages(1, "A", "web-0", 11, 5)),
 	)
 }

@@ -10,8 +10,9 @@ import (
 // leastWatch is the shortest time over which CPU use means anything.
 const leastWatch = time.Second
 
-// neverSleeps is the share of the time for which a spinning process runs or waits for a core, however busy the host.
-const neverSleeps = 0.8
+// However busy the host, a spinning process runs or waits for a core for over neverSleeps of the
+// time. So does a scheduled job there, but for less than leastSpin.
+const neverSleeps, leastSpin = 0.8, 2500 * time.Millisecond
 
 type noStuckMinion struct {
 	Within time.Duration     `yaml:"within" min:"1s" max:"1h" doc:"How soon after the last fault's end every minion must answer a ping."`
@@ -70,7 +71,8 @@ func (e *stuckExam) restingLoad(id string) (cores float64, restless, watched boo
 		if watch.length() >= leastWatch {
 			used, waited := watch.last.CPU-watch.first.CPU, watch.last.Waited-watch.first.Waited
 			cores, watched = cores+float64(used)/float64(watch.length()), true
-			restless = restless || float64(used+waited)/float64(watch.length()) > max(neverSleeps, float64(e.CPU))
+			awake := float64(used+waited) / float64(watch.length())
+			restless = restless || (watch.length() >= leastSpin && awake > max(neverSleeps, float64(e.CPU)))
 		}
 	}
 	return cores, restless, watched

@@ -71,7 +71,7 @@ func (f *badMinion) Inject(ctx context.Context, env *Env) error {
 
 // decide spares the jobs that are not the run's, such as a caller's look for its job.
 func (f *badMinion) decide(env *Env, chance *lottery, id string, job *value.Map) minion.Sabotage {
-	hit := history.Record{Submission: env.Run.Submission(job), Minion: id, JID: job.Text("jid"), Text: f.How}
+	hit := history.Record{Submission: env.Run.Submission(job), Minion: id, JID: job.Text("jid"), Outcome: history.Damaged, Text: f.How}
 	if hit.Submission == 0 || !chance.draw() {
 		return minion.Behave
 	}

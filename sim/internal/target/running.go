@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"brine/internal/realsalt"
 	"brine/internal/value"
 	"brine/sim/history"
@@ -117,6 +119,7 @@ func (r *Running) Stop() error {
 		if r.keys != nil {
 			r.stopErr = r.removeKeys()
 		}
+		r.clearJobCaches()
 		for _, cleanUp := range slices.Backward(r.cleanUps) {
 			cleanUp()
 		}
@@ -125,6 +128,24 @@ func (r *Running) Stop() error {
 		}
 	})
 	return r.stopErr
+}
+
+// clearJobCaches removes the bulk of the daemons' folders in parallel, since a disk may
+// take milliseconds over each of a job's files. What is left goes with the rest.
+func (r *Running) clearJobCaches() {
+	var removing errgroup.Group
+	removing.SetLimit(32)
+	for _, daemon := range r.daemons {
+		if daemon.Role != history.RoleMaster {
+			continue
+		}
+		jobs := filepath.Join(daemon.Root.CacheDir(), "jobs")
+		buckets, _ := os.ReadDir(jobs)
+		for _, bucket := range buckets {
+			removing.Go(func() error { return os.RemoveAll(filepath.Join(jobs, bucket.Name())) })
+		}
+	}
+	_ = removing.Wait()
 }
 
 func (r *Running) onStop(cleanUp func()) { r.cleanUps = append(r.cleanUps, cleanUp) }
