@@ -1,0 +1,145 @@
+package fault_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"brine/internal/realsalt/salttest"
+	"brine/sim"
+	"brine/sim/history"
+	"brine/sim/result"
+)
+
+// underFault has the fault, of the group web if it takes one, in the middle of a light load.
+const underFault = `duration: 4s
+drain: 8s
+master: {api: cherrypy, config: {worker_threads: 2}}
+minions:
+  - {name: web, count: 2, config: &eager {return_retry_timer: 1, return_retry_timer_max: 2, recon_default: 100, recon_max: 200, random_reauth_delay: 1}}
+  - {name: db, count: 1, config: *eager}
+workloads:
+  - {name: pings, kind: job, minions: web, rate: 5/s, for: 3s, timeout: 5s}
+  - {name: fetches, kind: file, minions: web, rate: 5/s, for: 3s, timeout: 5s}
+  - {name: bystanders, kind: file, minions: db, rate: 5/s, for: 3s}
+faults:
+  - {at: 500ms, for: 2500ms, %s}
+checks: [unique-jid, run-once, intact, no-lost-return, return-once, no-stuck-minion: {within: 2m}]
+`
+
+// A sign is a record that a fault must leave, apart from those that it writes itself.
+type sign func(history.Record) bool
+
+func slowed(workload string, by time.Duration) sign {
+	return func(r history.Record) bool { return r.Kind == history.Done && r.Name == workload && r.Took >= by }
+}
+
+func failed(workload string) sign {
+	return func(r history.Record) bool {
+		return r.Kind == history.Done && r.Name == workload && r.Outcome != history.OK
+	}
+}
+
+// fromFaultToStop leaves out the fleet's start and its end, which would pass for signs.
+func (r *trial) fromFaultToStop() *trial {
+	first := slices.IndexFunc(r.records, func(record history.Record) bool { return record.Kind == history.FaultStarted })
+	last := slices.IndexFunc(r.records, func(record history.Record) bool {
+		return record.Kind == history.PhaseBegan && record.Name == history.PhaseStop
+	})
+	return &trial{r.Result, r.records[max(first, 0):last]}
+}
+
+func ofKind(kind history.Kind) sign {
+	return func(r history.Record) bool { return r.Kind == kind }
+}
+
+type faultCase struct {
+	fault string
+	// sign is nil for a fault that a correct master and minion hide.
+	sign    sign
+	changes []string
+}
+
+func faultCases() map[string]faultCase {
+	viaAPI, viaCLI := []string{"workloads.pings.via=api"}, []string{"workloads.pings.via=cli", "workloads.pings.rate=2/s"}
+	return map[string]faultCase{
+		"slow-worker":            {"kind: slow-worker", slowed("fetches", time.Second), nil},
+		"kill-worker":            {"kind: kill-worker, every: 300ms", nil, nil},
+		"master killed":          {"kind: master-down", ofKind(history.SignedIn), nil},
+		"master stopped":         {"kind: master-down, how: stop", ofKind(history.SignedIn), nil},
+		"master frozen":          {"kind: master-down, how: freeze", slowed("fetches", time.Second), nil},
+		"minions killed":         {"kind: minion-down, minions: web", ofKind(history.SignedIn), nil},
+		"minion frozen":          {"kind: minion-down, minions: web, count: 1, how: freeze", slowed("pings", time.Second), nil},
+		"real minion killed":     {"kind: minion-down, minions: web, count: 1", ofKind(history.SignedIn), []string{"minions.web.kind=real", "workloads.fetches.minions=db"}},
+		"rotate-key":             {"kind: rotate-key, every: 1500ms", ofKind(history.SignedIn), nil},
+		"latency of files":       {"kind: latency, minions: web, request: file, direction: reply, delay: 1s", slowed("fetches", time.Second), nil},
+		"latency of jobs":        {"kind: latency, minions: web, direction: job, delay: 1s, jitter: 100ms", slowed("pings", time.Second), nil},
+		"latency of the command": {"kind: latency, link: cli, direction: request, delay: 1s", slowed("pings", time.Second), viaCLI},
+		"bandwidth":              {"kind: bandwidth, minions: web, per_second: 2KiB", slowed("fetches", time.Second), nil},
+		"blackhole":              {"kind: blackhole, minions: web", slowed("fetches", time.Second), nil},
+		"blackhole of the API":   {"kind: blackhole, link: api", slowed("pings", time.Second), viaAPI},
+		"reset":                  {"kind: reset, minions: web, every: 1s", ofKind(history.MinionDown), nil},
+		"reset at a reply":       {"kind: reset, minions: web, request: file, direction: reply", failed("fetches"), nil},
+		"truncated jobs":         {"kind: truncate, minions: web, direction: job", ofKind(history.Undecodable), nil},
+		"truncated requests":     {"kind: truncate, minions: web, direction: request", failed("fetches"), nil},
+		"dropped jobs":           {"kind: drop, minions: web, direction: job, hits: 3", failed("pings"), nil},
+		"dropped returns":        {"kind: drop, minions: web, request: return, hits: 2", slowed("pings", time.Second), nil},
+		"dropped publishes":      {"kind: drop, link: client, direction: request, hits: 2", failed("pings"), nil},
+		"duplicate":              {"kind: duplicate, minions: web", nil, nil},
+		"duplicate publishes":    {"kind: duplicate, link: api, request: publish", nil, viaAPI},
+		"slow group":             {"kind: slow-reader, minions: web", slowed("pings", time.Second), nil},
+		"slow subscriber":        {"kind: slow-reader", nil, nil},
+		"slow listener":          {"kind: slow-reader, of: events", nil, nil},
+	}
+}
+
+// checkHitAndHealed lets the checks be undecided, as they are on a busy machine, but for the one that shows the healing.
+func checkHitAndHealed(t *testing.T, c faultCase, changes ...string) {
+	t.Helper()
+	r := try(t, fmt.Sprintf(underFault, c.fault), sim.Target{}, slices.Concat(c.changes, changes)...)
+	if r.Verdict == result.Fail || len(r.Doubts) > 0 || r.Faults[0].Hits == 0 || r.Checks[len(r.Checks)-1].Verdict != result.Pass {
+		t.Errorf("got %s with %d hits: %s", r.Verdict, r.Faults[0].Hits, r)
+	}
+	if c.sign != nil && r.fromFaultToStop().count(c.sign) == 0 {
+		t.Errorf("the fault had no effect: %s", r)
+	}
+	strays := r.count(func(record history.Record) bool {
+		return (record.Kind == history.FaultHit && record.Minion == "db-0") || failed("bystanders")(record)
+	})
+	if strings.Contains(c.fault, "minions: web") && strays > 0 {
+		t.Errorf("the fault reached another group: %s", r)
+	}
+}
+
+func TestEachFaultHitsAndHeals(t *testing.T) {
+	together(t, faultCases(), func(t *testing.T, c faultCase) { checkHitAndHealed(t, c) })
+}
+
+// The built-in master takes these faults through its control socket. Salt takes signals and a file.
+const onSalt = `duration: 9s
+drain: 1m
+master: {config: {worker_threads: 2}}
+minions: [{name: web, count: 2, skip_first_pillar: true, config: {random_reauth_delay: 1}}]
+workloads:
+  - {name: fetches, kind: file, rate: 2/s, for: 4s}
+faults:
+  - {kind: slow-worker, for: 4s}
+  - {kind: rotate-key, at: 5s, for: 1s}
+  - {kind: kill-worker, count: 1, at: 8s}
+checks: [intact, no-stuck-minion: {within: 3m}]
+`
+
+func checkOnSalt(t *testing.T, release string, changes ...string) {
+	t.Helper()
+	r := try(t, onSalt, sim.Target{Salt: release}, changes...)
+	if r.Verdict != result.Pass || r.Faults[0].Hits != 2 || r.Faults[1].Hits != 1 || r.Faults[2].Hits != 1 {
+		t.Errorf("got %s with the faults %+v: %s", r.Verdict, r.Faults, r)
+	}
+	if during := r.fromFaultToStop(); during.count(slowed("fetches", time.Second)) == 0 || during.count(ofKind(history.SignedIn)) < 2 {
+		t.Errorf("want a slow fetch and each minion's new sign-in: %s", r)
+	}
+}
+
+func TestSaltWorkersAndKey(t *testing.T) { checkOnSalt(t, salttest.LTS) }

@@ -1,0 +1,68 @@
+package fault_test
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"brine/internal/realsalt/salttest"
+	"brine/scenarios"
+	"brine/sim"
+	"brine/sim/history"
+	"brine/sim/result"
+)
+
+// A trial is a whole run that has ended.
+type trial struct {
+	*result.Result
+	records []history.Record
+}
+
+func (*trial) Begin(history.Header)            {}
+func (r *trial) Observe(record history.Record) { r.records = append(r.records, record) }
+
+func (r *trial) String() string {
+	text, _ := json.Marshal(map[string]any{"doubts": r.Doubts, "checks": r.Checks, "workloads": r.Workloads})
+	return string(text)
+}
+
+// try runs the text of a scenario, changed as by --set, in this process, where the race detector sees the faults.
+func try(t *testing.T, text string, target sim.Target, changes ...string) *trial {
+	t.Helper()
+	scenario, err := scenarios.Parse("trial.yaml", []byte(text), sim.Kinds(), changes...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &trial{}
+	target.Executable = salttest.Brine(t)
+	options := sim.Options{Target: target, Dir: filepath.Join(t.TempDir(), "run"), Observers: []sim.Observer{r}}
+	if r.Result, _, err = sim.Run(t.Context(), scenario, options); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func (r *trial) count(match func(history.Record) bool) (n int) {
+	for _, record := range r.records {
+		if match(record) {
+			n++
+		}
+	}
+	return n
+}
+
+// together runs subtests at once. They mostly wait, so -parallel, which goes by cores, would only make them slow.
+func together[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {
+	t.Helper()
+	places := make(chan struct{}, 8)
+	var all sync.WaitGroup
+	for name, c := range cases {
+		places <- struct{}{}
+		all.Go(func() {
+			defer func() { <-places }()
+			t.Run(name, func(t *testing.T) { test(t, c) })
+		})
+	}
+	all.Wait()
+}
