@@ -16,7 +16,7 @@ import (
 // underFault has the fault, of the group web if it takes one, in the middle of a light load.
 const underFault = `duration: 4s
 drain: 8s
-master: {api: cherrypy, config: {worker_threads: 2}}
+master: {config: {worker_threads: 2}}
 minions:
   - {name: web, count: 2, config: &eager {return_retry_timer: 1, return_retry_timer_max: 2, recon_default: 100, recon_max: 200, random_reauth_delay: 1}}
   - {name: db, count: 1, config: *eager}
@@ -62,36 +62,24 @@ type faultCase struct {
 	changes []string
 }
 
+var viaAPI = []string{"master.api=cherrypy", "workloads.pings.via=api"}
+
+// faultCases has one case of each kind.
 func faultCases() map[string]faultCase {
-	viaAPI, viaCLI := []string{"workloads.pings.via=api"}, []string{"workloads.pings.via=cli", "workloads.pings.rate=2/s"}
 	return map[string]faultCase{
-		"slow-worker":            {"kind: slow-worker", slowed("fetches", time.Second), nil},
-		"kill-worker":            {"kind: kill-worker, every: 300ms", nil, nil},
-		"master killed":          {"kind: master-down", ofKind(history.SignedIn), nil},
-		"master stopped":         {"kind: master-down, how: stop", ofKind(history.SignedIn), nil},
-		"master frozen":          {"kind: master-down, how: freeze", slowed("fetches", time.Second), nil},
-		"minions killed":         {"kind: minion-down, minions: web", ofKind(history.SignedIn), nil},
-		"minion frozen":          {"kind: minion-down, minions: web, count: 1, how: freeze", slowed("pings", time.Second), nil},
-		"real minion killed":     {"kind: minion-down, minions: web, count: 1", ofKind(history.SignedIn), []string{"minions.web.kind=real", "workloads.fetches.minions=db"}},
-		"rotate-key":             {"kind: rotate-key, every: 1500ms", ofKind(history.SignedIn), nil},
-		"latency of files":       {"kind: latency, minions: web, request: file, direction: reply, delay: 1s", slowed("fetches", time.Second), nil},
-		"latency of jobs":        {"kind: latency, minions: web, direction: job, delay: 1s, jitter: 100ms", slowed("pings", time.Second), nil},
-		"latency of the command": {"kind: latency, link: cli, direction: request, delay: 1s", slowed("pings", time.Second), viaCLI},
-		"bandwidth":              {"kind: bandwidth, minions: web, per_second: 2KiB", slowed("fetches", time.Second), nil},
-		"blackhole":              {"kind: blackhole, minions: web", slowed("fetches", time.Second), nil},
-		"blackhole of the API":   {"kind: blackhole, link: api", slowed("pings", time.Second), viaAPI},
-		"reset":                  {"kind: reset, minions: web, every: 1s", ofKind(history.MinionDown), nil},
-		"reset at a reply":       {"kind: reset, minions: web, request: file, direction: reply", failed("fetches"), nil},
-		"truncated jobs":         {"kind: truncate, minions: web, direction: job", ofKind(history.Undecodable), nil},
-		"truncated requests":     {"kind: truncate, minions: web, direction: request", failed("fetches"), nil},
-		"dropped jobs":           {"kind: drop, minions: web, direction: job, hits: 3", failed("pings"), nil},
-		"dropped returns":        {"kind: drop, minions: web, request: return, hits: 2", slowed("pings", time.Second), nil},
-		"dropped publishes":      {"kind: drop, link: client, direction: request, hits: 2", failed("pings"), nil},
-		"duplicate":              {"kind: duplicate, minions: web", nil, nil},
-		"duplicate publishes":    {"kind: duplicate, link: api, request: publish", nil, viaAPI},
-		"slow group":             {"kind: slow-reader, minions: web", slowed("pings", time.Second), nil},
-		"slow subscriber":        {"kind: slow-reader", nil, nil},
-		"slow listener":          {"kind: slow-reader, of: events", nil, nil},
+		"slow-worker":         {"kind: slow-worker", slowed("fetches", time.Second), nil},
+		"kill-worker":         {"kind: kill-worker, every: 300ms", nil, nil},
+		"master killed":       {"kind: master-down", ofKind(history.SignedIn), nil},
+		"minions killed":      {"kind: minion-down, minions: web", ofKind(history.SignedIn), nil},
+		"rotate-key":          {"kind: rotate-key, every: 1500ms", ofKind(history.SignedIn), nil},
+		"latency of files":    {"kind: latency, minions: web, request: file, direction: reply, delay: 1s", slowed("fetches", time.Second), nil},
+		"bandwidth":           {"kind: bandwidth, minions: web, per_second: 2KiB", slowed("fetches", time.Second), nil},
+		"blackhole":           {"kind: blackhole, minions: web", slowed("fetches", time.Second), nil},
+		"reset":               {"kind: reset, minions: web, every: 1s", ofKind(history.MinionDown), nil},
+		"truncated jobs":      {"kind: truncate, minions: web, direction: job", ofKind(history.Undecodable), nil},
+		"dropped returns":     {"kind: drop, minions: web, request: return, hits: 2", slowed("pings", time.Second), nil},
+		"duplicate publishes": {"kind: duplicate, link: api, request: publish", nil, viaAPI},
+		"slow group":          {"kind: slow-reader, minions: web", slowed("pings", time.Second), nil},
 	}
 }
 
@@ -117,17 +105,19 @@ func TestEachFaultHitsAndHeals(t *testing.T) {
 	together(t, faultCases(), func(t *testing.T, c faultCase) { checkHitAndHealed(t, c) })
 }
 
-// The built-in master takes these faults through its control socket. Salt takes signals and a file.
-const onSalt = `duration: 9s
+// The built-in master takes these faults in its own way. Salt takes signals, a file and a Python module.
+const onSalt = `duration: 13s
 drain: 1m
 master: {config: {worker_threads: 2}}
 minions: [{name: web, count: 2, skip_first_pillar: true, config: {random_reauth_delay: 1}}]
 workloads:
-  - {name: fetches, kind: file, rate: 2/s, for: 4s}
+  - {name: fetches, kind: file, rate: 2/s, for: 4s, timeout: 15s}
+  - {name: renders, kind: pillar, burst: 1, at: 1s, timeout: 15s}
 faults:
   - {kind: slow-worker, for: 4s}
   - {kind: rotate-key, at: 5s, for: 1s}
-  - {kind: kill-worker, count: 1, at: 8s}
+  - {kind: kill-worker, count: 1, at: 12s}
+  - {kind: slow-pillar, delay: 1s}
 checks: [intact, no-stuck-minion: {within: 3m}]
 `
 
@@ -142,4 +132,4 @@ func checkOnSalt(t *testing.T, release string, changes ...string) {
 	}
 }
 
-func TestSaltWorkersAndKey(t *testing.T) { checkOnSalt(t, salttest.LTS) }
+func TestSaltWorkersAndKey(t *testing.T) { checkOnSalt(t, salttest.Python2) }

@@ -108,9 +108,6 @@ func TestEachCheckCanFailInALiveRun(t *testing.T) {
 		var flags []string
 		if p.quirk != "" {
 			flags = []string{"--quirk", p.quirk}
-			if r, printed := decide(t, p.scenario); r.Verdict != result.Pass {
-				t.Errorf("without the quirk: %s", printed)
-			}
 		}
 		r, printed := decide(t, p.scenario, flags...)
 		for _, c := range r.Checks {

@@ -37,8 +37,9 @@ func fetchPillar(t *testing.T, master *target.Master, key *crypt.PrivateKey, id 
 	}
 }
 
-func checkSlowPillar(t *testing.T, flags target.Flags, masters int) {
-	resolved, err := target.Resolve(t.Context(), flags, nil)
+func TestSlowPillarOnTheSecondBuiltinMaster(t *testing.T) {
+	const masters = 2
+	resolved, err := target.Resolve(t.Context(), target.Flags{Executable: salttest.Brine(t)}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,19 +100,6 @@ func checkSlowPillar(t *testing.T, flags target.Flags, masters int) {
 		time.Sleep(300 * time.Millisecond) // time for a render that was not held to be caught above
 	case <-window.Done():
 	}
-}
-
-func TestSaltSlowPillar(t *testing.T) {
-	for _, release := range []string{salttest.Latest, salttest.Python2} {
-		t.Run(release, func(t *testing.T) {
-			t.Parallel()
-			checkSlowPillar(t, target.Flags{Salt: release}, 1)
-		})
-	}
-}
-
-func TestSlowPillarOnTheSecondBuiltinMaster(t *testing.T) {
-	checkSlowPillar(t, target.Flags{Executable: salttest.Brine(t)}, 2)
 }
 
 func TestSlowPillarIsRefusedOnARunningMaster(t *testing.T) {

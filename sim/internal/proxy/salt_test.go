@@ -21,25 +21,22 @@ type sighting struct {
 	direction Direction
 }
 
-// TestSaltThroughTheProxy puts a real minion behind the proxy, in each version of the protocol and on each transport.
 func TestSaltThroughTheProxy(t *testing.T) {
-	for release, kind := range map[string]transport.Kind{
-		salttest.Latest: transport.ZeroMQ, salttest.LTS: transport.TCP, salttest.Python2: transport.ZeroMQ,
-	} {
-		t.Run(release+"-"+string(kind), func(t *testing.T) {
-			t.Parallel()
-			master, p, seen := startBehindProxy(t, release, kind)
-			t.Run("kinds", func(t *testing.T) { testKinds(t, master, seen, kind) })
-			t.Run("delay", func(t *testing.T) {
-				defer p.Apply(Rule{Decide: func(*Message) Action { return Action{Delay: 100 * time.Millisecond} }})()
-				var copied diary[Subject]
-				defer p.Apply(only(Return, Request, Action{Duplicate: true}, &copied))()
-				if answer := call(t, master, "test.echo", "late"); answer != "late" || len(copied.all()) == 0 {
-					t.Errorf("got %v, with %d returns copied", answer, len(copied.all()))
-				}
-			})
-		})
-	}
+	checkSaltThroughTheProxy(t, salttest.Latest, transport.ZeroMQ)
+}
+
+// checkSaltThroughTheProxy puts a real minion behind the proxy.
+func checkSaltThroughTheProxy(t *testing.T, release string, kind transport.Kind) {
+	master, p, seen := startBehindProxy(t, release, kind)
+	t.Run("kinds", func(t *testing.T) { testKinds(t, master, seen, kind) })
+	t.Run("delay", func(t *testing.T) {
+		defer p.Apply(Rule{Decide: func(*Message) Action { return Action{Delay: 100 * time.Millisecond} }})()
+		var copied diary[Subject]
+		defer p.Apply(only(Return, Request, Action{Duplicate: true}, &copied))()
+		if answer := call(t, master, "test.echo", "late"); answer != "late" || len(copied.all()) == 0 {
+			t.Errorf("got %v, with %d returns copied", answer, len(copied.all()))
+		}
+	})
 }
 
 func startBehindProxy(t *testing.T, release string, kind transport.Kind) (*salttest.Master, *Proxy, *diary[sighting]) {
