@@ -92,6 +92,9 @@ func (r *run) element(owner, key any) (any, bool) {
 	if !ok || i < 0 || i >= int64(len(items)) {
 		return nil, false
 	}
+	if _, isMarkup := owner.(markup); isMarkup {
+		return markup(asText(items[i])), true
+	}
 	return items[i], true
 }
 

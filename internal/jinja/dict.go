@@ -102,6 +102,9 @@ func (r *run) fetch(d *dict, key any) (any, bool) {
 }
 
 func (r *run) store(d *dict, key, v any) {
+	if _, isMarkup := key.(markup); isMarkup {
+		failf("the result of |json, |yaml or |escape is not supported as a key; add ~ '' to make it plain text")
+	}
 	entries := r.own(d)
 	before := entries.Len()
 	entries.Set(r.key(d, key), v)

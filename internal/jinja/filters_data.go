@@ -116,7 +116,7 @@ func (r *run) unique(items []any) *list {
 			if _, repeated := r.fetch(seen, item); repeated {
 				continue
 			}
-			r.store(seen, item, nil)
+			r.store(seen, thaw(r.freeze(item, 0)), nil)
 		} else if r.contains(kept, item) {
 			continue
 		}
@@ -138,7 +138,7 @@ func (c *call) flatten(flat []any, v any, levels, depth int) []any {
 		text, _ := textOf(item)
 		switch {
 		case !c.flag(2) && (item == nil || text == "None" || text == "null"):
-		case levels != 0 && typeName(item) != "str" && typeName(item) != "dict" && c.test("iterable", []any{item}, nil):
+		case levels != 0 && typeName(item) != "str" && c.test("iterable", []any{item}, nil):
 			flat = c.flatten(flat, item, levels-1, depth+1)
 		default:
 			c.allocate(itemBytes)

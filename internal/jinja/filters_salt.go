@@ -45,6 +45,18 @@ func textOnly(b builtin) builtin {
 	return b
 }
 
+// notMarkup guards a filter that in Salt takes text and imported files, but not the result of |json or |yaml.
+func notMarkup(b builtin) builtin {
+	body := b.body
+	b.body = func(c *call) any {
+		if _, isMarkup := c.args[0].(markup); isMarkup {
+			failf("expected plain text (try |tojson for |json)")
+		}
+		return body(c)
+	}
+	return b
+}
+
 func hashing(kind crypto.Hash) builtin {
 	return def("instr", func(c *call) any {
 		sum := kind.New()
@@ -87,7 +99,7 @@ var saltFilters = map[string]builtin{
 		}
 		return c.filter("yaml_dquote", []any{c.text(0)}, nil)
 	}),
-	"load_yaml": loading(func(text string) (any, error) { return saltyaml.Parse("", text) }),
+	"load_yaml": notMarkup(loading(func(text string) (any, error) { return saltyaml.Parse("", text) })),
 	"load_json": loading(saltyaml.ParseJSON),
 	"load_text": def("value", func(c *call) any { return c.document(c.args[0]) }),
 	"quote": textOnly(quoting(func(text string) string {
@@ -146,7 +158,11 @@ func toJSON(c *call) any {
 	w := c.newJSONWriter(c.or(1, nil), c.flag(2))
 	w.ascii = truth(c.or(3, true))
 	if separators := c.or(4, nil); separators != nil {
-		w.comma, w.colon = asText(c.item(separators, int64(0))), asText(c.item(separators, int64(1)))
+		pair := c.items(separators)
+		if len(pair) != 2 {
+			failf("separators must be a pair")
+		}
+		w.comma, w.colon = asText(pair[0]), asText(pair[1])
 	}
 	text := w.dumps(c.args[0])
 	c.reserve(len(text), len(`\u0000`))

@@ -139,7 +139,7 @@ func sortFilter(c *call) any {
 			key = append(key, pick(item))
 		}
 		return c.made(key)
-	}, c.flag(1))}
+	}, c.intOr(1, 0) != 0)}
 }
 
 func dictSort(c *call) any {
@@ -147,7 +147,7 @@ func dictSort(c *call) any {
 	if by < 0 {
 		failf(`You can only sort by either "key" or "value"`)
 	}
-	return &list{c.sorted(c.pairs(asDict(c.args[0])).items, c.foldCase(c.picker(int64(by), nil), c.flag(1)), c.flag(3))}
+	return &list{c.sorted(c.pairs(asDict(c.args[0])).items, c.foldCase(c.picker(int64(by), nil), c.flag(1)), c.intOr(3, 0) != 0)}
 }
 
 func groupBy(c *call) any {

@@ -132,6 +132,7 @@ func (p *parser) fromTag() stmt {
 		if p.take("as") {
 			alias = p.name()
 		}
+		p.assignable(alias)
 		names, aliases = append(names, name), append(aliases, alias)
 	}
 	withContext := p.context(false)

@@ -197,9 +197,7 @@ func (p *parser) singleTarget() assigner {
 		return inner
 	}
 	name := p.name()
-	if _, reserved := literals[name]; reserved {
-		p.fail("can't assign to '%s'", name)
-	}
+	p.assignable(name)
 	if !p.take(".") {
 		return func(s *scope, v any) { s.set(name, v) }
 	}
@@ -267,5 +265,11 @@ func (p *parser) withTag() stmt {
 			assign(inner, values[i](s))
 		}
 		return body(inner)
+	}
+}
+
+func (p *parser) assignable(name string) {
+	if _, reserved := literals[name]; reserved {
+		p.fail("can't assign to '%s'", name)
 	}
 }

@@ -185,7 +185,16 @@ func splitFromRight(c *call) any {
 		parts[i] = backwards(part)
 	}
 	slices.Reverse(parts)
-	return textList(parts)
+	return c.pieces(parts)
+}
+
+// pieces lists what a method cut from its text, as markup if that was.
+func (c *call) pieces(parts []string) *list {
+	cut := textList(parts)
+	for i, part := range parts {
+		cut.items[i] = sameText(c.args[0], part)
+	}
+	return cut
 }
 
 func partitioning(index func(string, string) int, whenMissing int) builtin {
@@ -219,9 +228,9 @@ var textMethods = map[string]builtin{
 	"removeprefix": mapping("prefix", func(c *call, text string) string { return strings.TrimPrefix(text, c.text(1)) }),
 	"removesuffix": mapping("suffix", func(c *call, text string) string { return strings.TrimSuffix(text, c.text(1)) }),
 	"count":        def("s sub", func(c *call) any { return int64(strings.Count(c.text(0), c.text(1))) }),
-	"split":        def("s sep? maxsplit?", func(c *call) any { return textList(c.split(c.text(0), c.or(1, nil), c.intOr(2, -1))) }),
+	"split":        def("s sep? maxsplit?", func(c *call) any { return c.pieces(c.split(c.text(0), c.or(1, nil), c.intOr(2, -1))) }),
 	"rsplit":       def("s sep? maxsplit?", splitFromRight),
-	"splitlines":   def("s keepends?", func(c *call) any { return textList(c.splitLines(c.text(0), c.intOr(1, 0) != 0)) }),
+	"splitlines":   def("s keepends?", func(c *call) any { return c.pieces(c.splitLines(c.text(0), c.intOr(1, 0) != 0)) }),
 	"join":         def("s items", func(c *call) any { return c.join(c.items(c.args[1]), c.text(0), asText) }),
 	"format":       def("self *", func(c *call) any { return c.format(c.text(0), c.rest, c.keywords) }),
 	"replace": mapping("old new count?", func(c *call, text string) string {

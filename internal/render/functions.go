@@ -35,16 +35,16 @@ var functions = map[string]Function{
 	"grains.get": {"key, default='', delimiter=':', ordered=True", "Return a grain.",
 		keyed(func(h Host, a pycall.Args) (any, error) { return LookUp(h.Grains, a.Text("key"), a), nil })},
 	"grains.item": {"*keys, default='', delimiter=':'", "Return some grains.",
-		func(h Host, a pycall.Args) (any, error) { return LookUpEach(h.Grains, a), nil }},
+		func(h Host, a pycall.Args) (any, error) { return LookUpEach(h.Grains, a) }},
 	"grains.items": {"!sanitize=False", "Return all grains.",
 		func(h Host, _ pycall.Args) (any, error) { return orEmpty(h.Grains), nil }},
 	"grains.filter_by": {"lookup_dict, grain='os_family', " + filterParams, "Pick an entry of lookup_dict by a grain.",
-		func(h Host, a pycall.Args) (any, error) { return filterBy(h.Grains, a.Text("grain"), a) }},
+		func(h Host, a pycall.Args) (any, error) { return filterBy(h.Grains, a.Get("grain"), a) }},
 	"pillar.get": {"key, default='', merge=False, merge_nested_lists=None, delimiter=':', " + pillarParams, "Return a value of the pillar.", keyed(pillarGet)},
 	"pillar.item": {"*keys, default='', delimiter=':', " + pillarParams, "Return some values of the pillar.",
-		func(h Host, a pycall.Args) (any, error) { return LookUpEach(h.Pillar, a), nil }},
+		func(h Host, a pycall.Args) (any, error) { return LookUpEach(h.Pillar, a) }},
 	"pillar.filter_by": {"lookup_dict, pillar, " + filterParams, "Pick an entry of lookup_dict by a pillar value.",
-		func(h Host, a pycall.Args) (any, error) { return filterBy(h.Pillar, a.Text("pillar"), a) }},
+		func(h Host, a pycall.Args) (any, error) { return filterBy(h.Pillar, a.Get("pillar"), a) }},
 	"config.get": {"key, default='', delimiter=':', merge=None, omit_opts=False, " + omitParams + ", omit_grains=False",
 		"Look for a key in the options, then the grains, then the pillar.", keyed(configGet)},
 	"config.option": {"value, default=None, omit_opts=False, omit_grains=False, " + omitParams,
@@ -98,16 +98,22 @@ func matcher(kind string, signature pycall.Signature) Function {
 // keyed refuses a key or delimiter that would find the wrong thing once made text.
 func keyed(lookUp func(Host, pycall.Args) (any, error)) func(Host, pycall.Args) (any, error) {
 	return func(h Host, a pycall.Args) (any, error) {
-		switch a.Get("key").(type) {
-		case string, int64, bool:
-		default:
-			return nil, pycall.Invalidf("the key must be text, as in 'a:b'")
+		if err := checkKey(a.Get("key")); err != nil {
+			return nil, err
 		}
 		if _, isText := a.Get("delimiter").(string); !isText {
 			return nil, pycall.Invalidf("the delimiter must be text")
 		}
 		return lookUp(h, a)
 	}
+}
+
+func checkKey(key any) error {
+	switch key.(type) {
+	case string, int64, bool:
+		return nil
+	}
+	return pycall.Invalidf("the key must be text, as in 'a:b'")
 }
 
 // traverse is value.Traverse with Salt's last resort, in which "true" or "1.5" finds a key of that type.
@@ -144,12 +150,15 @@ func LookUp(data *value.Map, key string, a pycall.Args) any {
 }
 
 // LookUpEach maps each of the extra positional arguments to its LookUp.
-func LookUpEach(data *value.Map, a pycall.Args) *value.Map {
+func LookUpEach(data *value.Map, a pycall.Args) (*value.Map, error) {
 	found := value.NewMap()
 	for _, key := range a.Rest {
+		if err := checkKey(key); err != nil {
+			return nil, err
+		}
 		found.Set(key, LookUp(data, value.Str(key), a))
 	}
-	return found
+	return found, nil
 }
 
 func pillarGet(h Host, a pycall.Args) (any, error) {

@@ -129,13 +129,17 @@ func defaultsMerge(h Host, a pycall.Args) (any, error) {
 }
 
 // filterBy picks the entry of lookup_dict whose key, a glob, matches the value at key in data.
-func filterBy(data *value.Map, key string, a pycall.Args) (any, error) {
-	choices, err := a.Map("lookup_dict")
+func filterBy(data *value.Map, key any, a pycall.Args) (any, error) {
+	choices, isMap := a.Get("lookup_dict").(*value.Map)
+	if !isMap {
+		return nil, pycall.Invalidf("lookup_dict must be a dictionary")
+	}
+	err := checkKey(key)
 	if err != nil {
 		return nil, err
 	}
 	var chosen any
-	if actual, found := traverse(data, key, a); found {
+	if actual, found := traverse(data, value.Str(key), a); found {
 		chosen = choose(choices, actual)
 	}
 	if chosen == nil {

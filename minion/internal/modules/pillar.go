@@ -85,7 +85,11 @@ func pillarGet(s *session, a pycall.Args) (any, error) {
 
 func pillarItem(s *session, a pycall.Args) (any, error) {
 	pillar, err := s.chosenPillar(a)
-	return s.disclose(render.LookUpEach(pillar, a), a), err
+	if err != nil {
+		return nil, err
+	}
+	found, err := render.LookUpEach(pillar, a)
+	return s.disclose(found, a), err
 }
 
 func pillarItems(s *session, a pycall.Args) (any, error) {
