@@ -17,7 +17,7 @@ import (
 
 func TestSaltMastersKeepACappedMinionThroughFailover(t *testing.T) {
 	t.Parallel()
-	masters := newMasters(t, 3, salttest.Latest, salttest.MasterOptions{})
+	masters := newMasters(t, 3, salttest.Latest, salttest.MasterOptions{Config: value.NewMap("worker_threads", 1)})
 	for _, m := range masters {
 		m.Start(t)
 		m.attach(t)
@@ -68,7 +68,7 @@ func TestSaltMastersKeepACappedMinionThroughFailover(t *testing.T) {
 func TestSaltMasterOverTCPGetsAMinionsDailyWork(t *testing.T) {
 	t.Parallel()
 	m := newMasters(t, 1, salttest.LTS, salttest.MasterOptions{
-		Config: value.NewMap("transport", "tcp", "require_minion_sign_messages", true, "drop_messages_signature_fail", true, "loop_interval", 1),
+		Config: value.NewMap("transport", "tcp", "worker_threads", 1, "require_minion_sign_messages", true, "drop_messages_signature_fail", true, "loop_interval", 1),
 		Pillar: map[string]string{"top.sls": "base: {'*': [p]}", "p.sls": "tier: gold\nschedule: {echo: {function: test.echo, args: [hi], hours: 1}}"},
 	})[0]
 	m.Start(t)

@@ -70,7 +70,8 @@ type pair struct {
 
 func startPair(t *testing.T, release string) *pair {
 	p := &pair{written: salttest.TempDir(t)}
-	master := salttest.StartMaster(t, release, salttest.MasterOptions{Files: likenessTree(p.written), Pillar: likenessPillar()})
+	oneWorker := value.NewMap("worker_threads", 1) // Each one takes seconds of CPU to start.
+	master := salttest.StartMaster(t, release, salttest.MasterOptions{Config: oneWorker, Files: likenessTree(p.written), Pillar: likenessPillar()})
 	p.master, p.local = master, clienttest.Of(t, master)
 	options := patientOptions().Set("grains", value.NewMap("role", "web"))
 	var realKey *crypt.PrivateKey

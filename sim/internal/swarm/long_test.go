@@ -27,6 +27,11 @@ func TestSaltHearsTheSwarmOverTCP(t *testing.T) {
 	}
 }
 
+func TestSaltOfTwoReleasesAndSimulatedMinionsShareARun(t *testing.T) {
+	t.Parallel()
+	checkMixedRun(t, "salt", "[salt.minion", "--salt-master", salttest.LTS, "--salt-minion", salttest.Python2)
+}
+
 func TestSaltMinionsOfEveryReleaseAreMatched(t *testing.T) {
 	for release := range strings.FieldsSeq(everyRelease) {
 		t.Run(release, func(t *testing.T) { startPair(t, release).checkLikeness(t) })

@@ -15,11 +15,6 @@ func TestRealAndSimulatedMinionsShareARun(t *testing.T) {
 	checkMixedRun(t, "builtin", "Starting a job")
 }
 
-func TestSaltOfTwoReleasesAndSimulatedMinionsShareARun(t *testing.T) {
-	t.Parallel()
-	checkMixedRun(t, "salt", "[salt.minion", "--salt-master", salttest.LTS, "--salt-minion", salttest.Python2)
-}
-
 // checkMixedRun knows the make of the real minion by a text in its log.
 func checkMixedRun(t *testing.T, master, logged string, flags ...string) {
 	out := filepath.Join(salttest.TempDir(t), "run")
