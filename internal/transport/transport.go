@@ -47,12 +47,11 @@ const (
 	broadcastTopic   = "broadcast"
 )
 
-// Dial and Listen replace the network. Nil means the real one. A replacement's
-// connections must support deadlines.
-type (
-	Dial   = link.Dial
-	Listen = link.Listen
-)
+// Dial replaces the network. Nil means the real one. A replacement's connections must support deadlines.
+type Dial = link.Dial
+
+// Listen is to a master what Dial is to its peers.
+type Listen = link.Listen
 
 // Endpoint is one of a master's ports, as a client sees it.
 type Endpoint struct {

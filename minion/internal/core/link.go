@@ -57,7 +57,7 @@ func (l *link) run(ctx context.Context) error {
 			next, insist = 0, m.config.Quirks.FailbackToDeadMaster
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // Being stopped is no failure.
 }
 
 // signIn goes round the masters from first, or stays with that one if it must

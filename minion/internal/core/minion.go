@@ -105,7 +105,7 @@ func (m *Minion) Run(ctx context.Context) error {
 	}
 	links.Wait()
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Being stopped is no failure.
+		return nil
 	}
 	return errors.Join(failures...)
 }

@@ -88,7 +88,7 @@ type window struct {
 	invert                   bool
 }
 
-func (w *window) parse(source *value.Map) error {
+func (w *window) parseWindow(source *value.Map) error {
 	var problems []error
 	bound := func(from *value.Map, key string) *moment {
 		if !from.Has(key) {

@@ -92,7 +92,7 @@ func parseEntry(name string, source *value.Map) (*Entry, error) {
 	} else if returns == "nocache" {
 		entry.ReturnJID = "nocache"
 	}
-	return entry, errors.Join(entry.parseTiming(source), entry.parseSplay(source.Get("splay")), entry.window.parse(source))
+	return entry, errors.Join(entry.parseTiming(source), entry.parseSplay(source.Get("splay")), entry.parseWindow(source))
 }
 
 func (e *Entry) parseTiming(source *value.Map) (err error) {

@@ -69,7 +69,7 @@ func cacheFile(ctx context.Context, c *call) (any, error) {
 
 // sendMine answers each of the functions and stores the answers in the mine.
 // One that it cannot answer is left out, as Salt leaves out one that it lacks.
-func (c *call) sendMine(ctx context.Context, functions *value.Map, clear bool) (any, error) {
+func (c *call) sendMine(ctx context.Context, functions *value.Map, replace bool) (any, error) {
 	if !c.executor.model.SendsMine {
 		return nil, pycall.Failf("a simulated minion sends no mine data to a master that brine did not start")
 	}
@@ -83,7 +83,7 @@ func (c *call) sendMine(ctx context.Context, functions *value.Map, clear bool) (
 			data.Set(alias, result.Return)
 		}
 	}
-	_, err := c.host.Request(ctx, "_mine", value.NewMap("data", data, "clear", clear))
+	_, err := c.host.Request(ctx, "_mine", value.NewMap("data", data, "clear", replace))
 	return true, err
 }
 

@@ -43,35 +43,40 @@ func BenchmarkSaltMasterCPU(b *testing.B) {
 			}
 		}
 		b.Run(load.job.Function, func(b *testing.B) {
-			sides := [2]*side{{target: "real-*"}, {target: "sim-*"}}
-			for _, s := range sides {
-				send(b, s.target) // Fills the caches.
-			}
-			var idle side
-			for b.Loop() {
-				for _, s := range sides {
-					s.charge(master, func() {
-						for range load.perTurn {
-							send(b, s.target)
-						}
-					})
-				}
-				idle.charge(master, func() { time.Sleep(time.Second) })
-				sides[0], sides[1] = sides[1], sides[0]
-			}
-			perJob := map[string]float64{}
-			for _, s := range sides {
-				// Real minions take longer, and the master is never quite still while it waits for them.
-				working := s.cpu.Seconds() - s.wall.Seconds()*idle.cpu.Seconds()/idle.wall.Seconds()
-				perJob[s.target] = 1000 * working / float64(b.N*load.perTurn)
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(1000*idle.cpu.Seconds()/idle.wall.Seconds(), "idle-ms/s")
-			b.ReportMetric(perJob["real-*"], "real-ms/job")
-			b.ReportMetric(perJob["sim-*"], "simulated-ms/job")
-			b.ReportMetric(perJob["sim-*"]/perJob["real-*"], "simulated/real")
+			compareSides(b, master, load.perTurn, func(target string) { send(b, target) })
 		})
 	}
+}
+
+// compareSides gives each kind of minion turns of perTurn jobs, in alternating order.
+func compareSides(b *testing.B, master *salttest.Master, perTurn int, send func(target string)) {
+	sides := [2]*side{{target: "real-*"}, {target: "sim-*"}}
+	for _, s := range sides {
+		send(s.target) // Fills the caches.
+	}
+	var idle side
+	for b.Loop() {
+		for _, s := range sides {
+			s.charge(master, func() {
+				for range perTurn {
+					send(s.target)
+				}
+			})
+		}
+		idle.charge(master, func() { time.Sleep(time.Second) })
+		sides[0], sides[1] = sides[1], sides[0]
+	}
+	perJob := map[string]float64{}
+	for _, s := range sides {
+		// Real minions take longer, and the master is never quite still while it waits for them.
+		working := s.cpu.Seconds() - s.wall.Seconds()*idle.cpu.Seconds()/idle.wall.Seconds()
+		perJob[s.target] = 1000 * working / float64(b.N*perTurn)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(1000*idle.cpu.Seconds()/idle.wall.Seconds(), "idle-ms/s")
+	b.ReportMetric(perJob["real-*"], "real-ms/job")
+	b.ReportMetric(perJob["sim-*"], "simulated-ms/job")
+	b.ReportMetric(perJob["sim-*"]/perJob["real-*"], "simulated/real")
 }
 
 // side adds up the master's CPU over the turns of one kind of minion.

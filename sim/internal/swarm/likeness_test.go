@@ -102,7 +102,7 @@ func (p *pair) compare(t *testing.T, step string) {
 	}
 }
 
-func (p *pair) run(t *testing.T, function string, args ...any) (real, simulated client.Return) {
+func (p *pair) run(t *testing.T, function string, args ...any) (genuine, simulated client.Return) {
 	t.Helper()
 	returns := clienttest.Run(t, p.local, client.Job{Target: "*", Function: function, Args: args})
 	p.compare(t, function+" "+value.Repr(args))
@@ -115,9 +115,9 @@ func (p *pair) checkLikeness(t *testing.T) {
 	p.run(t, "test.ping")
 	for _, call := range [][]any{{"cmd.script", "salt://hello.sh"}, {"state.apply", "two"}, {"state.apply"}, {"state.apply", "tree"}} {
 		for range 2 { // Cold, then cached.
-			real, simulated := p.run(t, value.Str(call[0]), call[1:]...)
-			if real.Retcode != 0 || simulated.Retcode != 0 || shape(real) != shape(simulated) {
-				t.Errorf("%v: the real minion answered\n%v\nand the simulated one\n%v", call, real.Value, simulated.Value)
+			genuine, simulated := p.run(t, value.Str(call[0]), call[1:]...)
+			if genuine.Retcode != 0 || simulated.Retcode != 0 || shape(genuine) != shape(simulated) {
+				t.Errorf("%v: the real minion answered\n%v\nand the simulated one\n%v", call, genuine.Value, simulated.Value)
 			}
 		}
 	}
@@ -162,9 +162,9 @@ func (p *pair) checkAnswers(t *testing.T) {
 		{"grains.get", "role"}, {"grains.item", "role", "none"}, {"pillar.get", "app:port"}, {"pillar.items"}, {"pillar.item", "app"},
 		{"saltutil.find_job", "20200101000000000000"}, {"no.such"}, {"state.apply", "missing"}, {"cmd.script", "salt://missing"},
 	} {
-		real, simulated := p.run(t, value.Str(call[0]), call[1:]...)
-		if !value.Equal(real.Value, simulated.Value) || real.Retcode != simulated.Retcode {
-			t.Errorf("%v: real %v (%d), simulated %v (%d)", call, real.Value, real.Retcode, simulated.Value, simulated.Retcode)
+		genuine, simulated := p.run(t, value.Str(call[0]), call[1:]...)
+		if !value.Equal(genuine.Value, simulated.Value) || genuine.Retcode != simulated.Retcode {
+			t.Errorf("%v: real %v (%d), simulated %v (%d)", call, genuine.Value, genuine.Retcode, simulated.Value, simulated.Retcode)
 		}
 	}
 }
