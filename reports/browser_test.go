@@ -80,6 +80,8 @@ func startBrowser(t *testing.T) *browser {
 	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
 		b.call(t, domain+".enable", object{}, nil)
 	}
+	// Some errors, such as those of observers, reach only the window.
+	b.call(t, "Page.addScriptToEvaluateOnNewDocument", object{"source": `addEventListener("error", (event) => console.error(event.message))`}, nil)
 	return b
 }
 
@@ -161,7 +163,7 @@ func (b *browser) evaluate(t *testing.T, expression string, value any) {
 		Result           struct{ Value json.RawMessage }
 		ExceptionDetails json.RawMessage
 	}
-	settled := "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))).then(() => (" + expression + "))"
+	settled := "(async () => { for (let i = 0; i < 4; i++) await new Promise(requestAnimationFrame); return (" + expression + "); })()"
 	b.call(t, "Runtime.evaluate", object{"expression": settled, "awaitPromise": true, "returnByValue": true}, &reply)
 	if err := json.Unmarshal(reply.Result.Value, value); err != nil || reply.ExceptionDetails != nil {
 		t.Fatalf("%s: %v %s", expression, err, reply.ExceptionDetails)

@@ -35,8 +35,8 @@ const look = `{
 		copy.drawImage(canvas, 0, 0);
 		const pixels = copy.getImageData(0, 0, canvas.width, canvas.height).data;
 		for (let i = 0; i < pixels.length; i += 4) {
-			const red = pixels[i], blue = pixels[i + 2], alpha = pixels[i + 3];
-			chart.ink += alpha > 100 && blue > red + 60;
+			const red = pixels[i], green = pixels[i + 1], blue = pixels[i + 2], alpha = pixels[i + 3], belowMarks = i / 4 >= 13 * canvas.width;
+			chart.ink += belowMarks && alpha > 100 && Math.max(red, green, blue) - Math.min(red, green, blue) > 60;
 			chart.shade += alpha > 0 && alpha < 60 && red > blue + 150;
 		}
 		return chart;

@@ -105,7 +105,9 @@
       timeCharts.push({ plot, home: homeOf(chart) });
       plot.over.addEventListener("dblclick", () => timeCharts.forEach((each) => each.plot.setScale("x", each.home)));
     }
-    new ResizeObserver(() => plot.width !== holder.clientWidth && plot.setSize({ width: holder.clientWidth, height })).observe(holder);
+    const fit = () => plot.width !== holder.clientWidth && plot.setSize({ width: holder.clientWidth, height });
+    // Fitting may change the holder's height, which is an error from inside its observer.
+    new ResizeObserver(() => requestAnimationFrame(fit)).observe(holder);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => plot.redraw());
   }
 
