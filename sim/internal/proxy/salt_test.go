@@ -1,6 +1,9 @@
+//go:build long
+
 package proxy
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,7 +25,9 @@ type sighting struct {
 }
 
 func TestSaltThroughTheProxy(t *testing.T) {
-	checkSaltThroughTheProxy(t, salttest.Latest, transport.ZeroMQ)
+	t.Run("version 3", func(t *testing.T) { checkSaltThroughTheProxy(t, salttest.Latest, transport.ZeroMQ) })
+	t.Run("version 2 over TCP", func(t *testing.T) { checkSaltThroughTheProxy(t, salttest.LTS, transport.TCP) })
+	t.Run("version 1", func(t *testing.T) { checkSaltThroughTheProxy(t, salttest.Python2, transport.ZeroMQ) })
 }
 
 // checkSaltThroughTheProxy puts a real minion behind the proxy.
@@ -30,11 +35,14 @@ func checkSaltThroughTheProxy(t *testing.T, release string, kind transport.Kind)
 	master, p, seen := startBehindProxy(t, release, kind)
 	t.Run("kinds", func(t *testing.T) { testKinds(t, master, seen, kind) })
 	t.Run("delay", func(t *testing.T) {
-		defer p.Apply(Rule{Decide: func(*Message) Action { return Action{Delay: 100 * time.Millisecond} }})()
+		stopDelaying := p.Apply(Rule{Decide: func(*Message) Action { return Action{Delay: 100 * time.Millisecond} }})
 		var copied diary[Subject]
-		defer p.Apply(only(Return, Request, Action{Duplicate: true}, &copied))()
+		stopCopying := p.Apply(only(Return, Request, Action{Duplicate: true}, &copied))
 		if answer := call(t, master, "test.echo", "late"); answer != "late" || len(copied.all()) == 0 {
 			t.Errorf("got %v, with %d returns copied", answer, len(copied.all()))
+		}
+		if err := errors.Join(stopCopying(), stopDelaying()); err != nil {
+			t.Error(err)
 		}
 	})
 }
