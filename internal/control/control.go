@@ -18,7 +18,7 @@ import (
 // Option is the master's option that holds the socket's path.
 const Option = "brine_control_socket"
 
-// All, as a count of workers, means every one.
+// All is the count of workers that means every one.
 const All = 0
 
 const (

@@ -6,7 +6,9 @@ drain: 10s
 master:
   config: {worker_threads: 2}
 minions:
-  - {name: web, kind: real, config: {process_count_max: 10}}
+  # Salt's scheduler trips over the same files, with or without a cap, even in 3008. With the mine off it has
+  # nothing to run, so the verdict is about the cap alone and does not hang on when the first mine update falls.
+  - {name: web, kind: real, config: {process_count_max: 10, mine_enabled: false}}
 workloads:
   # A proc file holds the whole publish, and one page of it shows before the rest. In the report, 120 target ids took it past a page.
   # There are fewer jobs than the cap, so none has to wait.
