@@ -6,12 +6,16 @@ import (
 	"encoding/hex"
 	"fmt"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/cachedir"
 	"brine/internal/crypt"
 )
+
+// weakKeys finds its primes once for all the runs of a process.
+var weakKeys = sync.OnceValue(crypt.NewWeakKeys)
 
 // keyring gives each id the same key every time.
 type keyring struct {
@@ -21,7 +25,7 @@ type keyring struct {
 
 func newKeyring(ownMaster bool) *keyring {
 	if ownMaster {
-		return &keyring{weak: crypt.NewWeakKeys()}
+		return &keyring{weak: weakKeys()}
 	}
 	return &keyring{}
 }
