@@ -100,6 +100,12 @@ func (r *Run) guardProgress(ctx context.Context, giveUp context.CancelCauseFunc,
 // realMinionPing is how often a starting minion is pinged. Each ping that it gets costs it a process.
 const realMinionPing = time.Second
 
+const (
+	// slowStart is a wait in which enough pings may have piled up to matter.
+	slowStart        = 5 * realMinionPing
+	maxLeftoverWaits = 10
+)
+
 // awaitRealMinions pings until each real minion has answered through all its masters, or with failover through one.
 func (r *Run) awaitRealMinions(ctx context.Context, up *atomic.Int64) error {
 	roll := newRollCall(len(r.env.Running.Masters))
@@ -112,11 +118,28 @@ func (r *Run) awaitRealMinions(ctx context.Context, up *atomic.Int64) error {
 		r.env.Recorder.Record(history.Record{Kind: history.MinionUp, Master: master, Minion: minion})
 		up.Add(1)
 	})
-	defer stop()
+	began := time.Now()
 	for len(roll.absent()) > 0 {
 		if err := wait.For(ctx, pollEvery); err != nil {
+			stop()
 			return fmt.Errorf("real minions such as %s have not answered a ping; see their logs: %w", roll.absent()[0], err)
 		}
 	}
+	stop()
+	if time.Since(began) > slowStart {
+		r.awaitLeftoverPings(ctx)
+	}
 	return nil
+}
+
+// awaitLeftoverPings keeps the load from queueing behind the pings that piled up while a minion was starting.
+func (r *Run) awaitLeftoverPings(ctx context.Context) {
+	var answered atomic.Bool
+	r.env.Listener.OnPing(func(int, string) { answered.Store(true) })
+	defer r.env.Listener.OnPing(nil)
+	for range maxLeftoverWaits {
+		if wait.For(ctx, 2*realMinionPing) != nil || !answered.Swap(false) {
+			return
+		}
+	}
 }
