@@ -1,0 +1,146 @@
+package trunk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+
+	"brine/internal/link"
+)
+
+// Gateway lets a server take connections from trunks as well as from the network. It has Close.
+type Gateway struct {
+	*link.Server
+	listeners sync.Map // By address.
+}
+
+// OpenGateway takes trunks on a Unix socket, in place of one that an earlier process left there.
+func OpenGateway(path string, log *slog.Logger) (*Gateway, error) {
+	if left, err := os.Lstat(path); err == nil && left.Mode()&os.ModeSocket != 0 {
+		_ = os.Remove(path) // Listening reports a failure.
+	}
+	socket, err := net.Listen("unix", path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
+	g := &Gateway{}
+	g.Server = link.Serve(socket, link.Logger(log), func(_ context.Context, conn net.Conn) { <-New(conn, g.answer).Ended() })
+	return g, nil
+}
+
+// Listen is a link.Listen whose listeners also get what trunks dial to their address.
+func (g *Gateway) Listen(network, address string) (net.Listener, error) {
+	bound, err := net.Listen(network, address)
+	if err != nil {
+		return nil, err
+	}
+	l := &listener{Listener: bound, arrivals: make(chan func() (net.Conn, error))}
+	l.open, l.stop = context.WithCancel(context.Background())
+	g.listeners.Store(bound.Addr().String(), l)
+	go l.acceptFromNetwork()
+	return l, nil
+}
+
+func (g *Gateway) answer(address string, accept func() net.Conn) error {
+	l, listening := g.listeners.Load(address)
+	if !listening || !l.(*listener).hand(func() (net.Conn, error) { return accept(), nil }) {
+		return syscall.ECONNREFUSED
+	}
+	return nil
+}
+
+type listener struct {
+	net.Listener
+	arrivals chan func() (net.Conn, error)
+	open     context.Context
+	stop     context.CancelFunc
+}
+
+// hand waits for Accept, and reports whether that came before Close.
+func (l *listener) hand(arrival func() (net.Conn, error)) bool {
+	select {
+	case l.arrivals <- arrival:
+		return true
+	case <-l.open.Done():
+		return false
+	}
+}
+
+func (l *listener) acceptFromNetwork() {
+	for {
+		conn, err := l.Listener.Accept()
+		if l.hand(func() (net.Conn, error) { return conn, err }) {
+			continue
+		}
+		if err == nil {
+			_ = conn.Close()
+		}
+		return
+	}
+}
+
+func (l *listener) Accept() (net.Conn, error) {
+	select {
+	case arrival := <-l.arrivals:
+		return arrival()
+	case <-l.open.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *listener) Close() error {
+	l.stop()
+	return l.Listener.Close()
+}
+
+// Client dials through the gateway at Path, and makes a new trunk whenever the last has ended.
+type Client struct {
+	Path string
+
+	mu    sync.Mutex
+	trunk *Trunk
+}
+
+// Dial is a link.Dial.
+func (c *Client) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	current, err := c.current(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("dial %s: %w", address, err)
+	}
+	return current.Dial(ctx, network, address)
+}
+
+func (c *Client) current(ctx context.Context) (*Trunk, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.trunk != nil {
+		select {
+		case <-c.trunk.Ended():
+		default:
+			return c.trunk, nil
+		}
+	}
+	socket, err := new(net.Dialer).DialContext(ctx, "unix", c.Path)
+	if err != nil {
+		return nil, err
+	}
+	c.trunk = New(socket, nil)
+	return c.trunk, nil
+}
+
+// Close resets the connections that are open.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.trunk != nil {
+		c.trunk.Close()
+	}
+}

@@ -1,0 +1,22 @@
+package wiring
+
+import (
+	"context"
+	"math/rand/v2"
+	"net"
+
+	"brine/internal/link"
+)
+
+// fromSources dials from one of that many loopback addresses, or with 0 as the system chooses.
+func fromSources(count int) link.Dial {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		var dialer net.Dialer
+		if count > 0 {
+			// A minion dials its ports in a fixed order, so taking turns could give each port one source.
+			dialer.LocalAddr = &net.TCPAddr{IP: net.IPv4(127, 255, 0, byte(1+rand.IntN(count)))}
+			dialer.Control = deferPortChoice
+		}
+		return dialer.DialContext(ctx, network, address)
+	}
+}

@@ -1,0 +1,27 @@
+package wiring
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const hasLoopbackSources = true
+
+// localPorts is how many connections one address can have to one destination.
+func localPorts() int {
+	low, high := 32768, 60999
+	if text, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range"); err == nil {
+		_, _ = fmt.Sscan(string(text), &low, &high)
+	}
+	return high - low + 1
+}
+
+// deferPortChoice lets a bound socket share its port with connections to other destinations.
+func deferPortChoice(_, _ string, socket syscall.RawConn) (err error) {
+	controlErr := socket.Control(func(fd uintptr) { err = unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_BIND_ADDRESS_NO_PORT, 1) })
+	return cmp.Or(controlErr, err)
+}
