@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"brine/internal/transport"
 	"brine/scenarios"
 	"brine/sim/internal/swarm"
+	"brine/sim/internal/wiring"
 )
 
 // SwarmOptions describe a fleet that runs by itself, against masters that brine did not start.
@@ -37,15 +39,22 @@ type SwarmOptions struct {
 // RunSwarm runs simulated minions until ctx ends.
 func RunSwarm(ctx context.Context, options SwarmOptions) error {
 	options.Group.Name = "swarm"
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	wires := wiring.New(wiring.Config{Notices: options.Progress, OnLoss: abort})
+	defer wires.Close()
 	fleet, err := swarm.New(swarm.Config{
 		Groups:    []swarm.Group{{Group: options.Group, Masters: options.Masters, IDPrefix: options.IDPrefix}},
 		Transport: options.Transport, Release: options.Release, AnswerAll: options.AnswerAll, Starting: options.Starting,
-		Quirks: options.Quirks, StrictOptions: true, Seed: time.Now().UnixNano(), Logger: options.Logger,
+		Quirks: options.Quirks, StrictOptions: true, Seed: time.Now().UnixNano(), Logger: options.Logger, Dial: wires.Dial,
 	})
 	if err != nil {
 		return err
 	}
 	defer fleet.Close()
+	if err := wires.Provide(fleet.Need()); err != nil {
+		return err
+	}
 	began := time.Now()
 	if err := startShowingProgress(ctx, fleet, options.Progress); err != nil {
 		return err
@@ -54,6 +63,9 @@ func RunSwarm(ctx context.Context, options SwarmOptions) error {
 		return err
 	}
 	<-ctx.Done()
+	if cause := context.Cause(ctx); errors.Is(cause, wiring.ErrRelayLost) {
+		return cause
+	}
 	return nil
 }
 

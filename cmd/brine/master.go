@@ -11,11 +11,12 @@ import (
 	"brine/internal/exit"
 	"brine/internal/saltconf"
 	"brine/internal/saltlog"
+	"brine/internal/trunk"
 	"brine/master"
 )
 
 func newMasterCommand() *cobra.Command {
-	var dir, level string
+	var dir, level, memorySocket string
 	var quirks []string
 	command := &cobra.Command{
 		Use:   "master",
@@ -37,7 +38,16 @@ func newMasterCommand() *cobra.Command {
 			defer func() { _ = closeLog() }()
 			// A daemon outlives whoever reads its stderr.
 			signal.Ignore(syscall.SIGPIPE)
-			running, err := master.Start(master.Options{Config: config, Quirks: quirks, Log: log})
+			options := master.Options{Config: config, Quirks: quirks, Log: log}
+			if memorySocket != "" {
+				gateway, err := trunk.OpenGateway(memorySocket, log)
+				if err != nil {
+					return err
+				}
+				defer gateway.Close()
+				options.Listen = gateway.Listen
+			}
+			running, err := master.Start(options)
 			if err != nil {
 				return err
 			}
@@ -50,5 +60,8 @@ func newMasterCommand() *cobra.Command {
 	flags.StringVarP(&dir, "config-dir", "c", cmp.Or(os.Getenv("SALT_CONFIG_DIR"), "/etc/salt"), "folder of the master file")
 	flags.StringVarP(&level, "log-level", "l", "", "least level to print, in place of log_level")
 	flags.StringArrayVar(&quirks, "quirk", nil, "use the mechanism of a known bug; may be repeated (see brine list)")
+	// Only a run, which starts this same binary, has a use for it.
+	flags.StringVar(&memorySocket, "memory-socket", "", "also take simulated minions' connections through this Unix socket")
+	_ = flags.MarkHidden("memory-socket")
 	return command
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 
@@ -23,6 +24,9 @@ type Gateway struct {
 func OpenGateway(path string, log *slog.Logger) (*Gateway, error) {
 	if left, err := os.Lstat(path); err == nil && left.Mode()&os.ModeSocket != 0 {
 		_ = os.Remove(path) // Listening reports a failure.
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return nil, err
 	}
 	socket, err := net.Listen("unix", path)
 	if err != nil {

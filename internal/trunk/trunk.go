@@ -22,7 +22,7 @@ import (
 
 // A frame is a kind, a connection's number and an amount. Only open and data have a body, of that many bytes.
 const (
-	frameOpen     = iota // The body is the address.
+	frameOpen = iota // The body is the address.
 	frameAccepted
 	frameData
 	frameCredit // The reader has taken that many bytes.

@@ -10,20 +10,32 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"brine/internal/link"
 	"brine/internal/wait"
 	"brine/sim/history"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
+	"brine/sim/internal/wiring"
 )
 
 var errFleetStuck = errors.New("no more minions came up")
 
-func (r *Run) newSwarm(ctx context.Context) (*swarm.Swarm, error) {
+func (r *Run) newWiring(abort context.CancelCauseFunc) *wiring.Wiring {
+	config := wiring.Config{Gateways: map[string]string{}, InMemory: r.Target.InMemory(), Notices: r.Notices, OnRelay: r.env.Running.Follow, OnLoss: abort}
+	for _, master := range r.env.Running.Masters {
+		if master.MemorySocket != "" {
+			config.Gateways[master.Address.Host] = master.MemorySocket
+		}
+	}
+	return wiring.New(config)
+}
+
+func (r *Run) newSwarm(ctx context.Context, dial link.Dial) (*swarm.Swarm, error) {
 	masters := r.env.Running.Masters
 	config := swarm.Config{
 		Transport: masters[0].Transport, Release: r.Target.MinionRelease(), Quirks: r.MinionQuirks,
 		Resilient: r.Target.Info.Kind == target.KindBuiltin && r.Target.MinionSalt == nil,
-		OwnMaster: r.Target.Can.Manage, AnswerAll: r.AnswerAll, Run: r.id, Seed: r.Seed, Recorder: r.env.Recorder,
+		OwnMaster: r.Target.Can.Manage, AnswerAll: r.AnswerAll, Run: r.id, Seed: r.Seed, Recorder: r.env.Recorder, Dial: dial,
 	}
 	planned := 0
 	for _, group := range r.scenario.Minions {

@@ -92,7 +92,7 @@ func (r *Run) Execute(ctx context.Context, recorder *history.Recorder) error {
 	working, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	stopTending := r.tend(abort)
-	err := r.execute(working)
+	err := r.execute(working, abort)
 	end := history.Record{Kind: history.Ended, Outcome: history.OK}
 	switch {
 	case ctx.Err() != nil:
@@ -109,7 +109,7 @@ func (r *Run) Execute(ctx context.Context, recorder *history.Recorder) error {
 	return cmp.Or(err, recorder.Flush())
 }
 
-func (r *Run) execute(ctx context.Context) (err error) {
+func (r *Run) execute(ctx context.Context, abort context.CancelCauseFunc) (err error) {
 	r.begin(history.PhaseStart)
 	defer r.faults.Close()
 	for _, f := range r.scenario.Faults {
@@ -120,11 +120,16 @@ func (r *Run) execute(ctx context.Context) (err error) {
 	if r.env.Running, err = r.Target.Start(ctx, r.start); err != nil {
 		return err
 	}
+	wires := r.newWiring(abort)
+	defer wires.Close()
 	defer func() { err = errors.Join(err, r.env.Running.Stop()) }()
-	if r.env.Swarm, err = r.newSwarm(ctx); err != nil {
+	if r.env.Swarm, err = r.newSwarm(ctx, wires.Dial); err != nil {
 		return err
 	}
 	defer r.env.Swarm.Close()
+	if err := wires.Provide(r.env.Swarm.Need()); err != nil {
+		return err
+	}
 	r.faults.Meet(r.env.Swarm)
 	buses := make([]listen.Open, len(r.env.Running.Masters))
 	for i, master := range r.env.Running.Masters {

@@ -2,12 +2,10 @@ package swarm
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"brine/internal/channel"
@@ -18,6 +16,7 @@ import (
 	"brine/internal/wait"
 	"brine/minion"
 	"brine/scenarios"
+	"brine/sim/internal/wiring"
 )
 
 type group struct {
@@ -132,16 +131,14 @@ func (g *group) descriptors() int {
 	return g.Count * each
 }
 
-func checkDescriptors(minions, held int) error {
-	// For sign-ins, jobs' own connections, and the rest of brine.
-	const spare = 256
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return fmt.Errorf("reading the limit on open files: %w", err)
+// Need is what the fleet will hold once it has started.
+func (s *Swarm) Need() wiring.Need {
+	need := wiring.Need{Minions: s.planned}
+	for _, g := range s.groups {
+		need.Descriptors, need.Proxied = need.Descriptors+g.descriptors(), need.Proxied || g.Proxied
+		for _, master := range g.Masters {
+			need.Hosts = append(need.Hosts, master.Host)
+		}
 	}
-	if needed := uint64(held + spare); limit.Cur < needed {
-		return fmt.Errorf("%d simulated minions need %d open files, and the limit is %d: raise it (ulimit -n %d) or run fewer",
-			minions, needed, limit.Cur, needed)
-	}
-	return nil
+	return need
 }

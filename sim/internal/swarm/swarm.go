@@ -95,23 +95,19 @@ type Swarm struct {
 	members    map[string]*Member
 }
 
-// New checks the configuration and the descriptor limit, and starts nothing.
+// New checks the configuration, and starts nothing.
 // A mistake in the configuration carries exit.BadInput.
 func New(config Config) (*Swarm, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	s := &Swarm{config: config, keys: newKeyring(config.OwnMaster), members: map[string]*Member{}}
 	s.starting = make(chan struct{}, cmp.Or(max(config.Starting, 0), defaultStarting))
 	shared := &channel.Shared{}
-	descriptors := 0
 	for _, described := range config.Groups {
 		g, err := newGroup(s, described, shared)
 		if err != nil {
 			return nil, err
 		}
-		s.groups, s.planned, descriptors = append(s.groups, g), s.planned+g.Count, descriptors+g.descriptors()
-	}
-	if err := checkDescriptors(s.planned, descriptors); err != nil {
-		return nil, err
+		s.groups, s.planned = append(s.groups, g), s.planned+g.Count
 	}
 	for _, g := range s.groups {
 		for range g.Count {

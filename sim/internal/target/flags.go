@@ -19,6 +19,7 @@ type Flags struct {
 	MasterConfig                         string
 	Master, API, Transport               string
 	RetPort                              int
+	InMemory                             bool
 
 	// MasterQuirks and MinionQuirks go to built-in daemons. AddTo has no flag for them.
 	MasterQuirks, MinionQuirks []string
@@ -54,6 +55,7 @@ func (f *Flags) AddTo(set *pflag.FlagSet) {
 		set.StringVar(flag.value, flag.name, "", flag.usage)
 	}
 	set.IntVar(&f.RetPort, "ret-port", 0, "the request `port` of the --master (default 4506)")
+	set.BoolVar(&f.InMemory, "in-memory", false, "connect simulated minions to the built-in master in memory (default: only if there are too many for TCP)")
 }
 
 // Args returns the command-line words that give these flags again, without the quirks.
@@ -66,6 +68,9 @@ func (f Flags) Args() []string {
 	}
 	if f.RetPort != 0 {
 		args = append(args, "--ret-port", strconv.Itoa(f.RetPort))
+	}
+	if f.InMemory {
+		args = append(args, "--in-memory")
 	}
 	return args
 }
@@ -96,6 +101,7 @@ func (f Flags) validateCombination() error {
 		{f.Master != "" && f.API == "", "--master needs --api URL, through which jobs, events and keys go; for a master on this host use --master-config"},
 		{f.API != "" && !f.attached(), "--api needs --master or --master-config; for a master that brine starts, set master.api in the scenario"},
 		{f.Master == "" && (f.RetPort != 0 || f.Transport != ""), "--ret-port and --transport describe a --master; any other takes them from its configuration (--set master.config.transport=tcp)"},
+		{f.InMemory && (realMaster || f.attached()), "--in-memory is for the built-in master, which this run does not use"},
 		{len(f.MasterQuirks) > 0 && (realMaster || f.attached()), "quirk " + strings.Join(f.MasterQuirks, ", ") + " is for the built-in master, which this run does not use"},
 	} {
 		if rule.broken {

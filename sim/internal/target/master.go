@@ -31,6 +31,8 @@ type Master struct {
 	Daemon, APIDaemon *Daemon
 	// ControlSocket is for control.Client, by which faults reach into the built-in master, or "".
 	ControlSocket string
+	// MemorySocket is where the built-in master takes connections in memory, or "".
+	MemorySocket string
 
 	target *Target
 	// cliConfig is the -c of commands, which may lead through a proxy.

@@ -166,6 +166,8 @@ func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.Private
 	if salt == nil {
 		m.ControlSocket = filepath.Join(root.SockDir(), "brine_control.ipc")
 		options.Set(control.Option, m.ControlSocket)
+		m.MemorySocket = filepath.Join(root.SockDir(), "brine_memory.ipc")
+		m.Daemon.argv = append(m.Daemon.argv, "--memory-socket", m.MemorySocket)
 	}
 	if hasAPI(r.setup.Scenario) {
 		if err := r.prepareAPI(m, options); err != nil {

@@ -34,6 +34,9 @@ type Running struct {
 	// keys is set for a master that was running already.
 	keys keyKeeper
 
+	// helpers are the generator's other processes, as *proc.Tree by name.
+	helpers sync.Map
+
 	stopWatching context.CancelFunc
 	watchers     sync.WaitGroup
 	cleanUps     []func()

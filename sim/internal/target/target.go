@@ -199,6 +199,9 @@ func (t *Target) Workers(scenario *scenarios.Scenario) int {
 	return workerCount(t.chosenOptions(scenario), t.MasterSalt)
 }
 
+// InMemory reports whether simulated minions must connect in memory, however few they are.
+func (t *Target) InMemory() bool { return t.flags.InMemory }
+
 // MinionRelease is the version of Salt that simulated minions should play, or "" if the flags name none.
 func (t *Target) MinionRelease() string {
 	if install := cmp.Or(t.MinionSalt, t.MasterSalt); install != nil {

@@ -43,12 +43,19 @@ func (r *Running) Sample() {
 	r.sampleOthers()
 }
 
-// sampleOthers samples the processes that brine did not start.
+// Follow has a process that does part of brine's work sampled as the generator's.
+func (r *Running) Follow(name string, tree *proc.Tree) { r.helpers.Store(name, tree) }
+
+// sampleOthers samples the processes that are not daemons of this run.
 func (r *Running) sampleOthers() {
 	recorder := r.setup.Recorder
 	if self, err := proc.Self(); err == nil {
 		self.Title = generatorName
 		recordSamples(recorder, history.Record{Name: generatorName}, history.RoleGenerator, []proc.Process{self}, 0)
+	}
+	for name, tree := range r.helpers.Range {
+		processes, _ := tree.(*proc.Tree).Measure()
+		recordSamples(recorder, history.Record{Name: name.(string)}, history.RoleGenerator, processes, 0)
 	}
 	if config := r.target.running; config != nil {
 		if pid := runningPID(config); pid != 0 {

@@ -21,6 +21,9 @@ import (
 // relayArgument, with a number of source addresses, makes this executable a relay for the trunk on its stdout.
 const relayArgument = "--be-a-relay"
 
+// ErrRelayLost is what Config.OnLoss gets.
+var ErrRelayLost = errors.New("a child process that held minions' sockets has ended")
+
 // The switch is made here, and not in main, so that any binary with a fleet can also be its relay.
 func init() {
 	if len(os.Args) != 3 || os.Args[1] != relayArgument {
@@ -86,7 +89,7 @@ func (w *Wiring) startRelay(name string, sources int) (*trunk.Trunk, error) {
 	var closing atomic.Bool
 	go func() {
 		if ended := tree.Exit(); !closing.Load() {
-			w.config.OnLoss(fmt.Errorf("%s, which held minions' sockets, ended with %w", name, ended))
+			w.config.OnLoss(fmt.Errorf("%w: %s, with %w", ErrRelayLost, name, ended))
 		}
 	}()
 	w.closers = append(w.closers, func() {
