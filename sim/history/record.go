@@ -194,6 +194,9 @@ const (
 	RoleGenerator Role = "generator"
 )
 
+// NotCounted stands for a figure that a sample went without.
+const NotCounted = -1
+
 // Usage is what one process uses at one moment.
 type Usage struct {
 	Role  Role   `json:"role"`
@@ -208,6 +211,6 @@ type Usage struct {
 	Memory      int64         `json:"memory"`
 	Descriptors int           `json:"descriptors"`
 	// CacheFiles counts the files in the daemon's cache, outside the job cache,
-	// which grows by design. Only the daemon's first process has it.
+	// which grows by design. Only the daemon's first process has it. It may be NotCounted.
 	CacheFiles int `json:"cache_files,omitempty"`
 }

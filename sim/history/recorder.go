@@ -19,7 +19,7 @@ type Recorder struct {
 
 	mu       sync.Mutex
 	out      *bufio.Writer
-	encoder  *json.Encoder
+	line     []byte
 	watchers []func(Record)
 	err      error
 }
@@ -27,9 +27,8 @@ type Recorder struct {
 // NewRecorder writes the header to out and starts the run's clock.
 func NewRecorder(out io.Writer, header Header) (*Recorder, error) {
 	r := &Recorder{began: time.Now(), out: bufio.NewWriterSize(out, 64<<10)}
-	r.encoder = json.NewEncoder(r.out)
 	header.Format, header.Started = Format, r.began.UTC()
-	r.err = r.encoder.Encode(header)
+	r.err = json.NewEncoder(r.out).Encode(header)
 	return r, r.Flush()
 }
 
@@ -56,7 +55,8 @@ func (r *Recorder) Record(record Record) {
 		record.At = r.Now()
 	}
 	if r.err == nil {
-		r.err = r.encoder.Encode(&record)
+		r.line = record.appendLine(r.line[:0])
+		_, r.err = r.out.Write(r.line)
 	}
 	for _, watch := range r.watchers {
 		watch(record)

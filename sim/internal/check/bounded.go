@@ -74,7 +74,7 @@ func (b bounded) judge(found *finding, daemon string, samplings []sampling, load
 func median(samplings []sampling, window span, series int) (int64, bool) {
 	var figures []int64
 	for _, s := range samplings {
-		if window.from <= s.at && s.at <= window.to {
+		if window.from <= s.at && s.at <= window.to && s.figures[series] != history.NotCounted {
 			figures = append(figures, s.figures[series])
 		}
 	}

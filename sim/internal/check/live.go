@@ -17,9 +17,11 @@ type Live struct {
 	layout history.Layout
 	checks []scenarios.Check
 
-	mu      sync.Mutex
-	panel   *Panel
-	taken   int
+	mu    sync.Mutex
+	panel *Panel
+	taken int
+	// latest spares each record a copy on the heap.
+	latest  history.Record
 	carried map[string]int64
 }
 
@@ -35,7 +37,8 @@ func (l *Live) Observe(record history.Record) {
 	if l.taken++; l.taken%liveRecords == 0 {
 		l.carried, l.panel = l.count(), NewPanel(l.layout, l.checks)
 	}
-	l.panel.Observe(&record)
+	l.latest = record
+	l.panel.Observe(&l.latest)
 }
 
 // Violations returns the counts so far, by check.

@@ -43,10 +43,11 @@ type Daemon struct {
 	// PipeStderr, set by a Prepare hook, makes BreakStderr possible.
 	PipeStderr bool
 
-	argv     []string
-	log      string
-	recorder *history.Recorder
-	patience time.Duration
+	argv       []string
+	log        string
+	recorder   *history.Recorder
+	patience   time.Duration
+	cacheFiles cacheCount
 	// ready reports whether a started daemon serves yet. A minion has none.
 	ready func(context.Context) error
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"brine/internal/proc"
@@ -73,7 +74,7 @@ func (d *Daemon) sample() {
 	}
 	cacheFiles := 0
 	if d.Role != history.RoleAPI {
-		cacheFiles = countCacheFiles(d.Root.CacheDir())
+		cacheFiles = d.cacheFiles.count(d.Root.CacheDir())
 	}
 	processes, _ := tree.Measure()
 	recordSamples(d.recorder, history.Record{Name: d.Name, Master: d.Master, Minion: d.Minion}, d.Role, processes, cacheFiles)
@@ -92,6 +93,27 @@ func recordSamples(recorder *history.Recorder, record history.Record, role histo
 		recorder.Record(record)
 		cacheFiles = 0
 	}
+}
+
+// cacheCount counts the files in a cache. Unless a check needs every count, that of
+// a large fleet is walked less often, so that sampling keeps to a small part of a core.
+type cacheCount struct {
+	always bool
+
+	mu    sync.Mutex
+	files int
+	at    time.Time
+}
+
+func (c *cacheCount) count(dir string) int {
+	const filesPerSecond = 500
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.always && c.files > filesPerSecond && time.Since(c.at).Seconds()*filesPerSecond < float64(c.files) {
+		return history.NotCounted
+	}
+	c.files, c.at = countCacheFiles(dir), time.Now()
+	return c.files
 }
 
 // countCacheFiles leaves out the job cache, which grows by design.
