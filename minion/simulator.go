@@ -140,7 +140,7 @@ type Simulated struct {
 	life     atomic.Pointer[core.Minion]
 }
 
-// New makes a minion, and does not start it. Observe must not block.
+// New makes a minion, and does not start it. Grains must have the same names for each. Observe must not block.
 func (s *Simulator) New(id string, key *crypt.PrivateKey, grains *value.Map, observe func(Event)) *Simulated {
 	sum := sha256.Sum256([]byte(id))
 	config := s.template
@@ -148,7 +148,9 @@ func (s *Simulator) New(id string, key *crypt.PrivateKey, grains *value.Map, obs
 	executor := simulated.New(s.model, config.Random)
 	config.Identity = &channel.Identity{ID: id, Key: key, Trust: &channel.Trust{}}
 	config.Executor, config.Observe, config.Logger = executor, observe, config.Logger.With("minion", id)
-	config.Grains = func(played *release.Release) *value.Map { return s.machine.Grains(id, played, s.grains).Update(grains) }
+	config.Grains = func(played *release.Release) *value.Map {
+		return s.machine.Grains(id, played, s.grains.Copy().Update(grains))
+	}
 	return &Simulated{config: config, executor: executor}
 }
 

@@ -3,6 +3,7 @@ package pack
 import (
 	"bytes"
 	"fmt"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -26,15 +27,25 @@ type writer struct {
 	useBin bool
 }
 
+// scratch has buffers that are already grown, so that a small message allocates once.
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+const maxScratch = 16 << 10
+
 func encode(v any, useBin bool) ([]byte, error) {
-	out := bytes.NewBuffer(make([]byte, 0, 256))
+	out := scratch.Get().(*bytes.Buffer)
+	out.Reset()
 	encoder := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(encoder)
 	encoder.Reset(out)
 	if err := (writer{encoder, useBin}).write(v, 0); err != nil {
 		return nil, err
 	}
-	return out.Bytes(), nil
+	if out.Cap() > maxScratch {
+		return out.Bytes(), nil
+	}
+	defer scratch.Put(out)
+	return bytes.Clone(out.Bytes()), nil
 }
 
 func (w writer) write(v any, depth int) error {

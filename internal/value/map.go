@@ -26,6 +26,8 @@ const indexAbove = 16
 type Map struct {
 	entries []entry
 	index   map[any]int
+	// borrowed is set while index is that of the map that this is a Variant of.
+	borrowed bool
 }
 
 type entry struct{ key, value any }
@@ -84,9 +86,9 @@ func (m *Map) Set(key, v any) *Map {
 	}
 	m.entries = append(m.entries, entry{key, v})
 	switch {
-	case m.index != nil:
+	case m.index != nil && !m.borrowed:
 		m.index[indexKey(key)] = len(m.entries) - 1
-	case len(m.entries) > indexAbove:
+	case m.borrowed || len(m.entries) > indexAbove:
 		m.reindex()
 	}
 	return m
@@ -115,6 +117,12 @@ func (m *Map) Update(other *Map) *Map {
 // Copy returns a new map that shares m's values.
 func (m *Map) Copy() *Map {
 	return NewMapSized(m.Len()).Update(m)
+}
+
+// Variant is Copy for a map that will never change again. It takes half the
+// memory for as long as it keeps the same keys.
+func (m *Map) Variant() *Map {
+	return &Map{entries: slices.Clone(m.entries), index: m.index, borrowed: m.index != nil}
 }
 
 // All yields the entries in order.
@@ -205,7 +213,7 @@ func (m *Map) find(key any) int {
 }
 
 func (m *Map) reindex() {
-	m.index = make(map[any]int, len(m.entries))
+	m.index, m.borrowed = make(map[any]int, len(m.entries)), false
 	for i, e := range m.entries {
 		m.index[indexKey(e.key)] = i
 	}

@@ -71,3 +71,18 @@ func TestJSONRoundTrip(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariantLeavesItsModelAlone(t *testing.T) {
+	model := NewMap()
+	for i := range 2 * indexAbove {
+		model.Set(i, i)
+	}
+	grown, shrunk := model.Variant().Set(0, "changed").Set("new", true), model.Variant()
+	shrunk.Delete(0)
+	if model.Has("new") || model.Get(0) != int64(0) || model.Get(1) != int64(1) {
+		t.Errorf("the model became %s", Repr(model))
+	}
+	if grown.Get(0) != "changed" || !grown.Bool("new") || shrunk.Has(0) || shrunk.Get(1) != int64(1) {
+		t.Errorf("the variants are %s and %s", Repr(grown), Repr(shrunk))
+	}
+}

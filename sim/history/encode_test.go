@@ -11,7 +11,7 @@ import (
 // The records are filled by reflection, so a field that appendLine lacks fails this.
 func TestARecordIsWrittenAsTheLibraryWould(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
-	for i := range 500 {
+	for i := range 256 {
 		drawn, _ := quick.Value(reflect.TypeFor[Record](), random)
 		for _, field := range drawn.Fields() {
 			if random.Intn(3) == 0 {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"brine/internal/value"
 	"brine/minion/internal/release"
@@ -14,13 +15,17 @@ import (
 // Machine is the invented Debian server that every simulated minion claims to
 // be. A master handles all of the grains for each pillar, so there are about as
 // many, and as large, as a real minion has.
-type Machine struct{ common *value.Map }
+type Machine struct {
+	common *value.Map
+	// first is the first minion's grains. The others have the same names, and share their index.
+	first atomic.Pointer[value.Map]
+}
 
 // NewMachine builds the grains that all minions share.
 func NewMachine() *Machine {
 	words := func(text string) any { return value.From(strings.Fields(text)) }
 	const path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	return &Machine{value.NewMap(
+	return &Machine{common: value.NewMap(
 		"simulated", true, "cwd", "/", "domain", "example.test", "shell", "/bin/sh", "ps", "ps -efHww", "path", path,
 		"systempath", value.From(strings.Split(path, ":")), "init", "systemd", "virtual", "kvm", "transactional", false, "efi", false,
 		"kernel", "Linux", "kernelrelease", "6.1.0-18-amd64", "kernelversion", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.76-1",
@@ -46,7 +51,7 @@ pdpe1gb rdtscp lm constant_tsc rep_good nopl xtopology nonstop_tsc cpuid tsc_kno
 x2apic movbe popcnt aes xsave avx f16c rdrand hypervisor lahf_lm abm 3dnowprefetch ssbd ibrs ibpb stibp fsgsbase tsc_adjust bmi1 avx2
 smep bmi2 erms invpcid avx512f avx512dq rdseed adx smap clflushopt clwb avx512cd avx512bw avx512vl xsaveopt xsavec xgetbv1 xsaves arat`
 
-// Grains returns one minion's grains, with own on top. Names and addresses follow from the id.
+// Grains returns one minion's grains, with own on top, whose names must be the same for every minion. Names and addresses follow from the id.
 func (m *Machine) Grains(id string, played *release.Release, own *value.Map) *value.Map {
 	sum := sha256.Sum256([]byte(id))
 	host, _, _ := strings.Cut(id, ".")
@@ -62,5 +67,8 @@ func (m *Machine) Grains(id string, played *release.Release, own *value.Map) *va
 		"ipv4", []any{"127.0.0.1", address}, "fqdn_ip4", external, "ip4_interfaces", interfaces, "ip_interfaces", interfaces,
 		"machine_id", hex.EncodeToString(sum[16:]), "server_id", int64(binary.BigEndian.Uint32(sum[4:])>>1),
 		"saltversion", played.Version, "saltversioninfo", version)
-	return value.NewMapSized(m.common.Len() + added.Len() + own.Len()).Update(m.common).Update(added).Update(own)
+	if m.first.Load() == nil {
+		m.first.CompareAndSwap(nil, m.common.Copy().Update(added).Update(own))
+	}
+	return m.first.Load().Variant().Update(added).Update(own)
 }
