@@ -57,6 +57,9 @@ type Outbox struct {
 	err      error
 }
 
+// quickWriter is a connection in memory, for which a goroutine would cost far more than the write.
+type quickWriter interface{ TryWrite([]byte) bool }
+
 // NewOutbox takes over the writing side of conn.
 func NewOutbox(conn net.Conn, limits Limits) *Outbox {
 	o := &Outbox{conn: conn, limits: limits.WithDefaults()}
@@ -78,6 +81,9 @@ func (o *Outbox) Send(messages ...[]byte) error {
 	}
 	if o.err != nil {
 		return o.err
+	}
+	if quick, ok := o.conn.(quickWriter); ok && !o.writing && len(messages) == 1 && quick.TryWrite(messages[0]) {
+		return nil
 	}
 	o.queue = append(o.queue, messages...)
 	o.messages += len(messages)

@@ -133,6 +133,17 @@ func (s *stream) Write(p []byte) (written int, err error) {
 	return written, nil
 }
 
+// TryWrite writes all of p if that takes no waiting, and otherwise nothing. See link.Outbox.
+func (s *stream) TryWrite(p []byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err != nil || len(p) > s.credit || !s.trunk.trySend(s.id, p) {
+		return false
+	}
+	s.credit -= len(p)
+	return true
+}
+
 func (s *stream) reserve(wanted int) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

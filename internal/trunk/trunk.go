@@ -8,12 +8,14 @@ package trunk
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -25,6 +27,7 @@ const (
 	frameOpen = iota // The body is the address.
 	frameAccepted
 	frameData
+	frameRepeat // The data is that of the last long frame, as it is all through a broadcast.
 	frameCredit // The reader has taken that many bytes.
 	frameClose  // The amount is an errno, or 0 for an orderly end.
 
@@ -35,20 +38,25 @@ const (
 	// window is how much one connection may have unread, as a socket's buffers bound it.
 	window = 128 << 10
 	// maxPending is where writers wait for a trunk that is not being read.
-	maxPending = 1 << 20
+	maxPending = 4 << 20
+	// longFrame is the least data that is worth comparing with the last.
+	longFrame = 128
 )
 
 // Trunk is one end. It is safe for concurrent use.
 type Trunk struct {
 	socket net.Conn
 	ended  chan struct{}
+	// lastReceived is the reader's. Connections share it, and never change it.
+	lastReceived []byte
 
-	mu      sync.Mutex
-	streams map[uint64]*stream // nil once the trunk has ended
-	lastID  uint64
-	pending []byte
-	filled  sync.Cond
-	emptied sync.Cond
+	mu       sync.Mutex
+	streams  map[uint64]*stream // nil once the trunk has ended
+	lastID   uint64
+	pending  []byte
+	lastSent []byte
+	filled   sync.Cond
+	emptied  sync.Cond
 }
 
 // Answer is called on a goroutine of its own for each connection that the other
@@ -128,8 +136,31 @@ func (t *Trunk) send(kind byte, id uint64, amount int, body []byte) {
 	for kind == frameData && len(t.pending) >= maxPending {
 		t.emptied.Wait()
 	}
+	t.queue(kind, id, amount, body)
+}
+
+// trySend sends data unless it would have to wait.
+func (t *Trunk) trySend(id uint64, data []byte) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	room := len(t.pending) < maxPending
+	if room {
+		t.queue(frameData, id, len(data), data)
+	}
+	return room
+}
+
+// queue needs t.mu.
+func (t *Trunk) queue(kind byte, id uint64, amount int, body []byte) {
 	if t.streams == nil {
 		return
+	}
+	if kind == frameData && amount >= longFrame {
+		if bytes.Equal(body, t.lastSent) {
+			kind, body = frameRepeat, nil
+		} else {
+			t.lastSent = append(t.lastSent[:0], body...)
+		}
 	}
 	if kind == frameClose {
 		delete(t.streams, id)
@@ -159,19 +190,9 @@ var errProtocol = errors.New("the peer is not a trunk")
 
 // receive deals with one frame. It never waits for a connection, so none can hold up the others.
 func (t *Trunk) receive(in *bufio.Reader, answer Answer) error {
-	header, err := in.Peek(headerSize)
+	kind, id, amount, body, err := t.readFrame(in)
 	if err != nil {
 		return err
-	}
-	kind, id, amount := header[0], binary.BigEndian.Uint64(header[1:]), int(binary.BigEndian.Uint32(header[9:]))
-	if _, _ = in.Discard(headerSize); amount > window || kind > frameClose {
-		return errProtocol
-	}
-	var body []byte
-	if kind == frameOpen || kind == frameData {
-		if body, err = link.AppendRead(nil, in, amount); err != nil {
-			return err
-		}
 	}
 	t.mu.Lock()
 	s := t.streams[id]
@@ -196,4 +217,24 @@ func (t *Trunk) receive(in *bufio.Reader, answer Answer) error {
 		return s.take(kind, amount, body)
 	}
 	return nil
+}
+
+func (t *Trunk) readFrame(in *bufio.Reader) (kind byte, id uint64, amount int, body []byte, err error) {
+	header, err := in.Peek(headerSize)
+	if err != nil {
+		return 0, 0, 0, nil, err
+	}
+	kind, id, amount = header[0], binary.BigEndian.Uint64(header[1:]), int(binary.BigEndian.Uint32(header[9:]))
+	switch _, _ = in.Discard(headerSize); {
+	case amount > window || kind > frameClose:
+		err = errProtocol
+	case kind == frameRepeat:
+		body = t.lastReceived
+	case kind == frameOpen || kind == frameData:
+		body, err = link.AppendRead(nil, in, amount)
+		if body = slices.Clip(body); kind == frameData && amount >= longFrame {
+			t.lastReceived = body
+		}
+	}
+	return kind, id, amount, body, err
 }

@@ -80,6 +80,31 @@ func TestConnectionsKeepTheirBytesApartAndInOrder(t *testing.T) {
 	}
 }
 
+func TestABroadcastReachesEachReaderWhole(t *testing.T) {
+	r := newRig(t)
+	message := bytes.Repeat([]byte("job "), longFrame)
+	var readers, writers []net.Conn
+	for range 4 {
+		near, far := r.connect(t)
+		readers, writers = append(readers, near), append(writers, far)
+	}
+	for _, far := range writers {
+		if !far.(*stream).TryWrite(message) || far.(*stream).TryWrite(make([]byte, window)) {
+			t.Fatal("a write must be quick if it fits, and only then")
+		}
+	}
+	// What follows for one reader must not land in the bytes that they share.
+	for i, far := range writers {
+		_, _ = far.Write([]byte{byte(i)})
+		_ = far.Close()
+	}
+	for i, near := range readers {
+		if heard, err := io.ReadAll(near); err != nil || !bytes.Equal(heard, append(bytes.Clone(message), byte(i))) {
+			t.Errorf("reader %d heard %q, with %v", i, heard, err)
+		}
+	}
+}
+
 func TestAConnectionThatIsNotReadHoldsUpOnlyItsWriter(t *testing.T) {
 	r := newRig(t)
 	stuck, _ := r.connect(t)
