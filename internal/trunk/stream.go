@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -18,7 +19,9 @@ type stream struct {
 	mu       sync.Mutex
 	changed  sync.Cond
 	accepted bool
-	unread   []byte
+	// unread has what has come, in the pieces that were written. Other streams may share them.
+	unread   [][]byte
+	buffered int
 	// taken has been read and not yet reported to the writer. credit is what may still be written.
 	taken, credit   int
 	readBy, writeBy time.Time
@@ -49,12 +52,10 @@ func (s *stream) take(kind byte, amount int, data []byte) (err error) {
 			s.accepted = true
 		case kind == frameCredit:
 			s.credit += amount
-		case len(s.unread) == 0:
-			s.unread = data
-		case len(s.unread)+len(data) > window:
+		case len(data) == 0 || s.buffered+len(data) > window:
 			err = errProtocol
 		default:
-			s.unread = append(s.unread, data...)
+			s.unread, s.buffered = append(s.unread, data), s.buffered+len(data)
 		}
 	})
 	return err
@@ -98,26 +99,46 @@ func (s *stream) wait(deadline time.Time) error {
 	return nil
 }
 
-func (s *stream) Read(p []byte) (int, error) {
+// Peek waits for data, and returns the next piece, which stays valid and must not be changed. See package zmtp.
+func (s *stream) Peek() ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.unread) == 0 {
 		if s.err != nil {
-			return 0, s.err
+			return nil, s.err
 		}
 		if err := s.wait(s.readBy); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	n := copy(p, s.unread)
-	if s.unread = s.unread[n:]; len(s.unread) == 0 {
-		s.unread = nil
+	return s.unread[0], nil
+}
+
+// Discard takes the first n bytes of what Peek returned.
+func (s *stream) Discard(n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.unread) == 0 {
+		return // It has been closed since.
 	}
+	if s.unread[0] = s.unread[0][n:]; len(s.unread[0]) == 0 {
+		s.unread = slices.Delete(s.unread, 0, 1)
+	}
+	s.buffered -= n
 	if s.taken += n; s.taken >= window/2 {
 		s.trunk.send(frameCredit, s.id, s.taken, nil)
 		s.taken = 0
 	}
-	return n, nil
+}
+
+// Read takes one caller at a time.
+func (s *stream) Read(p []byte) (int, error) {
+	piece, err := s.Peek()
+	n := copy(p, piece)
+	if n > 0 {
+		s.Discard(n)
+	}
+	return n, err
 }
 
 // Write takes one caller at a time.

@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"syscall"
 
@@ -232,7 +231,7 @@ func (t *Trunk) readFrame(in *bufio.Reader) (kind byte, id uint64, amount int, b
 		body = t.lastReceived
 	case kind == frameOpen || kind == frameData:
 		body, err = link.AppendRead(nil, in, amount)
-		if body = slices.Clip(body); kind == frameData && amount >= longFrame {
+		if kind == frameData && amount >= longFrame {
 			t.lastReceived = body
 		}
 	}

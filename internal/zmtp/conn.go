@@ -85,8 +85,11 @@ func (c *Conn) shakeHands(options Options) (err error) {
 // PeerIdentity returns the name that the peer gave itself, if any.
 func (c *Conn) PeerIdentity() string { return c.peerIdentity }
 
-// Receive returns the frames of the next message.
+// Receive returns the frames of the next message. They must not be changed.
 func (c *Conn) Receive() ([][]byte, error) {
+	if frames := c.guard.borrow(); frames != nil {
+		return frames, nil
+	}
 	message, err := c.library.RecvMsg()
 	if err != nil {
 		return nil, message.Err()
