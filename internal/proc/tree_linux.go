@@ -157,8 +157,10 @@ func inspect(pid int, measured bool) (Process, error) {
 		return process, nil
 	}
 	process.Memory = int64(stat.ResidentMemory())
-	if rollup, err := entry.ProcSMapsRollup(); err == nil {
-		process.Memory = int64(rollup.Pss)
+	if !isLargeBrine(entry, process.Memory) {
+		if rollup, err := entry.ProcSMapsRollup(); err == nil {
+			process.Memory = int64(rollup.Pss)
+		}
 	}
 	process.Descriptors, _ = entry.FileDescriptorsLen()
 	threads, _ := procfs.AllThreads(pid)
@@ -168,4 +170,15 @@ func inspect(pid int, measured bool) (Process, error) {
 		}
 	}
 	return process, nil
+}
+
+// isLargeBrine picks out a process that shares next to nothing, and whose pages would take a tenth of a second to walk.
+func isLargeBrine(entry procfs.Proc, resident int64) bool {
+	const large = 256 << 20
+	if resident < large {
+		return false
+	}
+	theirs, _ := entry.Executable()
+	ours, err := os.Executable()
+	return err == nil && theirs == ours
 }
