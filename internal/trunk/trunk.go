@@ -69,7 +69,9 @@ func New(socket net.Conn, answer Answer) *Trunk {
 	go t.write()
 	go func() {
 		defer t.Close()
-		for in := bufio.NewReaderSize(socket, 64<<10); t.receive(in, answer) == nil; {
+		in := bufio.NewReaderSize(socket, 64<<10)
+		for err := error(nil); err == nil; {
+			err = t.receive(in, answer)
 		}
 	}()
 	return t
