@@ -5,12 +5,14 @@ import "github.com/spf13/cobra"
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Each command has a file of its own.
+		newBisectCommand(),
 		newCapacityCommand(),
 		newCompareCommand(),
 		newCallCommand(),
 		newExecCommand(),
 		newKeyCommand(),
 		newMasterCommand(),
+		newMatrixCommand(),
 		newMinionCommand(),
 		newListCommand(),
 		newReportCommand(),
@@ -18,6 +20,7 @@ func commands() []*cobra.Command {
 		newSaltCommand(),
 		newSchemaCommand(),
 		newShowCommand(),
+		newShrinkCommand(),
 		newSuiteCommand(),
 		newValidateCommand(),
 		newVersionCommand(),

@@ -18,3 +18,28 @@ func Releases() []string {
 	}
 	return names
 }
+
+// Between lists, oldest first, two releases and those known to lie between them.
+func Between(first, last Release) []Release {
+	patches := lastPatches()
+	// The newest that are known of the series that still get releases.
+	patches["3006"], patches["3007"], patches["3008"] = 30, 17, 3
+	patches[last.series()] = last.Patch
+	releases := []Release{first}
+	for series, newest := range patches {
+		release, _ := leadingRelease(series)
+		for ; release.Patch <= newest; release.Patch++ {
+			if release.Compare(first) > 0 && release.Compare(last) <= 0 {
+				releases = append(releases, release)
+			}
+		}
+	}
+	slices.SortFunc(releases, Release.Compare)
+	return releases
+}
+
+// NamesFolder reports whether Open could take name only for a folder.
+func NamesFolder(name string) bool {
+	_, err := ParseRelease(name)
+	return name != "" && err != nil
+}
