@@ -1,0 +1,76 @@
+// Package record turns a master's events into a scenario with a like load. Nothing
+// that it hears is copied into the scenario: only counts, times, sizes, and the
+// names of functions that it already knows.
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"brine/internal/bus"
+	"brine/internal/exit"
+	"brine/internal/plain"
+	"brine/scenarios"
+	"brine/sim"
+	"brine/sim/internal/target"
+)
+
+// Options name exactly one source of events.
+type Options struct {
+	// MasterConfig is the configuration folder of a master on this host, and API the URL of a salt-api.
+	MasterConfig, API string
+	// Events is a file with the output of salt-run state.event.
+	Events string
+	// For, if set, ends the listening.
+	For     time.Duration
+	Notices io.Writer
+}
+
+// Scenario listens until ctx, the time or the events end. If a live master's events
+// break off, it returns an error along with the scenario of what it heard until then.
+func Scenario(ctx context.Context, options Options) ([]byte, error) {
+	source, err := open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	if options.For > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, options.For)
+		defer cancel()
+	}
+	defer context.AfterFunc(ctx, source.Close)()
+	heard := newTraffic()
+	var cutShort error
+	if err := heard.listen(source); ctx.Err() == nil && !errors.Is(err, errEndOfFile) {
+		cutShort = &exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("the recording ended early: %w", err)}
+	}
+	for _, line := range heard.summary() {
+		fmt.Fprintln(options.Notices, plain.Line(line))
+	}
+	switch {
+	case heard.events == 0 && options.Events != "":
+		return nil, errors.Join(exit.Badf("%s has no events; it should hold what salt-run state.event prints: a tag, a tab and JSON", options.Events), cutShort)
+	case heard.jobs == 0:
+		return nil, errors.Join(&exit.Error{Code: exit.Inconclusive, Err: errors.New("no job was published, so there is no scenario to write")}, cutShort)
+	}
+	text := heard.scenario()
+	if _, err := scenarios.Parse("the recorded scenario", text, sim.Kinds()); err != nil {
+		return nil, err
+	}
+	return text, cutShort
+}
+
+func open(ctx context.Context, options Options) (bus.Source, error) {
+	if options.Events != "" {
+		return openSaved(options.Events)
+	}
+	source, err := target.Overhear(ctx, options.MasterConfig, options.API)
+	if err == nil {
+		fmt.Fprintln(options.Notices, "Listening. Ctrl-C ends the recording.")
+	}
+	return source, err
+}
