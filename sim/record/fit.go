@@ -43,8 +43,12 @@ func (s *sample) distribution(offset float64, unit func(float64) string) string 
 	case reach <= mean && s.most-offset <= mean+1.2*reach:
 		return fmt.Sprintf("{min: %s, max: %s}", unit(mean-reach), unit(mean+reach))
 	}
-	median := mean / math.Exp(sigma*sigma/2)
-	return fmt.Sprintf("{median: %s, p99: %s}", unit(median), unit(median*math.Exp(normalP99*sigma)))
+	p99 := func() float64 { return mean * math.Exp(normalP99*sigma-sigma*sigma/2) }
+	// Many values near zero must not make for a tail that was never seen.
+	for sigma > 0.01 && p99() > s.most {
+		sigma *= 0.95
+	}
+	return fmt.Sprintf("{median: %s, p99: %s}", unit(mean/math.Exp(sigma*sigma/2)), unit(p99()))
 }
 
 func inBytes(n float64) string { return fmt.Sprintf("%.0fB", min(max(n, 1), 1<<30)) }

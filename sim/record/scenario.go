@@ -13,9 +13,10 @@ const stateOverhead = 330
 func (t *traffic) scenario() []byte {
 	var behaviours, workloads strings.Builder
 	var duration time.Duration
-	patience := 30 * time.Second
+	var patience time.Duration
 	for _, f := range t.functions {
-		timeout := min(max(30*time.Second, time.Duration(2*f.times.most)*time.Second), 24*time.Hour)
+		// A drawn time can be ten times the p99, and must not look like a lost return.
+		timeout := min(time.Duration(30+10*f.times.most)*time.Second, 24*time.Hour)
 		patience = max(patience, timeout)
 		behaviours.WriteString(f.behaviour())
 		toAll, toOne := f.split(t.began, len(t.minions))

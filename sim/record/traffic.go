@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ type traffic struct {
 	byName    map[string]*function
 	byJID     map[string]published
 	began     time.Time
+	unnamed   int
 
 	events, jobs, returns         int
 	unreadable, orphaned, trimmed int
@@ -136,7 +138,8 @@ func (t *traffic) function(called string) *function {
 	}
 	if t.byName[called] == nil {
 		if !known {
-			name = fmt.Sprint("other-", len(t.functions)+1)
+			t.unnamed++
+			name = fmt.Sprint("other-", t.unnamed)
 		}
 		t.byName[called] = &function{name: name}
 		t.functions = append(t.functions, t.byName[called])
@@ -153,7 +156,11 @@ func (t *traffic) takeReturn(jid string, at time.Time, event bus.Event) {
 	f, data := job.function, event.Data
 	t.returns++
 	f.returns++
-	f.times.add(max(at.Sub(job.at).Seconds(), 0))
+	took := max(at.Sub(job.at).Seconds(), 0)
+	if own, told := statesTook(data.Map("return")); told && f.name == stateRun {
+		took = min(took, own)
+	}
+	f.times.add(took)
 	failed := data.Bool("retcode") || data.Has("success") && !data.Bool("success")
 	if failed {
 		f.failed++
@@ -165,6 +172,19 @@ func (t *traffic) takeReturn(jid string, at time.Time, event bus.Event) {
 	case !failed || f.name == stateRun:
 		f.sizes.add(float64(sizeOf(data.Get("return"))))
 	}
+}
+
+// statesTook sums the times that a state run gives, in seconds. They leave out its waits
+// for the master, which a replay makes again.
+func statesTook(results *value.Map) (seconds float64, told bool) {
+	for name := range results.Named() {
+		// Old releases give text, such as "1.5 ms".
+		text := strings.TrimSuffix(value.Str(results.Map(name).Get("duration")), " ms")
+		if milliseconds, err := strconv.ParseFloat(text, 64); err == nil && milliseconds >= 0 {
+			seconds, told = seconds+milliseconds/1000, true
+		}
+	}
+	return seconds, told
 }
 
 // sizeOf is a text's length, or the size on the wire of anything else.
