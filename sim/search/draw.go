@@ -23,7 +23,7 @@ const (
 	window      = "at: <1s|2s>, for: <3s|8s>"
 	heavyJobs   = "kind: job, minions: web, spread: true, rate: 10/s, for: 5s, size: 256KiB"
 	fetches     = "kind: file, minions: web, rate: <5|20>/s, size: <1KiB|64KiB>"
-	daemonJobs  = "kind: job, minions: real, rate: 1/s, size: <1KiB|8KiB>"
+	daemonJobs  = "kind: job, minions: real, rate: 1/s, size: <6KiB|12KiB>"
 	apiCalls    = "kind: job, minions: web, spread: true, rate: 1/s, for: 5s, timeout: 20s, via: "
 	withAPI     = "api: <cherrypy|tornado>"
 	prompt      = "no-starvation: {limit: 4s}"
