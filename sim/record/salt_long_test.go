@@ -29,7 +29,7 @@ func TestSaltIsRecordedFromItsSocketItsAPIAndSavedEvents(t *testing.T) {
 		return strings.Contains(printer.Log(), "/new\t") && strings.Contains(printer.Log(), "/ret/")
 	})
 	for _, recorder := range recorders {
-		if err := syscall.Kill(recorder.PID(), syscall.SIGINT); err != nil {
+		if err := recorder.Signal(syscall.SIGINT); err != nil {
 			t.Fatal(err)
 		}
 		if <-recorder.Done(); recorder.Exit().Code != 0 {
