@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"brine/internal/child"
 	"brine/internal/exit"
 	"brine/internal/plain"
 	"brine/internal/proc"
@@ -24,11 +25,7 @@ import (
 	"brine/sim/result"
 )
 
-const (
-	// stopGrace lets an interrupted run write its result.
-	stopGrace = 30 * time.Second
-	logLines  = 15
-)
+const logLines = 15
 
 // Options say how to run a suite.
 type Options struct {
@@ -136,7 +133,12 @@ func (r *runner) runOnce(ctx context.Context, c scenarios.Case, n int, limit tim
 	}
 	if (err != nil || loadErr != nil) && run.Status != reports.Broken {
 		run.Status, run.Finding = reports.NotRun, "could not run"
-		run.Problem = strings.TrimSpace(fmt.Sprintf("%v\n%s", cmp.Or(err, loadErr), proc.Tail(dir+".log", logLines)))
+		// The error is often the end of the log.
+		said, problem := proc.Tail(dir+".log", logLines), cmp.Or(err, loadErr).Error()
+		if !strings.Contains(said, problem) {
+			said = problem + "\n" + said
+		}
+		run.Problem = strings.TrimSpace(said)
 	}
 	return run
 }
@@ -164,26 +166,13 @@ func (r *runner) command(c scenarios.Case, n int, dir string) []string {
 	return argv
 }
 
-// execute runs brine, and returns an error unless it ends with a verdict.
+// execute runs brine, and returns an error unless it ends with a verdict within the limit.
 func execute(ctx context.Context, argv []string, log string, limit time.Duration) error {
-	if err := os.MkdirAll(filepath.Dir(log), 0o755); err != nil {
-		return err
-	}
-	tree, err := proc.Start(proc.Spec{Argv: argv, Log: log})
-	if err != nil {
-		return err
-	}
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	select {
-	case <-tree.Done():
-	case <-ctx.Done():
-	case <-timer.C:
-		err = fmt.Errorf("the run had not ended after %v", limit)
-	}
-	tree.Stop(stopGrace)
-	if ended := tree.Exit(); err == nil && !slices.Contains([]exit.Code{exit.Pass, exit.Fail, exit.Inconclusive}, exit.Code(ended.Code)) {
-		err = ended
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := child.Run(limited, argv, log)
+	if limited.Err() != nil && ctx.Err() == nil {
+		return fmt.Errorf("the run had not ended after %v", limit)
 	}
 	return err
 }
