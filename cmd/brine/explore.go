@@ -17,7 +17,8 @@ func newExploreCommand() *cobra.Command {
 		Short: "Run scenarios drawn from a seed, and keep each distinct failure",
 		Long: `Run scenarios drawn from a seed, and keep each distinct failure with the command that repeats it.
 
-Exit status: 0 nothing failed, 1 something did, 2 bad input, 3 interrupted or nothing passed, 4 could not run.`,
+Exit status: 0 nothing failed, 1 something did, 2 bad input, 3 interrupted, or a run could not be
+made, or half were inconclusive, 4 could not run.`,
 		Example: "  brine explore --salt 3008.3 --budget 30m",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -57,12 +57,12 @@ func withNames(s *scenarios.Scenario) *scenarios.Scenario {
 	var assignments []string
 	for i, w := range s.Workloads {
 		if w.Name != w.Kind {
-			assignments = append(assignments, fmt.Sprintf("workloads.%d.name=%s", i, w.Name))
+			assignments = append(assignments, fmt.Sprintf("workloads.%d.name=%q", i, w.Name))
 		}
 	}
 	for i, f := range s.Faults {
 		if f.Name != f.Kind {
-			assignments = append(assignments, fmt.Sprintf("faults.%d.name=%s", i, f.Name))
+			assignments = append(assignments, fmt.Sprintf("faults.%d.name=%q", i, f.Name))
 		}
 	}
 	return assign(s, assignments...)

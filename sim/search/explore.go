@@ -31,6 +31,7 @@ func Explore(ctx context.Context, options Options, budget time.Duration) error {
 
 func (s *search) explore(ctx context.Context, timeLeft func() bool) error {
 	var findings []finding
+	var undecided []string
 	verdicts := map[result.Verdict]int{}
 	made := 0
 	for made == 0 || timeLeft() && ctx.Err() == nil {
@@ -40,6 +41,9 @@ func (s *search) explore(ctx context.Context, timeLeft func() bool) error {
 		if verdicts[o.verdict()]++; made == hopelessRuns && verdicts[notRun] == made {
 			return o.err
 		}
+		if o.err != nil || o.verdict() == result.Inconclusive {
+			undecided = append(undecided, fmt.Sprintf("%s: %s", o.dir, o))
+		}
 		findings = note(findings, o)
 	}
 	lines := []string{fmt.Sprintf("%s: %d passed, %d failed, %d were inconclusive and %d could not run.",
@@ -47,6 +51,7 @@ func (s *search) explore(ctx context.Context, timeLeft func() bool) error {
 	if made < len(themes()) {
 		lines = append(lines, fmt.Sprintf("It takes %d runs to try each kind of provocation once.", len(themes())))
 	}
+	lines = append(lines, undecided...)
 	for _, f := range findings {
 		lines = append(lines, "", fmt.Sprintf("%s, in %s, first %s", f.failure, counted(f.runs, "run"), f.dir), "  "+s.command(filepath.Join(f.dir, sim.ScenarioFile)))
 	}
@@ -54,7 +59,7 @@ func (s *search) explore(ctx context.Context, timeLeft func() bool) error {
 	switch {
 	case len(findings) > 0:
 		code = exit.Fail
-	case ctx.Err() != nil || verdicts[result.Pass] == 0:
+	case ctx.Err() != nil || verdicts[notRun] > 0 || verdicts[result.Pass] <= verdicts[result.Inconclusive]:
 		code = exit.Inconclusive
 	}
 	return cmp.Or(s.answer(lines...), exit.Silently(code))

@@ -259,9 +259,10 @@ func TestExploringKeepsEachDistinctFailureOnce(t *testing.T) {
 	}{
 		"run-once (second-jid), in 2 runs, first 1 brine run 1/scenario.yaml --seed 1 intact (altered), in 1 run, first 3": {
 			[]outcome{passed, ranTwice, ranTwice, failing("intact", "altered")}, exit.Fail},
-		"1 passed, 0 failed, 1 were inconclusive and 1 could not run": {[]outcome{passed, inconclusive, uninstalled}, exit.Pass},
-		"0 passed":  {[]outcome{inconclusive}, exit.Inconclusive},
-		"no Python": {[]outcome{uninstalled, uninstalled, uninstalled, passed}, exit.CouldNotRun},
+		"1 passed, 0 failed, 1 were inconclusive and 1 could not run": {[]outcome{passed, inconclusive, uninstalled}, exit.Inconclusive},
+		"1: inconclusive: a fault never hit":                          {[]outcome{passed, inconclusive, passed}, exit.Pass},
+		"0 passed":                                                    {[]outcome{inconclusive}, exit.Inconclusive},
+		"no Python":                                                   {[]outcome{uninstalled, uninstalled, uninstalled, passed}, exit.CouldNotRun},
 	} {
 		made := 0
 		s, answer := faked(t, 1, func(trial) outcome {

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -53,9 +54,12 @@ func (s *search) shrink(ctx context.Context, scenario *scenarios.Scenario, sough
 	}
 	s.progressf("Keeping %s, from %s", sought, sizeOf(scenario))
 	runs := s.repeat(ctx, k.trial("unchanged", k.best), func(runs series) bool { return runs.showing(sought) > 0 })
-	if last := runs[len(runs)-1]; last.err != nil {
+	switch last := runs[len(runs)-1]; {
+	case ctx.Err() != nil:
+		return &exit.Error{Code: exit.Inconclusive, Err: errors.New("interrupted before anything was taken away")}
+	case last.err != nil:
 		return last.err
-	} else if !last.shows(sought) {
+	case !last.shows(sought):
 		return &exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("%s did not fail again in %s; if it is rare, raise --repeat", sought, counted(len(runs), "run"))}
 	}
 	for before := (*scenarios.Scenario)(nil); before != k.best; {
