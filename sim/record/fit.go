@@ -78,9 +78,10 @@ func pace(times []time.Duration) (keys string, end time.Duration) {
 	slices.Sort(gaps)
 	// Half the gaps of Poisson arrivals are above 0.69 of the mean.
 	if burst := (n + len(starts)/2) / len(starts); gaps[(n-2)/2] < meanGap/5 && len(starts) > 1 && burst <= largestBurst {
-		bursts := time.Duration(max((n+burst/2)/burst, 2))
-		every := rounded((starts[len(starts)-1] - starts[0]) / (bursts - 1))
-		return fmt.Sprintf("burst: %d, every: %v, at: %v, for: %v", burst, every, first, every*bursts), first + every*bursts
+		bursts := max((n+burst/2)/burst, 2)
+		every := rounded((starts[len(starts)-1] - starts[0]) / time.Duration(bursts-1))
+		length := every * time.Duration(bursts)
+		return fmt.Sprintf("burst: %d, every: %v, at: %v, for: %v", burst, every, first, length), first + length
 	}
 	keys = "rate: " + strconv.FormatFloat(significant(1/meanGap.Seconds()), 'f', -1, 64) + "/s"
 	length := rounded(span + meanGap/2)
