@@ -30,6 +30,7 @@ type Target = target.Flags
 // Options say how to run a scenario.
 type Options struct {
 	Target Target
+	Agents Agents
 	// Dir is the run's folder, which must not hold a run already. By default, a new one under brine-runs.
 	Dir    string
 	Seed   int64
@@ -53,7 +54,7 @@ type Observer interface {
 
 // Args returns the flags of `brine run` that give these options again, but for the folder.
 func (o Options) Args() []string {
-	args := append(o.Target.Args(), "--seed", strconv.FormatInt(o.Seed, 10))
+	args := append(append(o.Target.Args(), o.Agents.Args()...), "--seed", strconv.FormatInt(o.Seed, 10))
 	for _, quirk := range o.Quirks {
 		args = append(args, "--quirk", quirk)
 	}
@@ -78,7 +79,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 		return nil, "", err
 	}
 	prepared, err := run.Prepare(scenario, run.Config{
-		Target: resolved, Dir: folder.path, Seed: options.Seed, MinionQuirks: minionQuirks, AnswerAll: options.AnswerAll, Notices: notices,
+		Target: resolved, Agents: options.Agents, Dir: folder.path, Seed: options.Seed, MinionQuirks: minionQuirks, AnswerAll: options.AnswerAll, Notices: notices,
 	})
 	if err != nil {
 		folder.discard()

@@ -6,6 +6,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Each command has a file of its own.
 		newBisectCommand(),
+		newAgentCommand(),
 		newCapacityCommand(),
 		newCompareCommand(),
 		newCallCommand(),

@@ -59,7 +59,7 @@ const (
 	// Logged: the daemon Name, which for a real minion is Minion, logged Text
 	// as a warning or worse, or wrote it outside its log format, as a traceback is.
 	Logged Kind = "logged"
-	// Died: the daemon Name ended, though no fault stopped it, as Text says.
+	// Died: the daemon or agent Name ended, though no fault stopped it, as Text says.
 	Died Kind = "died"
 	// Probed: after the faults, Minion answered a ping (Outcome OK) or still had
 	// not (Unknown), Took after the last fault ended.
@@ -117,6 +117,9 @@ const (
 	Stalled Kind = "stalled"
 	// BusGap: the listener on Master's bus was cut off for the Took before At.
 	BusGap Kind = "bus-gap"
+	// Aligned: the agent Name, on the host Text, had Count nanoseconds added to its
+	// times as last measured, which leaves them late by no more than Took.
+	Aligned Kind = "aligned"
 	// Ended is the last record. Outcome is OK, Interrupted, or Failed with Text.
 	Ended Kind = "ended"
 )

@@ -32,6 +32,11 @@ func NewRecorder(out io.Writer, header Header) (*Recorder, error) {
 	return r, r.Flush()
 }
 
+// Fork returns a recorder on the same clock that writes nothing: only its watchers get its records.
+func (r *Recorder) Fork() *Recorder {
+	return &Recorder{began: r.began, out: bufio.NewWriter(io.Discard)}
+}
+
 // Now reads the run's clock.
 func (r *Recorder) Now() time.Duration {
 	if r == nil {

@@ -42,6 +42,8 @@ func (f *badMinion) Validate(scenario *scenarios.Scenario) error {
 	return nil
 }
 
+func (*badMinion) SteersSimulated(*scenarios.Scenario) bool { return true }
+
 // Prepare keeps garbage out of the job cache and the returners of a master that may be in production.
 func (f *badMinion) Prepare(setup *Setup) error {
 	if _, err := Shared(setup, newCustody); err != nil || f.How == "die" {

@@ -53,6 +53,11 @@ type Fault interface {
 	Inject(ctx context.Context, env *Env) error
 }
 
+// Steering must be implemented by a Fault that uses Env.Swarm, whose members do not run where agents have the fleet.
+type Steering interface {
+	SteersSimulated(*scenarios.Scenario) bool
+}
+
 // Setup is what the faults of one run have in common. It is not safe for concurrent
 // use, except that Shared may read it once every Prepare has returned.
 type Setup struct {

@@ -84,7 +84,8 @@ func (n *network) privateKey(id string) *crypt.PrivateKey {
 		return key
 	}
 	if fleet := n.fleet.Load(); fleet != nil && fleet.Member(id) != nil {
-		return fleet.Member(id).Key()
+		key, _ := fleet.KeyOf(id)
+		return key
 	}
 	return nil
 }

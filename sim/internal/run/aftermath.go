@@ -43,6 +43,9 @@ func (r *Run) probe(ctx context.Context) {
 // lookBack records what can be seen only once the load is over.
 func (r *Run) lookBack(ctx context.Context) error {
 	var problems []error
+	if r.agents != nil {
+		problems = append(problems, r.agents.Collect(ctx))
+	}
 	for _, driver := range r.drivers {
 		if driver.Collect != nil {
 			problems = append(problems, driver.Collect(&r.env))

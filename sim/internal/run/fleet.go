@@ -30,7 +30,7 @@ func (r *Run) newWiring(abort context.CancelCauseFunc) *wiring.Wiring {
 	return wiring.New(config)
 }
 
-func (r *Run) newSwarm(ctx context.Context, dial link.Dial) (*swarm.Swarm, error) {
+func (r *Run) swarmConfig(ctx context.Context, dial link.Dial) swarm.Config {
 	masters := r.env.Running.Masters
 	config := swarm.Config{
 		Transport: masters[0].Transport, Release: r.Target.MinionRelease(), Quirks: r.MinionQuirks,
@@ -60,7 +60,7 @@ func (r *Run) newSwarm(ctx context.Context, dial link.Dial) (*swarm.Swarm, error
 			return r.env.Running.Admit(ctx, keys)
 		}
 	}
-	return swarm.New(config)
+	return config
 }
 
 // bringUpFleet reports whether every minion came up. A fleet that gets stuck is
@@ -80,7 +80,7 @@ func (r *Run) bringUpFleet(ctx context.Context) (bool, error) {
 	var guard sync.WaitGroup
 	guard.Go(func() { r.guardProgress(starting, giveUp, &realUp) })
 	both, joint := errgroup.WithContext(starting)
-	both.Go(func() error { return r.env.Swarm.Start(joint) })
+	both.Go(func() error { return r.startSimulated(joint) })
 	both.Go(func() error { return r.awaitRealMinions(joint, &realUp) })
 	err := both.Wait()
 	cause := context.Cause(starting)
@@ -100,7 +100,7 @@ func (r *Run) bringUpFleet(ctx context.Context) (bool, error) {
 
 func (r *Run) guardProgress(ctx context.Context, giveUp context.CancelCauseFunc, realUp *atomic.Int64) {
 	progress := func() int64 {
-		simulated := r.env.Swarm.Progress()
+		simulated := r.simulatedProgress()
 		return int64(simulated.Keyed+simulated.Ready) + realUp.Load()
 	}
 	for last := progress(); r.stalls.allow(r.scenario.Startup).until(ctx, func() bool { return progress() > last }); {

@@ -152,7 +152,7 @@ func (d *dispatcher) plan(send plan.Send) *workload.Submission {
 }
 
 func (d *dispatcher) send(index int, s *workload.Submission) workload.Ending {
-	ending := d.drivers[index].Send(d.sending, &d.env, s)
+	ending := d.carryOut(d.sending, index, s)
 	switch {
 	case ending.Outcome == history.OK || d.sending.Err() == nil:
 	case d.interrupted.Err() != nil:

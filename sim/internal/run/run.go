@@ -18,6 +18,8 @@ import (
 	"brine/sim/internal/fault"
 	"brine/sim/internal/listen"
 	"brine/sim/internal/probe"
+	"brine/sim/internal/shard"
+	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
 	"brine/sim/internal/workload"
 )
@@ -25,6 +27,7 @@ import (
 // Config is what a run needs besides its scenario.
 type Config struct {
 	Target *target.Target
+	Agents shard.Flags
 	// Dir is the run's folder. Nothing is put there before Execute.
 	Dir          string
 	Seed         int64
@@ -46,6 +49,9 @@ type Run struct {
 
 	env    workload.Env
 	stalls stallWatch
+	// merger and agents are nil unless agents have the simulated minions.
+	merger *shard.Merger
+	agents *shard.Fleet
 	// unsettled counts the jobs that simulated minions have begun and not yet handed over.
 	unsettled atomic.Int64
 }
@@ -70,7 +76,7 @@ func Prepare(scenario *scenarios.Scenario, config Config) (*Run, error) {
 		}
 		r.drivers = append(r.drivers, driver)
 	}
-	return r, r.leastRoom().fitsIn(roomAt(config.Dir))
+	return r, cmp.Or(r.refuseForAgents(), r.leastRoom().fitsIn(roomAt(config.Dir)))
 }
 
 func (r *Run) refuseBlindChecks() error {
@@ -88,14 +94,21 @@ func (r *Run) refuseBlindChecks() error {
 // Execute runs the scenario, and ends the history with how that went. It returns
 // an error if brine could not carry the run out, and nil if ctx ended first.
 func (r *Run) Execute(ctx context.Context, recorder *history.Recorder) error {
-	r.env.Recorder, r.start.Recorder = recorder, recorder
+	local := recorder
+	if r.Agents.Count > 0 {
+		r.merger = shard.NewMerger(recorder)
+		local = r.merger.Local
+	}
+	r.env.Recorder, r.start.Recorder = local, local
 	recorder.Watch(r.countUnsettled)
 	working, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	stopTending := r.tend(abort)
+	stopTending := r.tend(recorder, abort)
 	err := r.execute(working, abort)
 	end := history.Record{Kind: history.Ended, Outcome: history.OK}
 	switch {
+	case r.merger.LostAt() != 0:
+		end.At, end.Outcome, err = r.merger.LostAt(), history.Interrupted, nil
 	case ctx.Err() != nil:
 		if err != nil && !errors.Is(err, context.Canceled) {
 			fmt.Fprintln(r.Notices, err)
@@ -118,18 +131,28 @@ func (r *Run) execute(ctx context.Context, abort context.CancelCauseFunc) (err e
 			return err
 		}
 	}
+	if r.merger != nil {
+		if err := r.openAgents(ctx, abort); err != nil {
+			return err
+		}
+		defer r.agents.Close()
+	}
 	if r.env.Running, err = r.Target.Start(ctx, r.start); err != nil {
 		return err
 	}
 	wires := r.newWiring(abort)
 	defer wires.Close()
 	defer func() { err = errors.Join(err, r.env.Running.Stop()) }()
-	if r.env.Swarm, err = r.newSwarm(ctx, wires.Dial); err != nil {
+	fleet := r.swarmConfig(ctx, wires.Dial)
+	if r.env.Swarm, err = swarm.New(fleet); err != nil {
 		return err
 	}
 	defer r.env.Swarm.Close()
-	if err := wires.Provide(r.env.Swarm.Need()); err != nil {
+	if err := r.connectFleet(fleet, wires); err != nil {
 		return err
+	}
+	if r.agents != nil {
+		defer r.agents.Stop()
 	}
 	r.faults.Meet(r.env.Swarm)
 	buses := make([]listen.Open, len(r.env.Running.Masters))

@@ -20,13 +20,14 @@ const (
 )
 
 // tend watches for stalls and writes the history out, until stop is called. It aborts the run if it cannot write.
-func (r *Run) tend(abort context.CancelCauseFunc) (stop func()) {
+func (r *Run) tend(written *history.Recorder, abort context.CancelCauseFunc) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
+	written.Watch(r.stalls.count)
 	var tending sync.WaitGroup
 	tending.Go(func() { r.stalls.watch(ctx, r.env.Recorder) })
 	tending.Go(func() {
 		for wait.For(ctx, flushEvery) == nil {
-			if err := r.env.Recorder.Flush(); err != nil {
+			if err := written.Flush(); err != nil {
 				abort(err)
 			}
 		}
@@ -46,10 +47,16 @@ func (s *stallWatch) watch(ctx context.Context, recorder *history.Recorder) {
 		runtime.Gosched()
 		now := recorder.Now()
 		if late := now - last - stallTick; late >= leastStall {
-			s.total.Add(int64(late))
 			recorder.Record(history.Record{At: now, Kind: history.Stalled, Took: late})
 		}
 		last = now
+	}
+}
+
+// count takes stalls from the history, which has those of agents too.
+func (s *stallWatch) count(record history.Record) {
+	if record.Kind == history.Stalled {
+		s.total.Add(int64(record.Took))
 	}
 }
 

@@ -81,7 +81,7 @@ func (g *group) id(i int) string {
 func (s *Swarm) enlist(g *group) (*Member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	member := &Member{group: g, index: len(g.members), id: g.id(len(g.members))}
+	member := &Member{group: g, index: g.First + len(g.members), id: g.id(g.First + len(g.members))}
 	if s.members[member.id] != nil {
 		return nil, exit.Badf("two simulated minions would have the id %s", member.id)
 	}

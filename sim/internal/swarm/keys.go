@@ -44,6 +44,9 @@ func (k *keyring) keyOf(id string) (*crypt.PrivateKey, error) {
 	return crypt.LoadOrCreateKey(dir, name, crypt.KeyBits)
 }
 
+// KeyOf returns the key that the minion with this id has, or would have if it were started here.
+func (s *Swarm) KeyOf(id string) (*crypt.PrivateKey, error) { return s.keys.keyOf(id) }
+
 // equip gives the members their keys, on every core.
 func (s *Swarm) equip(ctx context.Context, members []*Member) error {
 	workers, working := errgroup.WithContext(ctx)

@@ -41,6 +41,8 @@ type Group struct {
 	Proxied bool
 	// IDPrefix, if set, makes ids of itself and a number, in place of the group's own.
 	IDPrefix string
+	// First is the number of its first member, where it is a share of a larger group.
+	First int
 }
 
 // Config describes a fleet.

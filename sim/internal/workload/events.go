@@ -18,15 +18,14 @@ type events struct {
 func newEvents() any { return &events{} }
 
 func (e *events) Prepare(setup *Setup) (*Driver, error) {
-	return memberDriver(setup, setup.carrying(e.Size),
-		func(ctx context.Context, env *Env, line swarm.Line, s *Submission) (history.Digest, error) {
-			env.Listener.Expect(s.Submission, []string{s.Minion})
-			err := line.FireEvent(ctx, listen.EventTag, value.NewMap("metadata", setup.Run.Metadata(s.Submission, s.payload)))
-			if err != nil {
-				env.Listener.Forget(s.Submission)
-			}
-			return 0, err
+	driver, err := memberDriver(setup, setup.carrying(e.Size),
+		func(ctx context.Context, _ *Env, line swarm.Line, s *Submission) (history.Digest, error) {
+			return 0, line.FireEvent(ctx, listen.EventTag, value.NewMap("metadata", setup.Run.Metadata(s.Submission, s.payload)))
 		})
+	if err == nil {
+		driver.FiresEvent = true
+	}
+	return driver, err
 }
 
 // carrying gives each submission a payload of its own, and expects to see that again.

@@ -58,6 +58,10 @@ type Setup struct {
 type Driver struct {
 	// Via is set if the submissions are jobs, and names the tool that they go through.
 	Via string
+	// ByMember is set if each submission is a request of its Minion, and so is sent from wherever that runs.
+	ByMember bool
+	// FiresEvent is set if a submission that succeeds is to bring an event from its Minion to the bus.
+	FiresEvent bool
 	// Plan fills in a submission's Minion, payload and digests. Member is whose turn it is.
 	Plan func(s *Submission, member string)
 	// Send carries a submission out. It is called concurrently, and ctx ends with the drain.
@@ -137,6 +141,7 @@ func memberDriver(setup *Setup, expected func(*Submission) history.Digest, reque
 	}
 	timeout := cmp.Or(setup.Timeout, requestTimeout)
 	return &Driver{
+		ByMember: true,
 		Plan: func(s *Submission, member string) {
 			s.Minion = member
 			s.Payload = expected(s)
