@@ -152,11 +152,12 @@ func inspect(pid int, measured bool) (Process, error) {
 		Busy:     stat.State == "R" || stat.State == "D",
 		CPU:      time.Duration(stat.UTime+stat.STime) * tick,
 		ChildCPU: time.Duration(stat.CUTime+stat.CSTime) * tick,
+		resident: int64(stat.ResidentMemory()),
 	}
 	if !measured {
 		return process, nil
 	}
-	process.Memory = int64(stat.ResidentMemory())
+	process.Memory = process.resident
 	if !isLargeBrine(entry, process.Memory) {
 		if rollup, err := entry.ProcSMapsRollup(); err == nil {
 			process.Memory = int64(rollup.Pss)

@@ -20,6 +20,7 @@ type Process struct {
 	// Memory is the proportional set size in bytes, so that pages shared after a fork count once.
 	Memory      int64
 	Descriptors int
+	resident    int64
 }
 
 // Writer is a process that has been suspended in the middle of a new file.

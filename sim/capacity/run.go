@@ -2,21 +2,16 @@ package capacity
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"brine/internal/exit"
+	"brine/internal/child"
 	"brine/internal/proc"
+	"brine/internal/wait"
 	"brine/sim/result"
 )
-
-// stopGrace is how long an interrupted run has to take its keys off a running master.
-const stopGrace = 2 * time.Minute
 
 // outcome is a run that has ended. It has either an error, or a result with its usage.
 type outcome struct {
@@ -59,7 +54,9 @@ func (s *search) run(ctx context.Context, name string, assignments ...[]string) 
 		argv = append(argv, "--set", assignment)
 	}
 	began := time.Now()
-	machine, err := execute(ctx, argv, dir+".log", began)
+	stopWatching := watchMachine(began)
+	err := child.Run(ctx, argv, dir+".log")
+	machine := stopWatching()
 	if err != nil {
 		return outcome{err: err}
 	}
@@ -73,45 +70,21 @@ func (s *search) run(ctx context.Context, name string, assignments ...[]string) 
 	return o
 }
 
-// execute returns an error unless brine ends with a verdict.
-func execute(ctx context.Context, argv []string, log string, began time.Time) (meter, error) {
-	if err := os.MkdirAll(filepath.Dir(log), 0o755); err != nil {
-		return nil, err
-	}
-	tree, err := proc.Start(proc.Spec{Argv: argv, Log: log})
-	if err != nil {
-		return nil, err
-	}
-	var machine meter
-	ticker := time.NewTicker(time.Second / 2)
-	defer ticker.Stop()
-	for running := true; running; {
-		if cpu, known := proc.MachineCPU(); known {
-			machine.add(time.Since(began), cpu)
+// watchMachine reads the CPU time of all programs until stop is called.
+func watchMachine(began time.Time) (stop func() meter) {
+	ctx, cancel := context.WithCancel(context.Background())
+	readings := make(chan meter)
+	go func() {
+		var machine meter
+		for more := true; more; more = wait.For(ctx, time.Second/2) == nil {
+			if cpu, known := proc.MachineCPU(); known {
+				machine.add(time.Since(began), cpu)
+			}
 		}
-		select {
-		case <-ticker.C:
-		case <-tree.Done():
-			running = false
-		case <-ctx.Done():
-			running = false
-		}
+		readings <- machine
+	}()
+	return func() meter {
+		cancel()
+		return <-readings
 	}
-	tree.Stop(stopGrace)
-	switch ended := tree.Exit(); exit.Code(ended.Code) {
-	case exit.Pass, exit.Fail, exit.Inconclusive:
-		return machine, nil
-	case exit.BadInput:
-		return nil, exit.Badf("%w", complaint(log, ended))
-	default:
-		return nil, complaint(log, ended)
-	}
-}
-
-// complaint is the error that brine printed as it ended.
-func complaint(log string, ended proc.Exit) error {
-	if _, said, found := strings.Cut("\n"+proc.Tail(log, 40), "\nbrine: "); found {
-		return errors.New(strings.TrimSpace(said))
-	}
-	return fmt.Errorf("the run ended with %w; see %s", ended, log)
 }

@@ -62,7 +62,7 @@ func Prepare(scenario *scenarios.Scenario, config Config) (*Run, error) {
 		Config: config, scenario: scenario, id: probe.Run("brine-" + strings.ToLower(rand.Text()[:10])),
 		needs: check.NeedsOf(scenario.Checks), start: target.NewSetup(scenario, config.Dir, nil),
 	}
-	r.start.CountCaches = r.needs.Samples
+	r.start.ExactSamples = r.needs.Samples
 	r.faults = &fault.Setup{Target: r.Target, Start: r.start}
 	if err := cmp.Or(r.Target.Check(scenario), r.refuseBlindChecks()); err != nil {
 		return nil, err

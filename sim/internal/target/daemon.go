@@ -43,11 +43,14 @@ type Daemon struct {
 	// PipeStderr, set by a Prepare hook, makes BreakStderr possible.
 	PipeStderr bool
 
-	argv       []string
-	log        string
-	recorder   *history.Recorder
-	patience   time.Duration
+	argv     []string
+	log      string
+	recorder *history.Recorder
+	patience time.Duration
+	// exact has every sample take every figure afresh.
+	exact      bool
 	cacheFiles cacheCount
+	estimator  proc.Estimator
 	// ready reports whether a started daemon serves yet. A minion has none.
 	ready func(context.Context) error
 

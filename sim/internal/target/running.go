@@ -175,7 +175,7 @@ func (r *Running) enlist(d *Daemon, program, configDir string, quirks []string) 
 		}
 	}
 	d.log, d.recorder, d.patience = filepath.Join(r.logsDir(), d.Name+".log"), r.setup.Recorder, r.setup.Patience
-	d.cacheFiles.always = r.setup.CountCaches
+	d.exact = r.setup.ExactSamples
 	for _, prepare := range r.setup.Prepare {
 		prepare(d)
 	}

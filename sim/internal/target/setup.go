@@ -21,8 +21,8 @@ type Setup struct {
 	Recorder *history.Recorder
 	// Patience bounds the wait for a daemon to come up.
 	Patience time.Duration
-	// CountCaches has every sample count the files in each cache, however many they are.
-	CountCaches bool
+	// ExactSamples has every sample count cache files and shared pages afresh, whatever that costs.
+	ExactSamples bool
 
 	// Files go into the file root, by relative path, ahead of the scenario's and the user's.
 	Files map[string]string

@@ -74,9 +74,15 @@ func (d *Daemon) sample() {
 	}
 	cacheFiles := 0
 	if d.Role != history.RoleAPI {
-		cacheFiles = d.cacheFiles.count(d.Root.CacheDir())
+		cacheFiles = d.cacheFiles.count(d.Root.CacheDir(), d.exact)
 	}
-	processes, _ := tree.Measure()
+	var processes []proc.Process
+	if d.exact || d.Role == history.RoleMinion {
+		processes, _ = tree.Measure()
+	} else {
+		// Walking the pages of Salt's dozen processes each second would cost more than a fleet's returns do.
+		processes, _ = d.estimator.Measure(tree)
+	}
 	recordSamples(d.recorder, history.Record{Name: d.Name, Master: d.Master, Minion: d.Minion}, d.Role, processes, cacheFiles)
 }
 
@@ -98,18 +104,16 @@ func recordSamples(recorder *history.Recorder, record history.Record, role histo
 // cacheCount counts the files in a cache. Unless a check needs every count, that of
 // a large fleet is walked less often, so that sampling keeps to a small part of a core.
 type cacheCount struct {
-	always bool
-
 	mu    sync.Mutex
 	files int
 	at    time.Time
 }
 
-func (c *cacheCount) count(dir string) int {
+func (c *cacheCount) count(dir string, always bool) int {
 	const filesPerSecond = 500
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.always && c.files > filesPerSecond && time.Since(c.at).Seconds()*filesPerSecond < float64(c.files) {
+	if !always && c.files > filesPerSecond && time.Since(c.at).Seconds()*filesPerSecond < float64(c.files) {
 		return history.NotCounted
 	}
 	c.files, c.at = countCacheFiles(dir), time.Now()

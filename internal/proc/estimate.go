@@ -1,0 +1,43 @@
+package proc
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+// Estimator measures a tree at a fraction of Measure's cost. The zero Estimator is ready for use.
+type Estimator struct {
+	mu sync.Mutex
+	at time.Time
+	// shared is, by process, how much less than its resident size it answered for at that time.
+	shared map[int]int64
+}
+
+// Measure is Tree.Measure every 15 s. In between, memory follows each process's resident size, and Waited is 0.
+func (e *Estimator) Measure(t *Tree) ([]Process, error) {
+	const period = 15 * time.Second
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	processes, err := t.Processes()
+	fresh := time.Since(e.at) < period
+	for i := 0; fresh && i < len(processes); i++ {
+		p := &processes[i]
+		var shared int64
+		shared, fresh = e.shared[p.PID]
+		p.Memory = max(p.resident-shared, 0)
+		if entry, err := procfs.NewProc(p.PID); err == nil {
+			p.Descriptors, _ = entry.FileDescriptorsLen()
+		}
+	}
+	if fresh {
+		return processes, err
+	}
+	processes, err = t.Measure()
+	e.at, e.shared = time.Now(), map[int]int64{}
+	for _, p := range processes {
+		e.shared[p.PID] = p.resident - p.Memory
+	}
+	return processes, err
+}
