@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"math"
 	"strconv"
 	"testing"
 
@@ -73,8 +74,8 @@ func fleet(b *testing.B, minions int, flags ...string) map[string]float64 {
 	costs := map[string]float64{}
 	for _, role := range []history.Role{history.RoleGenerator, history.RoleMaster} {
 		s := m.by[role]
-		costs[string(role)+"-ms"], costs[string(role)+"-KiB"] = each(s.starting+s.loaded, minions), float64(s.peakMemory>>10)/float64(minions)
+		costs[string(role)+"-ms"], costs[string(role)+"-KiB"] = math.Round(100*each(s.starting+s.loaded, minions))/100, float64(s.peakMemory>>10/int64(minions))
 	}
-	b.Logf("%d minions, up in %.1f s, slowest ping %.0f ms; each: %.4v", minions, m.Minions.ReadySeconds, m.Workloads[0].Latency.Max, costs)
+	b.Logf("%d minions, up in %.1f s, slowest ping %.0f ms; each: %v", minions, m.Minions.ReadySeconds, m.Workloads[0].Latency.Max, costs)
 	return costs
 }

@@ -26,10 +26,7 @@ func (e *Estimator) Measure(t *Tree) ([]Process, error) {
 		p := &processes[i]
 		var shared int64
 		shared, fresh = e.shared[p.PID]
-		p.Memory = max(p.resident-shared, 0)
-		if entry, err := procfs.NewProc(p.PID); err == nil {
-			p.Descriptors, _ = entry.FileDescriptorsLen()
-		}
+		p.Memory, p.Descriptors = max(p.resident-shared, 0), descriptorsOf(p.PID)
 	}
 	if fresh {
 		return processes, err
@@ -40,4 +37,11 @@ func (e *Estimator) Measure(t *Tree) ([]Process, error) {
 		e.shared[p.PID] = p.resident - p.Memory
 	}
 	return processes, err
+}
+
+func descriptorsOf(pid int) (count int) {
+	if entry, err := procfs.NewProc(pid); err == nil {
+		count, _ = entry.FileDescriptorsLen()
+	}
+	return count
 }

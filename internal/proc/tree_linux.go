@@ -67,9 +67,10 @@ func descendants(root int) []int {
 
 func listedChildren(pid int) []int {
 	var children []int
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list)
+	dir := fmt.Sprintf("/proc/%d/task", pid)
+	threads, _ := os.ReadDir(dir)
+	for _, thread := range threads {
+		text, _ := os.ReadFile(filepath.Join(dir, thread.Name(), "children"))
 		for field := range strings.FieldsSeq(string(text)) {
 			if child, err := strconv.Atoi(field); err == nil {
 				children = append(children, child)
@@ -129,8 +130,12 @@ func MeasureFrom(pid int) ([]Process, error) {
 // Find describes any process, without Memory and Descriptors. It needs Linux.
 func Find(pid int) (Process, error) { return inspect(pid, false) }
 
-// Self measures this process. It needs Linux.
-func Self() (Process, error) { return inspect(os.Getpid(), true) }
+// Self measures this process, whose memory is its whole resident size. It needs Linux.
+func Self() (Process, error) {
+	self, err := inspect(os.Getpid(), false)
+	self.Memory, self.Descriptors = self.resident, descriptorsOf(self.PID)
+	return self, err
+}
 
 func inspect(pid int, measured bool) (Process, error) {
 	entry, err := procfs.NewProc(pid)
