@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"brine/internal/value"
 	"brine/internal/pycall"
+	"brine/internal/value"
 )
 
 func TestBind(t *testing.T) {
