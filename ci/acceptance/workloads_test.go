@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"strings"
 	"testing"
 
 	"brine/internal/exit"
@@ -67,10 +66,6 @@ checks: [unique-jid, intact, no-lost-return, error-rate]
 	t.Setenv("SALTAPI_USER", master.API.Username)
 	t.Setenv("SALTAPI_PASS", master.API.Password)
 	t.Setenv("SALTAPI_EAUTH", master.API.Eauth)
-	// The port opens before any worker is up, and brine gives a running master little time to answer.
-	salttest.Eventually(t, "a worker", func() bool {
-		return strings.Contains(master.Run(t, "salt", "nobody", "test.ping").Stdout, "No minions matched")
-	})
 	for _, flags := range [][]string{
 		{"--master-config", master.ConfigDir()},
 		{"--master", "127.0.0.1", "--ret-port", value.Str(master.RetPort), "--api", master.API.URL},

@@ -1,6 +1,8 @@
 package salttest
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"brine/internal/realsalt"
+	"brine/internal/transport"
 	"brine/internal/value"
 )
 
@@ -107,6 +110,13 @@ func (m *Master) awaitReady(t testing.TB) {
 	m.Await(t, "the master to listen", func() bool {
 		_, err := os.Stat(filepath.Join(m.SockDir(), "master_event_pub.ipc"))
 		return err == nil && listening(m.RetPort) && listening(m.PublishPort)
+	})
+	// Over TCP, 3008.3 can stay deaf if it gets many requests before its workers are up.
+	m.Await(t, "a worker to answer", func() bool {
+		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+		defer cancel()
+		kind, _ := transport.ParseKind(cmp.Or(m.Config.Text("transport"), "zeromq"))
+		return realsalt.Answers(ctx, transport.Endpoint{Kind: kind, Address: m.RetAddress()}) == nil
 	})
 	if m.API != nil {
 		server := m.API.Daemon

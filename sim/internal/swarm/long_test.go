@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
 	"brine/internal/realsalt/salttest"
 	"brine/internal/value"
 )
@@ -24,8 +22,6 @@ func TestSaltHearsTheSwarmOverTCP(t *testing.T) {
 	for _, release := range []string{salttest.Python2, salttest.LTS, salttest.Latest} {
 		t.Run(release, func(t *testing.T) {
 			master := salttest.StartMaster(t, release, salttest.MasterOptions{Config: value.NewMap("transport", "tcp")})
-			// One request, with any answer, goes first: 3008.3 has stayed deaf after getting many before its workers were up.
-			_, _ = clienttest.Of(t, master).Publish(t.Context(), client.Job{Target: "nobody", Function: "test.ping"})
 			checkSaltHears(t, master, 20, "--transport", "tcp")
 		})
 	}

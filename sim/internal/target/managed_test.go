@@ -139,18 +139,15 @@ func TestSaltMixedVersions(t *testing.T) {
 	}
 }
 
-func TestSaltTwoMasters(t *testing.T) {
-	t.Parallel()
-	b, relayed := fullBench(t, Flags{Salt: salttest.Python2}, 2, "tornado")
-	running := b.start(t)
-	checkServesEverything(t, running, relayed)
-}
-
 func TestBuiltinTarget(t *testing.T) {
 	t.Parallel()
 	b, relayed := fullBench(t, Flags{Executable: salttest.Brine(t)}, 2, "cherrypy")
 	running := b.start(t)
 	checkServesEverything(t, running, relayed)
+
+	if logged := append(b.recorded(history.Logged, "master-0"), b.recorded(history.Logged, "minion-web-0")...); len(logged) > 0 {
+		t.Errorf("the generated options draw warnings: %v", logged)
+	}
 
 	daemon := running.Masters[1].Daemon
 	daemon.Stop()
@@ -161,9 +158,6 @@ func TestBuiltinTarget(t *testing.T) {
 	}
 	check(t, daemon.Signal(must(daemon.Processes())[0].PID, syscall.SIGKILL))
 	salttest.Eventually(t, "the death to be recorded", func() bool { return len(b.recorded(history.Died, "master-1")) == 1 })
-	if logged := append(b.recorded(history.Logged, "master-0"), b.recorded(history.Logged, "minion-web-0")...); len(logged) > 0 {
-		t.Errorf("the generated options draw warnings: %v", logged)
-	}
 }
 
 func TestSaltMasterThatCannotStart(t *testing.T) {

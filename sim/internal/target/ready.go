@@ -8,10 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/pack"
 	"brine/internal/proc"
+	"brine/internal/realsalt"
 	"brine/internal/transport"
-	"brine/internal/value"
 	"brine/internal/wait"
 )
 
@@ -72,17 +71,8 @@ func dialable(ctx context.Context, network, address string) error {
 	return conn.Close()
 }
 
-// answers checks that a worker replies. Every release answers an empty get_token,
-// without credentials or a line in its log.
 func (m *Master) answers(ctx context.Context) error {
-	request, err := pack.Encode(value.NewMap("enc", "clear", "version", 3, "load", value.NewMap("cmd", "get_token")))
-	if err != nil {
-		return err
-	}
-	requester := transport.NewRequester(transport.Endpoint{Kind: m.Transport, Address: m.Address.Ret()})
-	defer requester.Close()
-	_, err = requester.Request(ctx, request)
-	return err
+	return realsalt.Answers(ctx, transport.Endpoint{Kind: m.Transport, Address: m.Address.Ret()})
 }
 
 // serves checks all that minions and clients use of a master on this host.
