@@ -16,8 +16,8 @@ import (
 	"brine/internal/realsalt/salttest"
 	"brine/internal/saltconf"
 	"brine/internal/saltyaml"
+	"brine/internal/shlex"
 	"brine/internal/value"
-	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
 )
 
@@ -91,7 +91,7 @@ func (w *twins) start(t *testing.T, to *twin, line string) (jid string, wait fun
 	if os.Geteuid() != 0 {
 		other = value.Str(hostfs.UserName(os.Geteuid()))
 	}
-	words, err := command.Words(strings.NewReplacer("@WORK", to.work, "@ID", to.ID, "@USER", other).Replace(line))
+	words, err := shlex.Words(strings.NewReplacer("@WORK", to.work, "@ID", to.ID, "@USER", other).Replace(line))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,7 +49,7 @@ func parseTree(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return (&expander{}).expand(root, 0)
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, cmp.Or(pastingError(data), syntaxError(err))
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, errorAt(document.Content[0], "a second document begins here; a file holds one")
@@ -56,6 +57,19 @@ func parseTree(data []byte) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// pastingError names what a copy from a web page or a chat brings along, for a file that does not parse.
+func pastingError(data []byte) error {
+	for i, line := range strings.Split(string(data), "\n") {
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return &lineError{i + 1, "not valid YAML: remove the ``` lines of Markdown"}
+		case strings.Contains(line, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0"):
+			return &lineError{i + 1, "not valid YAML: replace the non-breaking space (U+00A0) with a plain one"}
+		}
+	}
+	return nil
 }
 
 func syntaxError(err error) error {

@@ -41,6 +41,8 @@ func TestBadInputExitsWith2(t *testing.T) {
 	for says, text := range map[string]string{
 		`line 5: job workload: unknown key "rat"; did you mean "rate"?`:          strings.Replace(small, "rate:", "rat:", 1),
 		`line 7: unknown check "no-lost-returns"; did you mean "no-lost-return"`: strings.Replace(small, "return", "returns", 1),
+		"line 1: not valid YAML: remove the ```":                                 "```yaml\n" + small + "```\n",
+		"line 1: not valid YAML: replace the non-breaking space":                 strings.Replace(small, ": ", ":\u00a0", 1),
 		"master.config.interface cannot be set":                                  small + "master: {config: {interface: 0.0.0.0}}\n",
 	} {
 		refused(t, says, "validate", scenarioFile(t, text))

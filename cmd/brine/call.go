@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -38,7 +37,7 @@ func newCallCommand() *cobra.Command {
 		RunE:    f.run,
 	}
 	set := command.Flags()
-	set.StringVarP(&f.configDir, "config-dir", "c", cmp.Or(os.Getenv("SALT_CONFIG_DIR"), "/etc/salt"), "the folder of the minion's configuration")
+	set.StringVarP(&f.configDir, "config-dir", "c", defaultConfigDir(), "the folder of the minion's configuration")
 	set.BoolVar(&f.local, "local", false, "use no master")
 	set.StringArrayVar(&f.fileRoots, "file-root", nil, "with --local, a folder of the base environment's files")
 	set.StringArrayVar(&f.pillarRoots, "pillar-root", nil, "with --local, a folder of the base environment's pillar")

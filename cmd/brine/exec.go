@@ -78,7 +78,7 @@ func (f *execFlags) declare(set *pflag.FlagSet) {
 	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(cmp.Or(aliases[name], name))
 	})
-	set.StringVarP(&f.configDir, "config-dir", "c", cmp.Or(os.Getenv("SALT_CONFIG_DIR"), "/etc/salt"), "the folder of the master's configuration")
+	set.StringVarP(&f.configDir, "config-dir", "c", defaultConfigDir(), "the folder of the master's configuration")
 	set.Float64VarP(&f.timeout, "timeout", "t", 0, "seconds to wait before asking minions whether they are still at work (default: the master's timeout)")
 	set.BoolVar(&f.async, "async", false, "print the jid and do not wait")
 	set.BoolVarP(&f.static, "static", "s", false, "print all returns at the end, as one document")

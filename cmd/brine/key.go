@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -65,7 +64,7 @@ func newKeyCommand() *cobra.Command {
 		k.included[folder] = flags.Bool("include-"+name, false, "accept or reject "+name+" keys too")
 	}
 	flags.BoolVar(&k.includeAll, "include-all", false, "as --include-accepted and --include-rejected")
-	flags.StringVarP(&k.dir, "config-dir", "c", cmp.Or(os.Getenv("SALT_CONFIG_DIR"), "/etc/salt"), "folder of the master file")
+	flags.StringVarP(&k.dir, "config-dir", "c", defaultConfigDir(), "folder of the master file")
 	flags.BoolVarP(&k.yes, "yes", "y", false, "do not ask before a change")
 	flags.StringVar(&k.hashType, "hash-type", "", "hash of fingerprints, in place of hash_type")
 	flags.StringVar(&k.generate, "gen-keys", "", "write a new key pair as NAME.pem and NAME.pub")

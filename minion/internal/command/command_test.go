@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"testing"
 
+	"brine/internal/shlex"
 	"brine/minion/internal/command"
 )
 
@@ -27,7 +27,7 @@ func TestCancellingKillsChildrenToo(t *testing.T) {
 	defer cancel()
 	ended := make(chan error)
 	go func() {
-		_, err := command.Run(ctx, shell("(sleep 100; echo survived) > "+command.Quote(pipe)+" & wait"))
+		_, err := command.Run(ctx, shell("(sleep 100; echo survived) > "+shlex.Quote(pipe)+" & wait"))
 		ended <- err
 	}()
 	child, err := os.Open(pipe)
@@ -57,28 +57,4 @@ func TestEndlessOutputIsAnError(t *testing.T) {
 			t.Errorf("%s: got %v", line, err)
 		}
 	}
-}
-
-func TestWords(t *testing.T) {
-	for line, want := range map[string][]string{
-		` a  'b c'"d" `:    {"a", "b cd"},
-		`'' #x $y`:         {"", "#x", "$y"},
-		`a\ b "\"\n" '\n'`: {"a b", `"\n`, `\n`},
-		`"open`:            nil,
-		`end\`:             nil,
-	} {
-		if got, err := command.Words(line); !slices.Equal(got, want) || (err != nil) != (want == nil) {
-			t.Errorf("%s: got %q, %v; want %q", line, got, err, want)
-		}
-	}
-}
-
-func FuzzWords(f *testing.F) {
-	f.Add(`it's "a" \ word`)
-	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = command.Words(text)
-		if got, err := command.Words(command.Quote(text)); err != nil || !slices.Equal(got, []string{text}) {
-			t.Errorf("%q came back as %q, %v", text, got, err)
-		}
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"brine/internal/pycall"
+	"brine/internal/shlex"
 	"brine/internal/value"
 	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
@@ -88,7 +89,7 @@ func (s *session) argv(a pycall.Args) ([]string, error) {
 }
 
 func words(line string) ([]string, error) {
-	argv, err := command.Words(line)
+	argv, err := shlex.Words(line)
 	if err != nil {
 		return nil, pycall.Invalidf("%v", err)
 	}

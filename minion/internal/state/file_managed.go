@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"brine/internal/pycall"
+	"brine/internal/shlex"
 	"brine/internal/value"
-	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
 )
 
@@ -207,7 +207,7 @@ func (f managedFile) vet() (rejection outcome, rejected bool) {
 	if err := hostfs.Replace(draft, f.content, 0o600); err != nil {
 		return failed(err), true
 	}
-	result, retcode, err := f.Minion.Call("cmd.run_all", []any{f.Text("check_cmd") + " " + command.Quote(draft)}, nil)
+	result, retcode, err := f.Minion.Call("cmd.run_all", []any{f.Text("check_cmd") + " " + shlex.Quote(draft)}, nil)
 	if err != nil {
 		return failed(err), true
 	}
