@@ -111,11 +111,14 @@ func (m *Master) awaitReady(t testing.TB) {
 		_, err := os.Stat(filepath.Join(m.SockDir(), "master_event_pub.ipc"))
 		return err == nil && listening(m.RetPort) && listening(m.PublishPort)
 	})
-	// Over TCP, 3008.3 can stay deaf if it gets many requests before its workers are up.
+	kind, _ := transport.ParseKind(cmp.Or(m.Config.Text("transport"), "zeromq"))
+	if kind == transport.TCP {
+		// A request that comes before its workers listen can leave 3008 deaf for good.
+		m.AwaitQuiet(context.Background())
+	}
 	m.Await(t, "a worker to answer", func() bool {
 		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 		defer cancel()
-		kind, _ := transport.ParseKind(cmp.Or(m.Config.Text("transport"), "zeromq"))
 		return realsalt.Answers(ctx, transport.Endpoint{Kind: kind, Address: m.RetAddress()}) == nil
 	})
 	if m.API != nil {

@@ -51,6 +51,8 @@ type Daemon struct {
 	exact      bool
 	cacheFiles cacheCount
 	estimator  proc.Estimator
+	// opened, if set, reports whether it listens. It is then left alone until it has settled.
+	opened func(context.Context) error
 	// ready reports whether a started daemon serves yet. A minion has none.
 	ready func(context.Context) error
 
@@ -138,6 +140,12 @@ func (d *Daemon) Restart(ctx context.Context) error {
 	d.Kill()
 	if err := d.start(); err != nil {
 		return err
+	}
+	if d.opened != nil {
+		if err := d.await(ctx, d.opened); err != nil {
+			return err
+		}
+		d.settle(ctx)
 	}
 	return d.await(ctx, d.ready)
 }

@@ -15,6 +15,7 @@ import (
 	"brine/internal/crypt"
 	"brine/internal/proc"
 	"brine/internal/realsalt"
+	"brine/internal/transport"
 	"brine/internal/value"
 	"brine/sim/history"
 )
@@ -162,6 +163,10 @@ func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.Private
 	}
 	r.finishOptions(options.Set("interface", m.Address.Host), salt)
 	m.Daemon = &Daemon{Name: masterName(m.Index), Role: history.RoleMaster, Master: m.Index, Root: root, Salt: salt, ready: m.serves}
+	if salt != nil && m.Transport == transport.TCP {
+		// A request that comes before its workers listen can leave 3008 deaf for good.
+		m.Daemon.opened = m.opened
+	}
 	r.enlist(m.Daemon, "master", root.ConfigDir(), r.target.flags.MasterQuirks)
 	if salt == nil {
 		m.ControlSocket = filepath.Join(root.SockDir(), "brine_control.ipc")

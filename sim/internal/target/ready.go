@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"time"
 
 	"brine/internal/proc"
@@ -18,8 +17,6 @@ const (
 	readyPoll = 50 * time.Millisecond
 	// tryTimeout bounds one try, so that a request lost in a starting master is sent again.
 	tryTimeout = 5 * time.Second
-	// settleTimeout bounds the wait for a quiet that a busy master may never reach.
-	settleTimeout = 30 * time.Second
 )
 
 // await calls ready, if there is one, until it succeeds. It gives up when the daemon
@@ -94,16 +91,10 @@ func (m *Master) serves(ctx context.Context) error {
 // settle waits until a real daemon has stopped working on its own start. A master answers
 // as soon as one worker is up, and load sent then would meet fewer workers, on busy cores.
 func (d *Daemon) settle(ctx context.Context) {
-	const quietPolls = 6
-	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
-	defer cancel()
-	for quiet := 0; d.Salt != nil && quiet < quietPolls && wait.For(ctx, readyPoll) == nil; quiet++ {
-		processes, err := d.Processes()
-		if err != nil {
-			return
-		}
-		if slices.ContainsFunc(processes, func(process proc.Process) bool { return process.Busy }) {
-			quiet = -1
-		}
+	if tree := d.current(); d.Salt != nil && tree != nil {
+		tree.AwaitQuiet(ctx)
 	}
 }
+
+// opened reports whether the request port takes connections, and sends nothing.
+func (m *Master) opened(ctx context.Context) error { return dialable(ctx, "tcp", m.Address.Ret()) }
