@@ -173,9 +173,13 @@ func (e *starvationExam) judge(r request, load []coverage, workers int) {
 
 // starvationCause explains a wait. load[i] covers the times when over i slow requests were in flight.
 func starvationCause(wait span, limit time.Duration, load []coverage, workers int) (cause, story string) {
-	// Only what was in flight before the limit passed can be why it did.
+	// What was in flight before the limit passed is the first suspect.
 	early := span{wait.from, wait.from + limit}
 	busy := slices.IndexFunc(load, func(c coverage) bool { return c.within(early) < limit/4 })
+	if busy == 0 {
+		// A render takes its worker some time before the fault sees it, so it may show only later in the wait.
+		busy = slices.IndexFunc(load, func(c coverage) bool { return c.within(wait) < wait.length()*3/4 })
+	}
 	switch {
 	case len(load) == 0 || busy == 0:
 		return "overload", "though no slow request accounts for it"

@@ -19,6 +19,8 @@ func TestNoStarvation(t *testing.T) {
 		tell("behind as many as there are workers", fail, 1, "pool-exhausted", waited, slowed(19, 24, "db-0"), slowed(19, 24, "db-0"), slowed(19, 24, "db-0")),
 		tell("behind a request declared slow", fail, 1, "idle-worker", waited, fetch(2, "heavy", 19, 5, history.OK)),
 		tell("behind nothing slow", fail, 1, "overload", waited, slowed(5, 10, "db-0")),
+		tell("behind a render that was slow to begin", fail, 1, "idle-worker", fetch(1, "fetches", 20, 14, history.OK), slowed(22, 34, "db-0")),
+		tell("late before anything slow came", fail, 1, "overload", waited, slowed(23, 30, "db-0")),
 		tell("another workload waits", pass, 1, "", fetches(1, 0.1), fetch(2, "renders", 20, 9, history.OK)),
 		tell("brine sent it late", pass, 1, "", lateSend),
 		tell("never answered", fail, 1, "got no good answer", submit(1, "fetches", "web-0", 20)),
