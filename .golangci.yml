@@ -2,6 +2,8 @@ version: "2"
 
 linters:
   default: standard
+  # CI runs go vet by itself.
+  disable: [govet]
   enable:
     - bodyclose
     - copyloopvar

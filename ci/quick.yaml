@@ -1,7 +1,7 @@
 name: quick
 summary: The built-in master and minion keep Salt's promises, and each founding bug is caught when they are given its quirk. Needs no Python.
 cases:
-  - {scenario: fleet}
+  - {scenario: fleet, tags: [heavy]}
 
   - {scenario: slow-pillar}
   - {scenario: slow-pillar, quirks: [round-robin-dispatch], fails: [no-starvation], causes: [idle-worker], tags: [quirk]}

@@ -26,28 +26,22 @@ type site struct {
 	framing bus.Framing
 }
 
-func TestSaltMastersServeOurClients(t *testing.T) {
-	for _, test := range []struct {
-		release, transport, api string
-		framing                 bus.Framing
-	}{
-		{salttest.Latest, "zeromq", "cherrypy", bus.Prefixed},
-		{salttest.LTS, "tcp", "tornado", bus.Bare},
-		{salttest.Python2, "zeromq", "cherrypy", bus.Bare},
-	} {
-		t.Run(test.release, func(t *testing.T) {
-			t.Parallel()
-			s := startSite(t, test.release, test.transport, test.api)
-			s.framing = test.framing
-			t.Run("run", s.run)
-			t.Run("refusals", s.refusals)
-			t.Run("runner and wheel", s.runnerAndWheel)
-			t.Run("bus", s.bus)
-			t.Run("api", s.throughAPI)
-			if test.api == "cherrypy" {
-				t.Run("api keys", s.keys)
-			}
-		})
+// The acceptance tests take these clients over ZeroMQ and to CherryPy, so this one takes the other of each.
+func TestSaltMasterServesOurClients(t *testing.T) {
+	checkServes(t, salttest.LTS, "tcp", "tornado", bus.Bare)
+}
+
+func checkServes(t *testing.T, release, transport, api string, framing bus.Framing) {
+	t.Parallel()
+	s := startSite(t, release, transport, api)
+	s.framing = framing
+	t.Run("run", s.run)
+	t.Run("refusals", s.refusals)
+	t.Run("runner and wheel", s.runnerAndWheel)
+	t.Run("bus", s.bus)
+	t.Run("api", s.throughAPI)
+	if api == "cherrypy" {
+		t.Run("api keys", s.keys)
 	}
 }
 
