@@ -121,6 +121,14 @@ func TestListenerTellsABadEventFromALostStream(t *testing.T) {
 	}
 }
 
+func TestAListenerReadsEventsWithAndWithoutALength(t *testing.T) {
+	frame := Packed{Tag: "a", Data: []byte{0x80}}.frame()
+	stream := slices.Concat([]byte{0, 0, 0, byte(len(frame))}, frame, frame)
+	listener := &Listener{stream: bufio.NewReader(bytes.NewReader(stream))}
+	next(t, listener, "a")
+	next(t, listener, "a")
+}
+
 func TestLargestValuesAreTrimmedFirst(t *testing.T) {
 	server := serve(t, onLoopback(), ServerOptions{MaxEventSize: 10_000})
 	listener := listen(t, server)

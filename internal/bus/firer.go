@@ -2,13 +2,9 @@ package bus
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"net"
-	"strings"
-	"time"
 
 	"brine/internal/link"
 	"brine/internal/value"
@@ -18,7 +14,7 @@ import (
 type Framing string
 
 const (
-	// Bare is for Salt before 3008.
+	// Bare is for Salt before 3008, but for the late releases of 3006 and 3007.
 	Bare Framing = "bare"
 	// Prefixed puts four bytes of length before each event, as 3008 requires.
 	Prefixed Framing = "prefixed"
@@ -64,44 +60,6 @@ func (f *Firer) Fire(ctx context.Context, tag string, data *value.Map) error {
 
 // Close ends the connection. Events already fired still arrive.
 func (f *Firer) Close() { _ = f.conn.Close() }
-
-// bareProbeWait is how long the first probe has before the second is fired.
-const bareProbeWait = 3 * time.Second
-
-// DetectFraming learns a bus's framing by firing events under brine/probe/ and
-// seeing which comes back. The bare one goes first: 3008 ignores it quietly,
-// while earlier releases log an error for a prefixed one. On 3008 this takes 3 s.
-func DetectFraming(ctx context.Context, endpoint Endpoint) (Framing, error) {
-	listener, err := Listen(ctx, endpoint)
-	if err != nil {
-		return "", err
-	}
-	defer listener.Close()
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	prefix := "brine/probe/" + rand.Text() + "/"
-	probe := func(framing Framing) {
-		if err := FireOnce(ctx, endpoint, framing, prefix+string(framing), nil); err != nil {
-			fail(err)
-		}
-	}
-	probe(Bare)
-	defer time.AfterFunc(bareProbeWait, func() { probe(Prefixed) }).Stop()
-	var found Framing
-	err = link.Within(ctx, listener.conn, func() error {
-		for {
-			event, err := listener.NextPacked()
-			if errors.Is(err, ErrLost) {
-				return err
-			}
-			if framing, ok := strings.CutPrefix(event.Tag, prefix); ok {
-				found = Framing(framing)
-				return nil
-			}
-		}
-	})
-	return found, err
-}
 
 // FireOnce fires one event on a connection of its own.
 func FireOnce(ctx context.Context, endpoint Endpoint, framing Framing, tag string, data *value.Map) error {

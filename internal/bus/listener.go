@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 
+	"brine/internal/link"
 	"brine/internal/pack"
 )
 
@@ -38,13 +39,25 @@ func (l *Listener) Next() (Event, error) {
 
 // NextPacked is Next for a caller that decodes only some events.
 func (l *Listener) NextPacked() (Packed, error) {
-	frame, err := pack.ReadRaw(l.stream, maxFrame)
+	frame, err := readFrame(l.stream)
 	if err != nil {
 		l.Close()
 		l.stream.Reset(l.conn) // What follows a corrupt frame cannot be trusted.
 		return Packed{}, fmt.Errorf("%w: %w", ErrLost, err)
 	}
 	return unframe(frame)
+}
+
+// readFrame takes either framing. Late releases of 3006 put a length before what listeners get, too.
+func readFrame(stream *bufio.Reader) ([]byte, error) {
+	// A map's first byte is 0x80 or above, and that of any allowed length is below.
+	const lengthSize, lowestMapCode = 4, 0x80
+	if first, err := stream.Peek(1); err == nil && first[0] < lowestMapCode {
+		if _, err := stream.Discard(lengthSize); err != nil {
+			return nil, link.Unexpected(err)
+		}
+	}
+	return pack.ReadRaw(stream, maxFrame)
 }
 
 // Close interrupts Next. It may be called from any goroutine, and again.

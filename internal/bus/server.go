@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 
 	"brine/internal/link"
-	"brine/internal/pack"
 	"brine/internal/value"
 )
 
@@ -212,14 +211,7 @@ func (s *Server) relay(_ context.Context, conn net.Conn) {
 
 // readFired reads an event in either framing, and refuses one that listeners could not decode.
 func readFired(stream *bufio.Reader) (Packed, error) {
-	// A map's first byte is 0x80 or above, and that of any allowed length is below.
-	const lengthSize, lowestMapCode = 4, 0x80
-	if first, err := stream.Peek(1); err == nil && first[0] < lowestMapCode {
-		if _, err := stream.Discard(lengthSize); err != nil {
-			return Packed{}, link.Unexpected(err)
-		}
-	}
-	frame, err := pack.ReadRaw(stream, maxFrame)
+	frame, err := readFrame(stream)
 	if err != nil {
 		return Packed{}, err
 	}

@@ -152,9 +152,6 @@ func (s *site) bus(t *testing.T) {
 	listener, err := bus.Listen(patient(t), s.options.Bus)
 	must(t, err)
 	defer listener.Close()
-	if framing, err := bus.DetectFraming(patient(t), s.options.Bus); err != nil || framing != s.framing {
-		t.Fatalf("detected %q, %v", framing, err)
-	}
 	must(t, bus.FireOnce(patient(t), s.options.Bus, s.framing, "test/fired", value.NewMap("n", 1)))
 	if event := await(t, listener, "test/fired"); event.Data.Get("n") != int64(1) || event.Trimmed {
 		t.Errorf("fired: %+v", event)
