@@ -114,3 +114,18 @@ func takeKeywords(arg any, kwargs *value.Map) bool {
 	kwargs.Update(m).Delete(KwargMarker)
 	return true
 }
+
+// JobArguments finds keywords as a minion does: in marked maps, and in strings such as "a=1".
+// The sender has read the other arguments already.
+func JobArguments(packed []any) (positional []any, keywords *value.Map) {
+	rest, keywords := SplitArgs(packed)
+	for _, item := range rest {
+		text, _ := item.(string)
+		if name, v, ok := CutKeyword(text); ok {
+			keywords.Set(name, Yamlify(v))
+		} else {
+			positional = append(positional, item)
+		}
+	}
+	return positional, keywords
+}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -83,17 +82,6 @@ func ParseJSON(text string) (any, error) {
 		return nil, fault
 	}
 	return value.ParseJSON([]byte(strings.TrimPrefix(text, byteOrderMark)))
-}
-
-// KeyLines gives the line of each top-level key of a document that Parse takes.
-func KeyLines(text string) map[string]int {
-	lines := map[string]int{}
-	if root, _ := parseTree(text); root != nil && root.Kind == yaml.MappingNode {
-		for entry := range slices.Chunk(root.Content, 2) {
-			lines[entry[0].Value] = entry[0].Line
-		}
-	}
-	return lines
 }
 
 func parseTree(text string) (*yaml.Node, *Error) {

@@ -78,7 +78,7 @@ func (e *Executor) Try(ctx context.Context, host job.Host, j *job.Job) (result j
 		}
 	}()
 	s := &session{ctx: ctx, host: host, job: j, Executor: e}
-	args, kwargs := jobArguments(j.Arg)
+	args, kwargs := saltyaml.JobArguments(value.Clone(j.Arg))
 	if result.Return, err = s.invoke(j.Fun, args, kwargs); err != nil {
 		return result, err
 	}
@@ -87,21 +87,6 @@ func (e *Executor) Try(ctx context.Context, host job.Host, j *job.Job) (result j
 	}
 	result.Success, result.Out = result.Retcode == 0, outputter(j.Fun)
 	return result, nil
-}
-
-// jobArguments reads only the strings of the form name=value: the sender has read the rest already.
-func jobArguments(packed []any) ([]any, *value.Map) {
-	given, kwargs := saltyaml.SplitArgs(value.Clone(packed))
-	var args []any
-	for _, arg := range given {
-		text, _ := arg.(string)
-		if name, v, ok := saltyaml.CutKeyword(text); ok {
-			kwargs.Set(name, saltyaml.Yamlify(v))
-		} else {
-			args = append(args, arg)
-		}
-	}
-	return args, kwargs
 }
 
 func deniesSuccess(returned any) bool {

@@ -151,7 +151,7 @@ func (c *call) invoke(ctx context.Context, f function) (any, error) {
 	var positional []any
 	var keywords *value.Map
 	if len(c.job.Arg) > 0 {
-		positional, keywords = splitArguments(c.job.Arg)
+		positional, keywords = saltyaml.JobArguments(c.job.Arg)
 	}
 	if f.signature != "" || len(c.job.Arg) > 0 {
 		var err error
@@ -160,20 +160,6 @@ func (c *call) invoke(ctx context.Context, f function) (any, error) {
 		}
 	}
 	return f.run(ctx, c)
-}
-
-// splitArguments finds keywords as a minion does: in marked maps, and in strings such as "a=1".
-func splitArguments(arg []any) (positional []any, keywords *value.Map) {
-	rest, keywords := saltyaml.SplitArgs(arg)
-	for _, item := range rest {
-		text, _ := item.(string)
-		if name, v, ok := saltyaml.CutKeyword(text); ok {
-			keywords.Set(name, saltyaml.Yamlify(v))
-		} else {
-			positional = append(positional, item)
-		}
-	}
-	return positional, keywords
 }
 
 // behaviourOf prefers the function's own name, then the longest glob. No glob
