@@ -112,7 +112,7 @@ func readTrust(config *saltconf.Config) (*channel.Trust, error) {
 // assemble reads all that a real minion needs but its executor, and makes its key if it has none.
 func assemble(config *saltconf.Config, options, grains *value.Map, log *slog.Logger) (core.Config, error) {
 	settings, masters := core.ReadSettings(config), readMasters(config)
-	settings.Line.Shared = &channel.Shared{}
+	settings.Line.Shared, settings.Line.FinishOldKey = &channel.Shared{}, true
 	keySize := config.IntBetween("keysize", crypt.KeyBits, crypt.KeyBits, 8*crypt.KeyBits)
 	trust, err := readTrust(config)
 	if mistakes := config.Err(); mistakes != nil {

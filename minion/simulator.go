@@ -90,10 +90,13 @@ type Simulator struct {
 // NewSimulator checks a group's configuration.
 func NewSimulator(config SimulatorConfig) (*Simulator, error) {
 	settings, grains := core.ReadSettings(config.Options), config.Options.Map("grains")
+	if keepAlive := saltKeepAlive(config.Options); !config.Resilient {
+		config.Dial = withKeepAlive(config.Dial, keepAlive)
+	}
 	if err := config.Options.Err(); err != nil {
 		return nil, err
 	}
-	settings.Line.Dial, settings.Line.Shared = config.Dial, config.Shared
+	settings.Line.Dial, settings.Line.Shared, settings.Line.FinishOldKey = config.Dial, config.Shared, config.Resilient
 	quirks, err := parseQuirks(config.Quirks, nil)
 	if err != nil {
 		return nil, err

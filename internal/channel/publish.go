@@ -41,6 +41,7 @@ func (s *Session) Subscribe(ctx context.Context) (*transport.Subscription, error
 	if err != nil {
 		return nil, err
 	}
+	s.reading.Store(creds)
 	options := transport.SubscribeOptions{ID: s.identity.ID, Filtering: s.options.Filtering}
 	if s.options.Transport == transport.TCP {
 		if options.Registration, err = s.registration(creds); err != nil {
@@ -77,7 +78,7 @@ func (s *Session) registration(creds *credentials) ([]byte, error) {
 // OpenAtOnce is Open for the usual case. It never waits, and returns nil where Open has more to do.
 func (s *Session) OpenAtOnce(message []byte) *Publish {
 	creds := s.current.Load()
-	if publish, err := s.open(creds, message); err == nil && s.serial.advance(creds.shared, publish) {
+	if publish, err := s.open(creds, message); err == nil && s.advance(creds, publish) {
 		return publish
 	}
 	return nil
@@ -88,6 +89,12 @@ func (s *Session) OpenAtOnce(message []byte) *Publish {
 func (s *Session) Open(ctx context.Context, message []byte) (*Publish, error) {
 	creds := s.current.Load()
 	publish, err := s.open(creds, message)
+	// Publishes come in order, so the first under the new key is the end of the old one.
+	if old := s.reading.Load(); errors.Is(err, crypt.ErrWrongKey) && s.options.FinishOldKey && old != creds {
+		if late, oldErr := s.open(old, message); oldErr == nil {
+			creds, publish, err = old, late, nil
+		}
+	}
 	if errors.Is(err, crypt.ErrWrongKey) {
 		if creds, err = s.renew(ctx, creds); err != nil {
 			return nil, &SignInError{err}
@@ -97,10 +104,16 @@ func (s *Session) Open(ctx context.Context, message []byte) (*Publish, error) {
 	if err != nil {
 		return nil, s.undecodable("a publish", err)
 	}
-	if !s.serial.advance(creds.shared, publish) {
+	if !s.advance(creds, publish) {
 		return nil, ErrReplayed
 	}
 	return publish, nil
+}
+
+// advance notes a publish that creds opened, and says whether it is new.
+func (s *Session) advance(creds *credentials, publish *Publish) bool {
+	s.reading.Store(creds)
+	return s.serial.advance(creds.shared, publish)
 }
 
 // SignInError is Open's error for a publish that may yet open, once a sign-in succeeds.

@@ -60,6 +60,9 @@ type Options struct {
 	// SignRequests is Salt's minion_sign_messages, and VerifyPublishes its sign_pub_messages.
 	SignRequests    bool
 	VerifyPublishes bool
+	// FinishOldKey opens the publishes that were on their way when a sign-in brought a new
+	// shared key. Salt loses them, and signs in again for each.
+	FinishOldKey bool
 	// Shared must not be nil.
 	Shared *Shared
 }
@@ -125,7 +128,9 @@ type Session struct {
 
 	signingIn chan struct{} // Held during a sign-in.
 	current   atomic.Pointer[credentials]
-	serial    lastSerial
+	// reading is what opened the last publish, or was current at the subscription.
+	reading atomic.Pointer[credentials]
+	serial  lastSerial
 }
 
 // credentials are what one sign-in gave.

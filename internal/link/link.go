@@ -16,7 +16,7 @@ type Dial func(ctx context.Context, network, address string) (net.Conn, error)
 // Open calls d, or dials the real network if d is nil.
 func (d Dial) Open(ctx context.Context, network, address string) (net.Conn, error) {
 	if d == nil {
-		return new(net.Dialer).DialContext(ctx, network, address)
+		return (&net.Dialer{KeepAliveConfig: KeepAlive()}).DialContext(ctx, network, address)
 	}
 	return d(ctx, network, address)
 }
@@ -27,7 +27,7 @@ type Listen func(network, address string) (net.Listener, error)
 // Open calls l, or binds on the real network if l is nil.
 func (l Listen) Open(network, address string) (net.Listener, error) {
 	if l == nil {
-		return net.Listen(network, address)
+		return (&net.ListenConfig{KeepAliveConfig: KeepAlive()}).Listen(context.Background(), network, address)
 	}
 	return l(network, address)
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -29,7 +30,12 @@ type Limits struct {
 	// Wait makes the sender wait for a peer at its limits, for as long as it takes,
 	// and so lets one slow peer delay all. It exists to reproduce that bug.
 	Wait bool
+	// Eager has the sender write a small message itself if the socket has room. That
+	// saves a goroutine, but would make one who broadcasts wait for every system call.
+	Eager bool
 }
+
+const smallMessage = 16 << 10
 
 // WithDefaults fills in the zero fields.
 func (l Limits) WithDefaults() Limits {
@@ -38,6 +44,7 @@ func (l Limits) WithDefaults() Limits {
 		Bytes:    cmp.Or(l.Bytes, 256<<20),
 		Stall:    cmp.Or(l.Stall, time.Minute),
 		Wait:     l.Wait,
+		Eager:    l.Eager,
 	}
 }
 
@@ -47,6 +54,8 @@ func (l Limits) WithDefaults() Limits {
 type Outbox struct {
 	conn   net.Conn
 	limits Limits
+	// socket is set under Limits.Eager.
+	socket syscall.RawConn
 
 	mu       sync.Mutex
 	room     sync.Cond
@@ -64,6 +73,9 @@ type quickWriter interface{ TryWrite([]byte) bool }
 func NewOutbox(conn net.Conn, limits Limits) *Outbox {
 	o := &Outbox{conn: conn, limits: limits.WithDefaults()}
 	o.room.L = &o.mu
+	if socket, ok := conn.(*net.TCPConn); ok && limits.Eager {
+		o.socket, _ = socket.SyscallConn()
+	}
 	return o
 }
 
@@ -82,8 +94,12 @@ func (o *Outbox) Send(messages ...[]byte) error {
 	if o.err != nil {
 		return o.err
 	}
-	if quick, ok := o.conn.(quickWriter); ok && !o.writing && len(messages) == 1 && quick.TryWrite(messages[0]) {
-		return nil
+	if !o.writing && len(messages) == 1 {
+		rest := o.writeAtOnce(messages[0])
+		if len(rest) == 0 {
+			return nil
+		}
+		messages = [][]byte{rest}
 	}
 	o.queue = append(o.queue, messages...)
 	o.messages += len(messages)
@@ -95,6 +111,21 @@ func (o *Outbox) Send(messages ...[]byte) error {
 		go o.drain()
 	}
 	return nil
+}
+
+// writeAtOnce returns what the connection could not take without a wait. An error is left for the next write to find.
+func (o *Outbox) writeAtOnce(message []byte) (rest []byte) {
+	if quick, ok := o.conn.(quickWriter); ok && quick.TryWrite(message) {
+		return nil
+	}
+	if o.socket != nil && len(message) <= smallMessage {
+		_ = o.socket.Control(func(fd uintptr) {
+			if written, err := syscall.Write(int(fd), message); err == nil {
+				message = message[written:]
+			}
+		})
+	}
+	return message
 }
 
 // Close closes the connection for reason, unless it is closed already. It

@@ -68,6 +68,7 @@ type RequestServer struct{ *link.Server }
 // is not read, which is the way to push back; work belongs elsewhere. Close waits
 // for handle, so it must not block for ever.
 func ServeRequests(binding Binding, handle func(*Request)) (*RequestServer, error) {
+	binding.Limits.Eager = true
 	options := zmtp.Options{Role: zmtp.Router, MaxMessage: MaxMessage}
 	server, err := binding.serve(options, func(ctx context.Context, peer *conn) error {
 		ctx, cancel := context.WithCancel(ctx)

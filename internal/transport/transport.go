@@ -65,7 +65,7 @@ func (e Endpoint) connect(ctx context.Context, role zmtp.Role, identity string) 
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, socket, e.Kind, link.Limits{}, zmtp.Options{Role: role, Identity: identity, MaxMessage: MaxMessage})
+	return open(ctx, socket, e.Kind, link.Limits{Eager: true}, zmtp.Options{Role: role, Identity: identity, MaxMessage: MaxMessage})
 }
 
 // Binding is one of a master's ports, as the master sees it.

@@ -42,7 +42,7 @@ func OpenGateway(path string, log *slog.Logger) (*Gateway, error) {
 
 // Listen is a link.Listen whose listeners also get what trunks dial to their address.
 func (g *Gateway) Listen(network, address string) (net.Listener, error) {
-	bound, err := net.Listen(network, address)
+	bound, err := link.Listen(nil).Open(network, address)
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,26 @@ func (h *host) Request(ctx context.Context, cmd string, fields *value.Map) (any,
 		conn = p.session.Conn()
 		defer conn.Close()
 	}
+	if h.link.minion.config.Resilient && h.task != nil && h.task.publish != nil && changesMine(cmd) {
+		defer h.tellOtherMasters(ctx, cmd, fields)
+	}
 	return p.send(ctx, conn, cmd, fields, p.requestPatience())
+}
+
+func changesMine(cmd string) bool {
+	return cmd == "_mine" || cmd == "_mine_delete" || cmd == "_mine_flush"
+}
+
+// tellOtherMasters keeps the mines of hot masters alike. Scheduled updates need none of
+// this, since each link has its own schedule.
+func (h *host) tellOtherMasters(ctx context.Context, cmd string, fields *value.Map) {
+	for _, other := range h.link.minion.links {
+		if p := other.current.Load(); other != h.link && p.subscribed.Load() {
+			if err := p.tell(ctx, cmd, fields.Copy(), channel.Patience{Timeout: p.returnTimeout()}); err != nil {
+				h.Logger().Warn("A change to the mine may not have reached a master", "master", p, "error", err)
+			}
+		}
+	}
 }
 
 // connection follows the link to a new master.

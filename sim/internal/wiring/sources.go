@@ -11,7 +11,7 @@ import (
 // fromSources dials from one of that many loopback addresses, or with 0 as the system chooses.
 func fromSources(count int) link.Dial {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		var dialer net.Dialer
+		dialer := net.Dialer{KeepAliveConfig: link.KeepAlive()}
 		if count > 0 {
 			// A minion dials its ports in a fixed order, so taking turns could give each port one source.
 			dialer.LocalAddr = &net.TCPAddr{IP: net.IPv4(127, 255, 0, byte(1+rand.IntN(count)))}
