@@ -159,7 +159,7 @@ func (p *processes) sections() []section {
 		role  history.Role
 		title string
 	}{
-		{history.RoleMaster, "Master processes"}, {history.RoleAPI, "API processes"},
+		{history.RoleMaster, "Master processes"}, {history.RoleAPI, "API processes"}, {history.RoleSyndic, "Syndics"},
 		{history.RoleMinion, "Real minions"}, {history.RoleGenerator, "Generator"},
 	} {
 		drawn, total := p.busiest(each.role)

@@ -38,7 +38,8 @@ func NewMetrics() *Metrics {
 	}, []string{"workload"})}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m.latency, collector(m.collect))
-	m.Handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+	// A limit on requests in flight would let a few clients that never read lock the others out.
+	m.Handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return m
 }
 

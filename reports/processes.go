@@ -83,7 +83,7 @@ func (p *processes) observe(record *history.Record) {
 func (p *processes) seriesOf(role history.Role, key processKey) *processSeries {
 	switch role {
 	case history.RoleMaster, history.RoleAPI:
-	case history.RoleMinion, history.RoleGenerator:
+	case history.RoleSyndic, history.RoleMinion, history.RoleGenerator:
 		key.pid = 0
 	default:
 		return nil

@@ -14,6 +14,7 @@ import (
 const (
 	maxMinions     = 1_000_000
 	maxRealMinions = 1000
+	maxSyndics     = 16
 	// maxSubmissions bounds what one workload can plan.
 	maxSubmissions = 1e9
 )
@@ -78,14 +79,20 @@ func checkName(name string, all []string) error {
 
 // Validate applies the rules that span the whole scenario. The reader calls it.
 func (s *Scenario) Validate(*Scenario) error {
-	total, daemons := 0, 0
+	total, daemons, syndics := 0, 0, 0
 	for _, group := range s.Minions {
+		if group.Syndic {
+			syndics++
+		}
 		if total += group.Count; group.Real() {
 			daemons += group.Count
 		}
 	}
 	if total > maxMinions || daemons > maxRealMinions {
 		return &KeyError{"minions", fmt.Sprintf("%d minions, %d of them real, is above the limit of %d and %d", total, daemons, maxMinions, maxRealMinions)}
+	}
+	if syndics > maxSyndics {
+		return &KeyError{"minions", fmt.Sprintf("%d groups have a syndic, which is above the limit of %d", syndics, maxSyndics)}
 	}
 	for name, files := range map[string]map[string]string{"files": s.Files, "pillar": s.Pillar} {
 		for path := range files {
@@ -139,6 +146,9 @@ func (w *Workload) Validate(s *Scenario) error {
 			return fmt.Errorf("needs \"minions\", one of: %s", strings.Join(s.groupNames(), ", "))
 		}
 		w.Minions = GroupName(s.Minions[0].Name)
+	}
+	if s.Group(w.Minions).Syndic && w.Kind != "job" {
+		return &KeyError{"kind", fmt.Sprintf("%s is behind a syndic, and so takes only kind: job", w.Minions)}
 	}
 	if err := fitWindow(w.At, &w.For, s); err != nil {
 		return err

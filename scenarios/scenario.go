@@ -67,6 +67,7 @@ type Group struct {
 	Count           int                  `yaml:"count" min:"1" max:"1000000" doc:"How many minions."`
 	Kind            string               `yaml:"kind" enum:"simulated,real" doc:"Simulated in brine's process, or a daemon each."`
 	IDStyle         string               `yaml:"ids" enum:"numbered,uuid" doc:"With uuid, ids are UUIDs made from the numbered ones."`
+	Syndic          bool                 `yaml:"syndic" doc:"The members connect to a real syndic of their own, which reports to every master."`
 	Config          *value.Map           `yaml:"config" doc:"Minion options, by Salt's own names."`
 	Grains          *value.Map           `yaml:"grains" doc:"Grains of every member."`
 	VariedGrains    *value.Map           `yaml:"varied_grains" doc:"For each grain a list of values, dealt to the members in turn."`

@@ -29,6 +29,7 @@ const (
 	stepClock     = "step-clock"
 	resetClock    = "reset-clock"
 	rotateKey     = "rotate-key"
+	countRoutines = "count-goroutines"
 )
 
 type command struct {
@@ -38,8 +39,8 @@ type command struct {
 }
 
 type answer struct {
-	Workers int    `json:"workers,omitempty"`
-	Error   string `json:"error,omitempty"`
+	Count int    `json:"count,omitempty"`
+	Error string `json:"error,omitempty"`
 }
 
 // Client is the path of a master's control socket. Each call has taken effect when it returns.
@@ -85,6 +86,11 @@ func (c Client) RotateKey(ctx context.Context) error {
 	return err
 }
 
+// Goroutines counts the master's goroutines.
+func (c Client) Goroutines(ctx context.Context) (int, error) {
+	return c.send(ctx, command{Do: countRoutines})
+}
+
 func (c Client) send(ctx context.Context, order command) (int, error) {
 	var got answer
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", string(c))
@@ -103,5 +109,5 @@ func (c Client) send(ctx context.Context, order command) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("tell the master to %s: %w", order.Do, err)
 	}
-	return got.Workers, nil
+	return got.Count, nil
 }

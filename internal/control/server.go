@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"runtime"
 	"time"
 
 	"brine/internal/link"
@@ -39,9 +40,11 @@ func Serve(listener net.Listener, target Target, log *slog.Logger) *link.Server 
 		var order command
 		var reply answer
 		err := decode(conn, &order)
-		if err == nil {
+		if err == nil && order.Do == countRoutines {
+			reply.Count = runtime.NumGoroutine()
+		} else if err == nil {
 			log.Info("Control command", "do", order.Do)
-			reply.Workers, err = target.obey(order)
+			reply.Count, err = target.obey(order)
 		}
 		if err != nil {
 			reply.Error = err.Error()

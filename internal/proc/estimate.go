@@ -15,8 +15,8 @@ type Estimator struct {
 	shared map[int]int64
 }
 
-// Measure is Tree.Measure every 15 s. In between, memory follows each process's resident size, and Waited is 0.
-func (e *Estimator) Measure(t *Tree) ([]Process, error) {
+// Measure is Tree.Measure every 15 s. In between, memory follows each process's resident size, and Waited is 0 unless asked for.
+func (e *Estimator) Measure(t *Tree, waits bool) ([]Process, error) {
 	const period = 15 * time.Second
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -27,6 +27,9 @@ func (e *Estimator) Measure(t *Tree) ([]Process, error) {
 		var shared int64
 		shared, fresh = e.shared[p.PID]
 		p.Memory, p.Descriptors = max(p.resident-shared, 0), descriptorsOf(p.PID)
+		if waits {
+			p.Waited = waitOf(p.PID)
+		}
 	}
 	if fresh {
 		return processes, err
@@ -44,4 +47,14 @@ func descriptorsOf(pid int) (count int) {
 		count, _ = entry.FileDescriptorsLen()
 	}
 	return count
+}
+
+func waitOf(pid int) (waited time.Duration) {
+	threads, _ := procfs.AllThreads(pid)
+	for _, thread := range threads {
+		if scheduled, err := thread.Schedstat(); err == nil {
+			waited += time.Duration(scheduled.WaitingNanoseconds)
+		}
+	}
+	return waited
 }

@@ -9,8 +9,8 @@ func TestAnEstimateOfAStillProcessIsItsMeasure(t *testing.T) {
 	}
 	defer tree.Kill()
 	var estimator Estimator
-	measured, _ := estimator.Measure(tree)
-	estimated, err := estimator.Measure(tree)
+	measured, _ := estimator.Measure(tree, false)
+	estimated, err := estimator.Measure(tree, false)
 	if err != nil || len(measured) != 1 || len(estimated) != 1 {
 		t.Fatalf("got %v and %v, with %v", measured, estimated, err)
 	}

@@ -164,18 +164,22 @@ func inspect(pid int, measured bool) (Process, error) {
 	}
 	process.Memory = process.resident
 	if !isLargeBrine(entry, process.Memory) {
-		if rollup, err := entry.ProcSMapsRollup(); err == nil {
-			process.Memory = int64(rollup.Pss)
-		}
+		readShares(&process)
 	}
-	process.Descriptors, _ = entry.FileDescriptorsLen()
-	threads, _ := procfs.AllThreads(pid)
-	for _, thread := range threads {
-		if scheduled, err := thread.Schedstat(); err == nil {
-			process.Waited += time.Duration(scheduled.WaitingNanoseconds)
-		}
-	}
+	process.Descriptors, process.Waited = descriptorsOf(pid), waitOf(pid)
 	return process, nil
+}
+
+// readShares parses the file itself, since the library leaves out Pss_File.
+func readShares(process *Process) {
+	rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", process.PID))
+	for name, figure := range map[string]*int64{"\nPss:": &process.Memory, "\nPss_File:": &process.FileMemory} {
+		var kibibytes int64
+		_, rest, _ := strings.Cut(string(rollup), name)
+		if _, err := fmt.Sscan(rest, &kibibytes); err == nil {
+			*figure = kibibytes << 10
+		}
+	}
 }
 
 // isLargeBrine picks out a process that shares next to nothing, and whose pages would take a tenth of a second to walk.

@@ -18,7 +18,9 @@ type Process struct {
 	// Waited is how long its live threads have been ready to run without a core.
 	Waited time.Duration
 	// Memory is the proportional set size in bytes, so that pages shared after a fork count once.
-	Memory      int64
+	Memory int64
+	// FileMemory is the part of Memory that holds files, such as the program. It moves as other processes map them.
+	FileMemory  int64
 	Descriptors int
 	resident    int64
 }

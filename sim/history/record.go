@@ -193,6 +193,7 @@ type Role string
 const (
 	RoleMaster    Role = "master"
 	RoleAPI       Role = "api"
+	RoleSyndic    Role = "syndic"
 	RoleMinion    Role = "minion"
 	RoleGenerator Role = "generator"
 )
@@ -213,7 +214,11 @@ type Usage struct {
 	ChildCPU    time.Duration `json:"child_cpu,omitempty"`
 	Memory      int64         `json:"memory"`
 	Descriptors int           `json:"descriptors"`
+	// FileMemory is the part of Memory that holds files, where that was measured.
+	FileMemory int64 `json:"file_memory,omitempty"`
 	// CacheFiles counts the files in the daemon's cache, outside the job cache,
 	// which grows by design. Only the daemon's first process has it. It may be NotCounted.
 	CacheFiles int `json:"cache_files,omitempty"`
+	// Goroutines are counted in brine's own process, and in a built-in master if a check needs exact samples.
+	Goroutines int `json:"goroutines,omitempty"`
 }

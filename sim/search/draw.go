@@ -37,7 +37,7 @@ func themes() []theme {
 	callers := list{"honest-answer", "terminates"}
 	return []theme{
 		{name: "small-requests", workloads: list{fetches}, checks: list{levelsOff, prompt}},
-		{name: "large-requests", workloads: list{"kind: <mine|events>, minions: web, rate: 5/s, size: 384KiB"}, checks: list{levelsOff}},
+		{name: "large-requests", workloads: list{"kind: <mine|events>, minions: web, rate: 4/s, size: 768KiB"}, checks: list{levelsOff}},
 		{name: "slow-pillar", faults: list{"kind: slow-pillar, minions: db, delay: 10s"}, workloads: list{fetches, "kind: pillar, minions: db, burst: 1, at: 1s"}, checks: list{prompt}},
 		{name: "slow-worker", faults: list{"kind: slow-worker, count: 1, at: 1s"}, workloads: list{fetches}, checks: list{prompt}},
 		{name: "paused-master", faults: list{"kind: slow-worker, at: 1s, for: 8s"}, master: withAPI, workloads: list{apiCalls + "<api|api-async>"}, checks: callers},
@@ -101,7 +101,12 @@ func draw(seed int64, n int) (name string, scenario []byte) {
 	random := rand.New(rand.NewPCG(uint64(seed), uint64(n)))
 	pick := func(choices []string) string { return choices[random.IntN(len(choices))] }
 
-	groups := []string{"name: web, count: <3|10|30>, skip_first_pillar: true", "name: db, skip_first_pillar: true"}
+	count := "<3|10|30>"
+	if slices.Contains(t.checks, levelsOff) {
+		// A correct master keeps files for each minion that it hears from, so all must be heard early in the load.
+		count = "<2|3>"
+	}
+	groups := []string{"name: web, count: " + count + ", skip_first_pillar: true", "name: db, skip_first_pillar: true"}
 	workloads, faults := append(slices.Clone(t.workloads), "kind: job, minions: web, rate: 2/s"), t.faults
 	for range random.IntN(3) {
 		workloads = append(workloads, pick(bystanders()))

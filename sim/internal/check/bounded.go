@@ -24,6 +24,21 @@ var seriesNames = [...]string{"memory", "descriptors", "processes", "cache-files
 type sampling struct {
 	at      time.Duration
 	figures [len(seriesNames)]int64
+	// fileMemory is a part of the first figure.
+	fileMemory int64
+}
+
+// steadyFileMemory gives every sampling the usual amount. A daemon's share of its program's
+// pages moves as other runs come and go, which could feign or hide a leak.
+func steadyFileMemory(samplings []sampling) {
+	amounts := make([]int64, len(samplings))
+	for i, s := range samplings {
+		amounts[i] = s.fileMemory
+	}
+	slices.Sort(amounts)
+	for i := range samplings {
+		samplings[i].figures[0] += amounts[len(amounts)/2] - samplings[i].fileMemory
+	}
 }
 
 func (b bounded) start(facts *facts, found *finding) examination {
@@ -38,6 +53,7 @@ func (b bounded) start(facts *facts, found *finding) examination {
 			if len(own) == 0 || own[len(own)-1].at != record.At {
 				own = append(own, sampling{at: record.At})
 			}
+			own[len(own)-1].fileMemory += record.Usage.FileMemory
 			for i, figure := range []int64{record.Usage.Memory, int64(record.Usage.Descriptors), 1, int64(record.Usage.CacheFiles)} {
 				own[len(own)-1].figures[i] += figure
 			}
@@ -46,6 +62,7 @@ func (b bounded) start(facts *facts, found *finding) examination {
 		finish: func() {
 			load := span{facts.phases[history.PhaseLoad], facts.phases[history.PhaseLoad] + facts.layout.Duration}
 			for name, samplings := range daemons {
+				steadyFileMemory(samplings)
 				b.judge(found, name, samplings, load)
 			}
 		},

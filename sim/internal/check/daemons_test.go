@@ -47,6 +47,12 @@ func TestBounded(t *testing.T) {
 		tell("warms up, then level", pass, 4, "", series(func(s int) history.Usage { return history.Usage{Memory: int64(min(s, 30)) << 20, Descriptors: 9} })),
 		tell("one spike", pass, 4, "", series(func(s int) history.Usage { return history.Usage{Descriptors: 9 + 100*(s/65)} })),
 		tell("memory leaks", fail, 4, "memory of master had grown from 135.0 MiB to 162.0 MiB", series(func(s int) history.Usage { return history.Usage{Memory: int64(100+s) << 20} })),
+		tell("others stop sharing its program", pass, 4, "", series(func(s int) history.Usage {
+			return history.Usage{Memory: int64(100+s) << 20, FileMemory: int64(s) << 20}
+		})),
+		tell("others start to share its program as it leaks", fail, 4, "memory", series(func(s int) history.Usage {
+			return history.Usage{Memory: 100 << 20, FileMemory: int64(70-s) << 20}
+		})),
 		tell("descriptors leak", fail, 4, "descriptors", series(func(s int) history.Usage { return history.Usage{Descriptors: s} })),
 		tell("cache files appear", fail, 4, "cache-files", series(func(s int) history.Usage { return history.Usage{CacheFiles: max(s-50, 0)} })),
 		tell("samples stop early", inconclusive, 0, "too few", series(func(int) history.Usage { return history.Usage{} })[:40]),

@@ -6,7 +6,7 @@ import (
 	"brine/sim/internal/proxy"
 )
 
-// blackhole lets nothing through, heartbeats included, and tells neither end, as a firewall that forgot a flow does.
+// blackhole lets nothing through, heartbeats included, and tells neither end, as a dead router does.
 type blackhole struct{ linkScope }
 
 func newBlackhole() any { return &blackhole{newLinkScope()} }

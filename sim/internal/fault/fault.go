@@ -29,6 +29,7 @@ func Kinds() []scenarios.Kind {
 		{Name: "latency", Summary: "Holds back chosen messages on a link to the master.", New: newLatency},
 		{Name: "bandwidth", Summary: "Makes a link to the master narrow.", New: newBandwidth},
 		{Name: "blackhole", Summary: "Lets nothing through a link, and tells neither end.", New: newBlackhole},
+		{Name: "half-open", Summary: "Forgets a link's open connections for good, and tells neither end.", New: newHalfOpen},
 		{Name: "reset", Summary: "Ends a link's connections abruptly.", New: newReset},
 		{Name: "truncate", Summary: "Cuts chosen messages short.", New: newTruncate},
 		{Name: "drop", Summary: "Loses chosen messages.", New: newDrop},

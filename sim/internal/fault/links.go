@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,8 +38,9 @@ type path struct {
 func newNetwork(setup *Setup) (*network, error) {
 	n := &network{}
 	setup.Start.Prepare = append(setup.Start.Prepare, func(daemon *target.Daemon) {
-		if daemon.Role == history.RoleMinion {
-			n.keyFiles.Store(daemon.Minion, filepath.Join(daemon.Root.PKIDir(), "minion.pem"))
+		if daemon.Group != "" {
+			// A syndic signs in under its own name.
+			n.keyFiles.Store(cmp.Or(daemon.Minion, daemon.Name), filepath.Join(daemon.Root.PKIDir(), "minion.pem"))
 		}
 	})
 	setup.Start.Route = func(link target.Link) (bool, error) {

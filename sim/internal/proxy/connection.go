@@ -26,6 +26,8 @@ type connection struct {
 	mu     sync.Mutex
 	master net.Conn
 	minion string
+	// forgotten is set once both sockets are deaf.
+	forgotten bool
 	// asked holds unanswered requests by their head. On ZeroMQ there is one at most.
 	asked map[string]*exchange
 }

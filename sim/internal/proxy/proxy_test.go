@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -312,4 +313,26 @@ func FuzzSubject(f *testing.F) {
 		c := &connection{proxy: &Proxy{keys: keys}}
 		c.fromSubscriber(transport.Piece{Raw: data})
 	})
+}
+
+func TestAForgottenConnectionPassesNothingAndOnlyKeepaliveEndsIt(t *testing.T) {
+	r := newRig(t, transport.ZeroMQ)
+	endpoint := r.endpoint(r.servers[1].Addr())
+	endpoint.Dial = (&net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: time.Second, Interval: time.Second, Count: 1}}).DialContext
+	subscription, err := transport.Subscribe(patient(t), endpoint, transport.SubscribeOptions{})
+	must(t, err)
+	defer subscription.Close()
+	for _, want := range []bool{true, false} {
+		if forgotten, err := r.Connections()[0].Forget(); err != nil || forgotten != want {
+			t.Fatalf("got %v, %v; want %v", forgotten, err, want)
+		}
+	}
+	r.publisher.Broadcast(clearRequest("job"))
+	if body, err := subscription.Receive(); !errors.Is(err, syscall.ETIMEDOUT) {
+		t.Errorf("got %q, %v", body, err)
+	}
+	wantEcho(t, r.requester(t), clearRequest("on a new connection"))
+	if left := len(r.publisher.Subscribers()); left != 1 {
+		t.Errorf("the master has %d subscribers, so it heard of the end", left)
+	}
 }

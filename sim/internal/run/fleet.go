@@ -44,9 +44,9 @@ func (r *Run) swarmConfig(ctx context.Context, dial link.Dial) swarm.Config {
 		}
 		planned += group.Count
 		simulated := swarm.Group{Group: group}
-		for _, master := range masters {
-			simulated.Masters = append(simulated.Masters, swarm.Master(master.AddressFor(group.Name)))
-			simulated.Proxied = simulated.Proxied || master.AddressFor(group.Name) != master.Address
+		for i, address := range r.env.Running.MastersOf(group.Name) {
+			simulated.Masters = append(simulated.Masters, swarm.Master(address))
+			simulated.Proxied = simulated.Proxied || (!group.Syndic && address != masters[i].Address)
 		}
 		config.Groups = append(config.Groups, simulated)
 	}
@@ -124,17 +124,22 @@ func (r *Run) awaitRealMinions(ctx context.Context, up *atomic.Int64) error {
 	for _, group := range r.scenario.Minions {
 		if group.Real() {
 			roll.add(group.IDs(), group.Config.Text("master_type") != "failover")
+		} else if group.Syndic {
+			// One answer shows that the syndic is through.
+			roll.add([]string{group.ID(0)}, true)
 		}
 	}
 	stop := r.callRoll(ctx, roll, realMinionPing, func(master int, minion string) {
-		r.env.Recorder.Record(history.Record{Kind: history.MinionUp, Master: master, Minion: minion})
+		if r.env.Running.Minion(minion) != nil {
+			r.env.Recorder.Record(history.Record{Kind: history.MinionUp, Master: master, Minion: minion})
+		}
 		up.Add(1)
 	})
 	began := time.Now()
 	for len(roll.absent()) > 0 {
 		if err := wait.For(ctx, pollEvery); err != nil {
 			stop()
-			return fmt.Errorf("real minions such as %s have not answered a ping; see their logs: %w", roll.absent()[0], err)
+			return fmt.Errorf("minions such as %s have not answered a ping; see the daemons' logs: %w", roll.absent()[0], err)
 		}
 	}
 	stop()

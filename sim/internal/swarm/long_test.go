@@ -37,3 +37,15 @@ func TestSaltMinionsOfEveryReleaseAreMatched(t *testing.T) {
 		t.Run(release, func(t *testing.T) { startPair(t, release).checkLikeness(t) })
 	}
 }
+
+func TestSaltOfEveryReleaseCarriesARun(t *testing.T) {
+	for release := range strings.FieldsSeq(everyRelease) {
+		t.Run(release, func(t *testing.T) {
+			printed := salttest.Run(t, nil, salttest.Brine(t), "run", "steady-pings", "--salt", release, "--minions", "2",
+				"--set", "duration=1s", "--set", "checks=[no-lost-return, intact]", "--out", salttest.TempDir(t)+"/run")
+			if printed.Code != 0 {
+				t.Errorf("got %s", printed)
+			}
+		})
+	}
+}

@@ -32,7 +32,7 @@ type Daemon struct {
 	Role history.Role
 	// Master is the index of a master, or of an API's master.
 	Master int
-	// Minion and Group are set for a minion.
+	// Minion is set for a minion, and Group for a minion or a salt-syndic.
 	Minion, Group string
 	// Root holds its configuration, keys and caches. An API has its master's.
 	Root realsalt.Root
@@ -51,6 +51,8 @@ type Daemon struct {
 	exact      bool
 	cacheFiles cacheCount
 	estimator  proc.Estimator
+	// control is set for a built-in master.
+	control control.Client
 	// opened, if set, reports whether it listens. It is then left alone until it has settled.
 	opened func(context.Context) error
 	// ready reports whether a started daemon serves yet. A minion has none.

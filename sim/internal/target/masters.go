@@ -38,6 +38,9 @@ func (r *Running) startManaged(ctx context.Context) error {
 	for _, master := range r.Masters {
 		starting.Go(func() error { return master.start(ctx) })
 	}
+	for _, syndic := range r.syndics {
+		starting.Go(func() error { return syndic.master.start(ctx) })
+	}
 	return starting.Wait()
 }
 
@@ -116,7 +119,7 @@ func (r *Running) prepareMasters() error {
 		}
 		r.Masters = append(r.Masters, master)
 	}
-	return nil
+	return r.prepareSyndics(shared)
 }
 
 // sharedOptions are the options, beyond the base ones, that every master has.
@@ -143,34 +146,47 @@ func (r *Running) sharedOptions() (*value.Map, error) {
 	return options, r.writeTrees(options)
 }
 
-func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.PrivateKey) error {
+// enlistMaster readies a master's daemon, and returns its options for the caller to add to and write.
+func (r *Running) enlistMaster(m *Master, daemon *Daemon, shared *value.Map) (*value.Map, error) {
 	if probe, err := net.Listen("tcp", m.Address.Ret()); err != nil {
-		return fmt.Errorf("each master needs a loopback address of its own (on macOS: sudo ifconfig lo0 alias %s): %w", m.Address.Host, err)
+		return nil, fmt.Errorf("each master needs a loopback address of its own (on macOS: sudo ifconfig lo0 alias %s): %w", m.Address.Host, err)
 	} else if err := probe.Close(); err != nil {
-		return err
+		return nil, err
 	}
-	root, err := r.newRoot(masterName(m.Index))
+	root, err := r.newRoot(daemon.Name)
+	if err != nil {
+		return nil, err
+	}
+	daemon.Root, daemon.Salt, daemon.ready = root, r.target.MasterSalt, m.serves
+	if daemon.Salt != nil && m.Transport == transport.TCP {
+		// A request that comes before its workers listen can leave 3008 deaf for good.
+		daemon.opened = m.opened
+	}
+	m.Daemon = r.enlist(daemon, "master", root.ConfigDir(), r.target.flags.MasterQuirks)
+	options := realsalt.MasterConfig(root, m.Address.PublishPort, m.Address.RetPort).Update(value.Clone(shared))
+	return r.finishOptions(options.Set("interface", m.Address.Host), daemon.Salt), nil
+}
+
+func (r *Running) prepareMaster(m *Master, shared *value.Map, key *crypt.PrivateKey) error {
+	options, err := r.enlistMaster(m, &Daemon{Name: masterName(m.Index), Role: history.RoleMaster, Master: m.Index}, shared)
 	if err != nil {
 		return err
 	}
+	root, salt := m.Daemon.Root, m.Daemon.Salt
 	if err := writeKey(root, "master", key); err != nil {
 		return err
 	}
-	salt := r.target.MasterSalt
-	options := realsalt.MasterConfig(root, m.Address.PublishPort, m.Address.RetPort).Update(value.Clone(shared))
 	for _, more := range r.setup.EachMaster {
 		options.Merge(more(m.Index), true)
 	}
-	r.finishOptions(options.Set("interface", m.Address.Host), salt)
-	m.Daemon = &Daemon{Name: masterName(m.Index), Role: history.RoleMaster, Master: m.Index, Root: root, Salt: salt, ready: m.serves}
-	if salt != nil && m.Transport == transport.TCP {
-		// A request that comes before its workers listen can leave 3008 deaf for good.
-		m.Daemon.opened = m.opened
+	if hasSyndics(r.setup.Scenario) {
+		// A syndic sends each return to the master whose id its job bore.
+		options.Set("order_masters", true).Set("master_id", m.Daemon.Name)
 	}
-	r.enlist(m.Daemon, "master", root.ConfigDir(), r.target.flags.MasterQuirks)
 	if salt == nil {
 		m.ControlSocket = filepath.Join(root.SockDir(), "brine_control.ipc")
 		options.Set(control.Option, m.ControlSocket)
+		m.Daemon.control = control.Client(m.ControlSocket)
 		m.MemorySocket = filepath.Join(root.SockDir(), "brine_memory.ipc")
 		m.Daemon.argv = append(m.Daemon.argv, "--memory-socket", m.MemorySocket)
 	}

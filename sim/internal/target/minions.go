@@ -35,17 +35,41 @@ func (r *Running) prepareMinion(group scenarios.Group, member int) error {
 	options.Merge(value.Clone(r.setup.MinionConfig[group.Name]), true)
 	options.Set("transport", string(first.Transport)).Set("publish_port", first.Address.PublishPort)
 	options.Set("grains", value.NewMap().Update(options.Map("grains")).Update(group.GrainsOf(member)))
-	hosts := make([]string, len(r.Masters))
-	for i, master := range r.Masters {
-		hosts[i] = master.AddressFor(group.Name).Host
-	}
-	if options.Set("master", hosts); len(hosts) == 1 {
-		options.Set("master", hosts[0])
-	}
+	options.Set("master", hostsOption(r.MastersOf(group.Name)))
 	minion := &Daemon{Name: "minion-" + id, Role: history.RoleMinion, Minion: id, Group: group.Name, Root: root, Salt: salt}
 	if salt == nil {
 		options.Set(control.JobGateOption, string(minion.JobGate()))
 	}
 	r.Minions = append(r.Minions, r.enlist(minion, "minion", root.ConfigDir(), r.target.flags.MinionQuirks))
 	return realsalt.WriteConfig(root.ConfigDir(), "minion", r.finishOptions(options, salt))
+}
+
+// MastersOf lists where a group's minions connect: to each master, or to the group's syndic.
+func (r *Running) MastersOf(group string) []Address {
+	for _, syndic := range r.syndics {
+		if syndic.relay.Group == group {
+			return []Address{syndic.master.Address}
+		}
+	}
+	return r.uplinks(group)
+}
+
+func (r *Running) uplinks(group string) []Address {
+	addresses := make([]Address, len(r.Masters))
+	for i, master := range r.Masters {
+		addresses[i] = master.AddressFor(group)
+	}
+	return addresses
+}
+
+// hostsOption gives one host as text, since a list of any length puts Salt in its mode for several masters.
+func hostsOption(addresses []Address) any {
+	if len(addresses) == 1 {
+		return addresses[0].Host
+	}
+	hosts := make([]string, len(addresses))
+	for i, address := range addresses {
+		hosts[i] = address.Host
+	}
+	return hosts
 }

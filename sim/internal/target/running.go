@@ -29,6 +29,7 @@ type Running struct {
 	dir     string // holds the daemons' roots
 	daemons []*Daemon
 	logs    []*logReader
+	syndics []*syndic
 	// password is that of the APIs that brine started.
 	password string
 	// keys is set for a master that was running already.
@@ -73,9 +74,14 @@ func (t *Target) Start(ctx context.Context, setup *Setup) (*Running, error) {
 	return r, nil
 }
 
-// StartMinions starts the real minions, and does not wait for them to sign in.
+// StartMinions starts the syndics and the real minions, and does not wait for them to sign in.
 // One that ends is recorded as a death.
 func (r *Running) StartMinions() error {
+	for _, syndic := range r.syndics {
+		if err := syndic.relay.start(); err != nil {
+			return err
+		}
+	}
 	for _, minion := range r.Minions {
 		if err := minion.start(); err != nil {
 			return err
@@ -84,7 +90,7 @@ func (r *Running) StartMinions() error {
 	return nil
 }
 
-// Daemons lists all that brine started: masters, APIs and real minions.
+// Daemons lists all that brine started: masters, APIs, syndics and real minions.
 func (r *Running) Daemons() []*Daemon { return slices.Clone(r.daemons) }
 
 // MinionsOf lists the real minions of a group, or all of them for "".

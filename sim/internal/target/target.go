@@ -157,6 +157,9 @@ func (t *Target) Check(scenario *scenarios.Scenario) error {
 	if err := CheckOptions(scenario); err != nil {
 		return err
 	}
+	if err := t.checkSyndics(scenario); err != nil {
+		return err
+	}
 	if !t.Can.Manage {
 		return t.checkAttached(scenario)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -52,17 +53,17 @@ func (r *Running) sampleOthers() {
 	recorder := r.setup.Recorder
 	if self, err := proc.Self(); err == nil {
 		self.Title = generatorName
-		recordSamples(recorder, history.Record{Name: generatorName}, history.RoleGenerator, []proc.Process{self}, 0)
+		recordSamples(recorder, history.Record{Name: generatorName}, []proc.Process{self}, history.Usage{Role: history.RoleGenerator, Goroutines: runtime.NumGoroutine()})
 	}
 	for name, tree := range r.helpers.Range {
 		processes, _ := tree.(*proc.Tree).Measure()
-		recordSamples(recorder, history.Record{Name: name.(string)}, history.RoleGenerator, processes, 0)
+		recordSamples(recorder, history.Record{Name: name.(string)}, processes, history.Usage{Role: history.RoleGenerator})
 	}
 	if config := r.target.running; config != nil {
 		if pid := runningPID(config); pid != 0 {
 			processes, _ := proc.MeasureFrom(pid)
 			// A live master's cache may be huge, and is not brine's to walk each second.
-			recordSamples(recorder, history.Record{Name: masterName(0)}, history.RoleMaster, processes, 0)
+			recordSamples(recorder, history.Record{Name: masterName(0)}, processes, history.Usage{Role: history.RoleMaster})
 		}
 	}
 }
@@ -72,32 +73,45 @@ func (d *Daemon) sample() {
 	if tree == nil {
 		return
 	}
-	cacheFiles := 0
+	whole := history.Usage{Role: d.Role}
 	if d.Role != history.RoleAPI {
-		cacheFiles = d.cacheFiles.count(d.Root.CacheDir(), d.exact)
+		whole.CacheFiles = d.cacheFiles.count(d.Root.CacheDir(), d.exact)
 	}
 	var processes []proc.Process
-	if d.exact || d.Role == history.RoleMinion {
+	if d.exact {
 		processes, _ = tree.Measure()
+		whole.Goroutines = d.goroutines()
 	} else {
-		// Walking the pages of Salt's dozen processes each second would cost more than a fleet's returns do.
-		processes, _ = d.estimator.Measure(tree)
+		// Walking the pages of Salt's processes each second would cost more than a fleet's returns do.
+		processes, _ = d.estimator.Measure(tree, d.Role == history.RoleMinion)
 	}
-	recordSamples(d.recorder, history.Record{Name: d.Name, Master: d.Master, Minion: d.Minion}, d.Role, processes, cacheFiles)
+	recordSamples(d.recorder, history.Record{Name: d.Name, Master: d.Master, Minion: d.Minion}, processes, whole)
 }
 
-func recordSamples(recorder *history.Recorder, record history.Record, role history.Role, processes []proc.Process, cacheFiles int) {
+// goroutines is 0 for Salt, and for a master that is frozen.
+func (d *Daemon) goroutines() (count int) {
+	if d.control != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), samplePeriod/10)
+		defer cancel()
+		count, _ = d.control.Goroutines(ctx)
+	}
+	return count
+}
+
+// recordSamples gives the first process what is known only of the whole daemon.
+func recordSamples(recorder *history.Recorder, record history.Record, processes []proc.Process, whole history.Usage) {
 	record.Kind, record.At = history.Sampled, recorder.Now()
 	for _, process := range processes {
 		record.Usage = &history.Usage{
-			Role: role, PID: process.PID, Title: shortTitle(process.Title), CPU: process.CPU, ChildCPU: process.ChildCPU,
-			Memory: process.Memory, Descriptors: process.Descriptors, CacheFiles: cacheFiles,
+			Role: whole.Role, PID: process.PID, Title: shortTitle(process.Title), CPU: process.CPU, ChildCPU: process.ChildCPU,
+			Memory: process.Memory, FileMemory: process.FileMemory, Descriptors: process.Descriptors,
+			CacheFiles: whole.CacheFiles, Goroutines: whole.Goroutines,
 		}
-		if role == history.RoleMinion {
+		if whole.Role == history.RoleMinion {
 			record.Usage.Waited = process.Waited
 		}
 		recorder.Record(record)
-		cacheFiles = 0
+		whole = history.Usage{Role: whole.Role}
 	}
 }
 

@@ -5,36 +5,27 @@ import (
 	"regexp"
 	"strconv"
 
-	"brine/internal/client"
 	"brine/internal/value"
-	"brine/sim/internal/probe"
 )
 
 // batch runs test.echo: Salt's batch mode passes no metadata on, so the token has to be the argument.
 type batch struct {
-	Batch int `yaml:"batch" min:"1" doc:"How many minions run at once."`
+	Batch  int `yaml:"batch" min:"1" doc:"How many minions run at once."`
+	Absent int `yaml:"absent" min:"0" max:"3000" doc:"Names the minions by a list, with this many UUIDs that no minion has."`
 }
 
 func newBatch() any { return &batch{Batch: 10} }
 
 func (b *batch) Prepare(setup *Setup) (*Driver, error) {
 	route := newDelivery()
-	route.Via = "cli"
+	route.Via, route.Absent = "cli", b.Absent
 	via, _, err := route.route(setup, 0)
 	if err != nil {
 		return nil, err
 	}
-	driver := route.driver(setup, via,
-		func(ctx context.Context, c *call) Ending {
-			return c.runSalt(ctx, c.readBatchReturns, "--batch-size="+strconv.Itoa(b.Batch))
-		},
-		func(s *Submission) client.Job {
-			return client.Job{Function: "test.echo", Args: []any{setup.Run.Token(s.Submission)}}
-		})
-	driver.Plan = func(s *Submission, _ string) {
-		s.Payload, s.Return = probe.Digest(""), probe.Digest(setup.Run.Token(s.Submission))
-	}
-	return driver, nil
+	return route.echoingToken(setup, via, func(ctx context.Context, c *call) Ending {
+		return c.runSalt(ctx, c.readBatchReturns, "--batch-size="+strconv.Itoa(b.Batch))
+	}), nil
 }
 
 // batchAbsence matches the lines in which Salt tells of a silent minion.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"brine/internal/client"
@@ -59,9 +60,12 @@ func (c *call) commandLine(flags []string) ([]string, error) {
 	if c.timeout > 0 {
 		words = append(words, fmt.Sprint("--timeout=", wholeSeconds(c.timeout)))
 	}
-	if c.job.TargetType == "list" {
-		words = append(words, "-L", "--", strings.Join(c.targets, ","), c.job.Function)
-	} else {
+	switch c.job.TargetType {
+	case "list":
+		words = append(words, "-L", "--", strings.Join(slices.Concat(c.targets, c.absent), ","), c.job.Function)
+	case "compound":
+		words = append(words, "-C", "--", value.Str(c.job.Target), c.job.Function)
+	default:
 		words = append(words, "--", value.Str(c.job.Target), c.job.Function)
 	}
 	add := func(prefix string, arg any) error {

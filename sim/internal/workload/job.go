@@ -20,10 +20,13 @@ import (
 // jobTimeout is how long brine itself waits for a job's returns. Salt's own tools keep their default.
 const jobTimeout = 30 * time.Second
 
+// maxAbsentInCommand keeps a list of targets within the 128 KiB that Linux allows one argument.
+const maxAbsentInCommand = 3000
+
 // delivery is how a job gets to its minions.
 type delivery struct {
 	Spread bool          `yaml:"spread" doc:"Each job goes to one member, in turn, and not to the whole group."`
-	Target string        `yaml:"target" enum:"glob,list" doc:"How the job names its minions. On a master that was running already, always by list."`
+	Target string        `yaml:"target" enum:"glob,list,compound" doc:"How the job names its minions. A master sends a compound target to every subscriber. On a master that was running already, always by list."`
 	Absent int           `yaml:"absent" min:"0" max:"100000" doc:"Lists this many UUIDs that no minion has among the targets, to give a few minions the publish of a large fleet."`
 	Via    string        `yaml:"via" enum:"client,cli,runner,api,api-async" doc:"What sends it: brine's own client, the salt command, the salt.execute runner, or salt-api, waiting or polling."`
 	Poll   time.Duration `yaml:"poll" min:"10ms" doc:"With api-async, the pause between polls of the job."`
@@ -38,6 +41,8 @@ type job struct {
 	Kwargs   *value.Map     `yaml:"kwargs" doc:"Its keyword arguments."`
 	Size     scenarios.Size `yaml:"size" max:"32MiB" doc:"A payload that goes there and back: as the argument of a test.echo that has none, and otherwise as metadata."`
 	delivery
+	// ledger is set for a state run whose SLS writes to it.
+	ledger *ledger
 }
 
 func newJob() any { return &job{Function: "test.ping", delivery: newDelivery()} }
@@ -45,6 +50,9 @@ func newJob() any { return &job{Function: "test.ping", delivery: newDelivery()} 
 func (d delivery) Validate(s *scenarios.Scenario) error {
 	if d.Master >= s.Master.Count {
 		return &scenarios.KeyError{Key: "master", Problem: fmt.Sprintf("masters count from 0, and there are %d", s.Master.Count)}
+	}
+	if d.Via == "cli" && d.Absent > maxAbsentInCommand {
+		return &scenarios.KeyError{Key: "absent", Problem: fmt.Sprintf("a command line has room for %d; choose fewer, or another via", maxAbsentInCommand)}
 	}
 	return nil
 }
@@ -59,6 +67,8 @@ type call struct {
 	master  *target.Master
 	job     client.Job
 	targets []string
+	// absent are listed after the targets, and are no minions.
+	absent  []string
 	returns *listen.Expectation
 	// timeout is the workload's, or 0.
 	timeout, poll time.Duration
@@ -72,6 +82,9 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
+	if setup.Group.Syndic {
+		return j.throughSyndic(setup, via, send)
+	}
 	ledger, err := ledgerFor(setup, j)
 	if err != nil {
 		return nil, err
@@ -79,6 +92,9 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 	echoes := j.Function == "test.echo" && len(j.Args) == 0 && j.Kwargs.Len() == 0
 	compose := func(s *Submission) client.Job {
 		switch {
+		case j.ledger != nil:
+			kwargs := j.Kwargs.Copy().Set("pillar", value.NewMap(submissionPillar, s.Submission))
+			return client.Job{Function: j.Function, Args: j.Args, Kwargs: kwargs, Metadata: setup.Run.Metadata(s.Submission, s.payload)}
 		case ledger != nil:
 			return client.Job{Function: "cmd.run", Args: []any{ledger.command(s.Submission)}, Metadata: setup.Run.Metadata(s.Submission, s.payload)}
 		case echoes:
@@ -107,6 +123,26 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 		driver.Collect = ledger.collect
 	}
 	return driver, nil
+}
+
+// throughSyndic refuses all that a syndic would hide from the checks.
+func (j *job) throughSyndic(setup *Setup, via string, send sender) (*Driver, error) {
+	if j.Function != "test.echo" || len(j.Args)+j.Kwargs.Len() > 0 || j.Size > 0 || j.Master > 0 {
+		return nil, setup.refusef("goes through a syndic, which drops the metadata that marks a job, so it must be function: test.echo through the first master, with no args, kwargs or size")
+	}
+	return j.echoingToken(setup, via, send), nil
+}
+
+// echoingToken is for jobs that cannot carry metadata: the token is the argument of a test.echo.
+func (d delivery) echoingToken(setup *Setup, via string, send sender) *Driver {
+	driver := d.driver(setup, via, send, func(s *Submission) client.Job {
+		return client.Job{Function: "test.echo", Args: []any{setup.Run.Token(s.Submission)}}
+	})
+	driver.Plan = func(s *Submission, member string) {
+		d.aim(s, member)
+		s.Payload, s.Return = probe.Digest(""), probe.Digest(setup.Run.Token(s.Submission))
+	}
+	return driver
 }
 
 func (d delivery) aim(s *Submission, member string) {
@@ -150,12 +186,12 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 		if s.Minion != "" {
 			c.targets = []string{s.Minion}
 		}
-		c.job.Target, c.job.TargetType, c.job.Timeout = cmp.Or(s.Minion, glob), "glob", setup.Timeout
+		c.job.Target, c.job.TargetType, c.job.Timeout = cmp.Or(s.Minion, glob), d.Target, setup.Timeout
 		if byList || c.job.Target == "" {
 			c.job.Target, c.job.TargetType = c.targets, "list"
 		}
 		if len(absent) > 0 {
-			c.job.Target, c.job.TargetType = slices.Concat(c.targets, absent), "list"
+			c.job.Target, c.job.TargetType, c.absent = slices.Concat(c.targets, absent), "list", absent
 		}
 		c.returns = env.Listener.Expect(s.Submission, c.targets)
 		c.record(history.Record{Kind: history.Sent})

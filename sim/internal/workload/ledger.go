@@ -18,38 +18,49 @@ import (
 const ledgerVariable = "BRINE_LEDGER_DIR"
 
 // ledger shows when real minions run jobs, which returns alone cannot. It
-// turns test.sleep into a command that notes its start and end in a file.
+// turns a sleep into a command that notes its start and end in a file.
 type ledger struct {
 	setup   *Setup
 	seconds float64
 }
 
-// ledgerFor returns nil unless a check needs the executions of this workload's real minions.
+// needsLedger reports whether a check needs the executions of this workload's real minions.
+func (s *Setup) needsLedger() bool { return s.Needs.Executions && s.Group.Real() }
+
+func (s *Setup) refuseUncountable() error {
+	return s.refusef("goes to real minions, whose running jobs concurrency-cap can count only for function: test.sleep with its seconds as args, or for a state with sleep")
+}
+
+// ledgerFor returns nil unless the job needs one.
 func ledgerFor(setup *Setup, j *job) (*ledger, error) {
-	if !setup.Needs.Executions || !setup.Group.Real() {
-		return nil, nil
+	if j.ledger != nil || !setup.needsLedger() {
+		return j.ledger, nil
 	}
-	var seconds float64
-	err := errors.New("not a sleep")
-	if j.Function == "test.sleep" && len(j.Args) == 1 {
-		seconds, err = strconv.ParseFloat(value.Str(j.Args[0]), 64)
+	if j.Function != "test.sleep" || len(j.Args) != 1 {
+		return nil, setup.refuseUncountable()
 	}
+	seconds, err := strconv.ParseFloat(value.Str(j.Args[0]), 64)
 	if err != nil {
-		return nil, setup.refusef("goes to real minions, whose running jobs concurrency-cap can count only for function: test.sleep with its seconds as args")
+		return nil, setup.refuseUncountable()
 	}
+	return newLedger(setup, seconds), nil
+}
+
+func newLedger(setup *Setup, seconds float64) *ledger {
 	setup.Start.Prepare = append(setup.Start.Prepare, func(daemon *target.Daemon) {
 		if daemon.Group == setup.Group.Name {
 			daemon.Env = append(daemon.Env, ledgerVariable+"="+daemon.Root.Dir)
 		}
 	})
-	return &ledger{setup, seconds}, nil
+	return &ledger{setup, seconds}
 }
 
 func (l *ledger) fileName() string { return l.setup.Name + ".ledger" }
 
-func (l *ledger) command(submission int64) string {
+// command takes the submission's number, or a template that gives it.
+func (l *ledger) command(submission any) string {
 	note := func(kind history.Kind) string {
-		return fmt.Sprintf(`echo %s %d $(date +%%s%%N) >> "$%s/%s"`, kind, submission, ledgerVariable, l.fileName())
+		return fmt.Sprintf(`echo %s %v $(date +%%s%%N) >> "$%s/%s"`, kind, submission, ledgerVariable, l.fileName())
 	}
 	return fmt.Sprintf("%s; sleep %g; %s", note(history.Executed), l.seconds, note(history.Returned))
 }

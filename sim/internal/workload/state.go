@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"brine/internal/value"
 	"brine/scenarios"
@@ -11,10 +12,14 @@ import (
 // highstate is the value of sls that applies whatever the top file gives.
 const highstate = "highstate"
 
+// submissionPillar tells an SLS which submission is applying it.
+const submissionPillar = "brine_submission"
+
 type state struct {
 	SLS   string         `yaml:"sls" doc:"An SLS of the scenario's or the master's own to apply, or highstate. By default, one that brine writes."`
 	Files int            `yaml:"files" min:"1" max:"1000" doc:"How many files the SLS that brine writes manages."`
 	Size  scenarios.Size `yaml:"size" min:"1B" max:"64MiB" doc:"The size of each of those files."`
+	Sleep time.Duration  `yaml:"sleep" max:"1h" doc:"On real minions, that SLS also runs a command for this long, by which concurrency-cap can count state runs."`
 	Queue bool           `yaml:"queue" doc:"A real minion that is applying a state already queues this one, where it would refuse it."`
 	delivery
 }
@@ -31,6 +36,12 @@ func (s *state) Calls() string {
 
 func (s *state) Prepare(setup *Setup) (*Driver, error) {
 	apply := &job{Function: "state.apply", Args: []any{s.SLS}, delivery: s.delivery}
+	if s.Sleep > 0 {
+		if s.SLS != "" || !setup.Group.Real() {
+			return nil, setup.refusef("has sleep, which is for real minions and the SLS that brine writes; simulated minions take their time from behaviour")
+		}
+		apply.ledger = newLedger(setup, s.Sleep.Seconds())
+	}
 	switch s.SLS {
 	case highstate:
 		apply.Args = nil
@@ -38,7 +49,7 @@ func (s *state) Prepare(setup *Setup) (*Driver, error) {
 		if !setup.Target.Can.Manage {
 			return nil, setup.refusef("has to put files in the master's file root, which needs a master that brine starts; give it the sls of a state that is there already")
 		}
-		s.write(setup)
+		s.write(setup, apply.ledger)
 		apply.Args = []any{"brine." + setup.Name}
 	}
 	if s.Queue {
@@ -48,12 +59,15 @@ func (s *state) Prepare(setup *Setup) (*Driver, error) {
 }
 
 // write makes an SLS that puts its files in the minion's own cache folder, which is within the run's.
-func (s *state) write(setup *Setup) {
+func (s *state) write(setup *Setup, ledger *ledger) {
 	var sls strings.Builder
 	for i := range s.Files {
 		path := fmt.Sprintf("brine/%s/%d.dat", setup.Name, i)
 		setup.Start.Files[path] = setup.payload(int64(i), s.Size)
 		fmt.Fprintf(&sls, "file-%d:\n  file.managed:\n    - name: {{ (opts['cachedir'] ~ '/managed/%s') | json }}\n    - source: salt://%[2]s\n    - makedirs: True\n", i, path)
+	}
+	if ledger != nil {
+		fmt.Fprintf(&sls, "sleep:\n  cmd.run:\n    - name: |\n        %s\n", ledger.command("{{ pillar['"+submissionPillar+"'] }}"))
 	}
 	setup.Start.Files["brine/"+setup.Name+".sls"] = sls.String()
 }

@@ -111,11 +111,11 @@ func (c *call) turnedDown(ctx context.Context, err error) Ending {
 func (c *call) shown(returns *value.Map) Ending {
 	answer := history.Record{Kind: history.Shown, Outcome: history.OK}
 	for id, result := range returns.Named() {
-		if saysNoReturn(result) {
-			answer.Silent = append(answer.Silent, id)
-		} else {
+		if !saysNoReturn(result) {
 			answer.Minions = append(answer.Minions, id)
 			answer.Return = answer.Return.With(probe.Digest(result))
+		} else if !slices.Contains(c.absent, id) {
+			answer.Silent = append(answer.Silent, id)
 		}
 	}
 	c.record(answer)

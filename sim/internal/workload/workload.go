@@ -32,6 +32,7 @@ func Kinds() []scenarios.Kind {
 		{Name: "batch", Summary: "Runs the salt command in batch mode over a group.", New: newBatch},
 		{Name: "events", Summary: "A member fires a numbered event at the master.", New: newEvents},
 		{Name: "mine", Summary: "A member sends mine data and reads it back.", New: newMine},
+		{Name: "peer", Summary: "A member has the master publish a job, as publish.publish does.", New: newPeer},
 		{Name: "join", Summary: "A new minion, like the group's members, signs in and starts.", New: newJoin},
 	}
 }

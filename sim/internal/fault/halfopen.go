@@ -1,0 +1,47 @@
+package fault
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"brine/internal/exit"
+	"brine/sim/internal/proxy"
+)
+
+// halfOpen loses open connections without a word to either end, as a firewall that forgets its
+// flows does. New connections work. The window is the time that the two ends get to notice.
+type halfOpen struct {
+	linkScope
+	Every time.Duration `yaml:"every" min:"100ms" doc:"Forgets the newer connections too, this often. By default it happens once, as the window starts."`
+}
+
+func newHalfOpen() any { return &halfOpen{linkScope: newLinkScope()} }
+
+func (f *halfOpen) Prepare(setup *Setup) error {
+	if !proxy.CanForget {
+		return exit.Badf("the fault half-open needs Linux")
+	}
+	return f.intercept(setup, "half-open")
+}
+
+func (f *halfOpen) Inject(ctx context.Context, env *Env) error {
+	defer env.OutageEnded()
+	for _, p := range f.paths(env) {
+		outage := p.record(false)
+		outage.Minions = p.members
+		env.OutageStarted(outage)
+	}
+	return repeat(ctx, f.Every, func() error {
+		for _, p := range f.paths(env) {
+			for _, c := range p.Connections() {
+				if forgotten, err := c.Forget(); err != nil {
+					return fmt.Errorf("forgetting a connection: %w", err)
+				} else if forgotten {
+					p.hitConnection(env, c)
+				}
+			}
+		}
+		return nil
+	})
+}
