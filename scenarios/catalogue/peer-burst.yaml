@@ -1,0 +1,13 @@
+name: peer-burst
+summary: More peer publishes at once than there are workers must not leave the workers waiting for each other.
+source: https://github.com/saltstack/salt/issues/27421
+duration: 5s
+drain: 20s
+master:
+  config: {worker_threads: 5}
+minions:
+  - {name: web, count: 20, skip_first_pillar: true}
+workloads:
+  - {name: publishes, kind: peer, burst: 20, timeout: 20s}
+checks:
+  - no-starvation: {workload: publishes, limit: 3s}

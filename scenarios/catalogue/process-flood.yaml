@@ -1,0 +1,13 @@
+name: process-flood
+summary: A minion that is sent 15 jobs at once must keep to its cap of 5 processes.
+source: https://github.com/saltstack/salt/issues/43665
+duration: 2s
+drain: 1m
+master:
+  config: {worker_threads: 2}
+minions:
+  - {name: web, kind: real, config: {process_count_max: 5}}
+workloads:
+  - {name: sleeps, kind: job, burst: 15, function: test.sleep, args: [3], timeout: 1m}
+checks:
+  - concurrency-cap

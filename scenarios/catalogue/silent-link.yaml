@@ -1,0 +1,13 @@
+name: silent-link
+summary: A minion whose idle connections a firewall has forgotten, with no word to either end, must answer again within a minute.
+source: https://github.com/saltstack/salt/issues/26888
+duration: 10s
+drain: 1s
+master:
+  config: {worker_threads: 2}
+minions:
+  - {name: web, kind: real}
+faults:
+  - {kind: half-open, at: 2s}
+checks:
+  - no-stuck-minion: {within: 52s}
