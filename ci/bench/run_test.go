@@ -28,7 +28,7 @@ func sized(minions int) int {
 // brine runs a command that must succeed, and decodes what it prints into v.
 func brine(b *testing.B, v any, args ...string) (dir string) {
 	b.Helper()
-	dir = filepath.Join(salttest.TempDir(b), "out")
+	dir = filepath.Join(b.TempDir(), "out")
 	command := exec.CommandContext(b.Context(), salttest.Brine(b), append(args, "--json", "--out", dir)...)
 	var progress strings.Builder
 	command.Stderr = &progress
@@ -60,17 +60,8 @@ func measure(b *testing.B, scenario string, minions int, flags ...string) measur
 	b.Helper()
 	m := measured{by: map[history.Role]spent{}}
 	dir := brine(b, &m.Result, append([]string{"run", scenario, "--minions", strconv.Itoa(minions)}, flags...)...)
-	file, err := os.Open(filepath.Join(dir, history.FileName))
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer file.Close()
-	reader, err := history.NewReader(file)
-	if err != nil {
-		b.Fatal(err)
-	}
 	latest := map[string]sampling{}
-	err = reader.Each(func(record history.Record) {
+	eachRecord(b, dir, func(record history.Record) {
 		switch {
 		case record.Kind == history.Sampled:
 			latest[record.Name] = latest[record.Name].with(record)
@@ -83,10 +74,23 @@ func measure(b *testing.B, scenario string, minions int, flags ...string) measur
 			}
 		}
 	})
+	return m
+}
+
+func eachRecord(b *testing.B, dir string, take func(history.Record)) {
+	b.Helper()
+	file, err := os.Open(filepath.Join(dir, history.FileName))
 	if err != nil {
 		b.Fatal(err)
 	}
-	return m
+	defer file.Close()
+	reader, err := history.NewReader(file)
+	if err == nil {
+		err = reader.Each(take)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
 }
 
 // sampling sums one daemon's processes at one moment.

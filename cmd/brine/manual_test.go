@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,6 +34,12 @@ func examples(text, language string) (blocks []string) {
 		blocks = append(blocks, match[1])
 	}
 	return blocks
+}
+
+// scenarioExamples leaves out fragments and other kinds of YAML.
+func scenarioExamples(text string) []string {
+	whole := regexp.MustCompile(`(?m)^duration:`)
+	return slices.DeleteFunc(examples(text, "yaml"), func(example string) bool { return !whole.MatchString(example) })
 }
 
 func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
@@ -67,10 +74,7 @@ func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 func TestTheManualsScenariosAreValid(t *testing.T) {
 	seen := 0
 	for path, text := range manual(t) {
-		for _, example := range examples(text, "yaml") {
-			if !regexp.MustCompile(`(?m)^duration:`).MatchString(example) {
-				continue
-			}
+		for _, example := range scenarioExamples(text) {
 			seen++
 			if _, err := scenarios.Parse(path, []byte(example), sim.Kinds()); err != nil {
 				t.Error(err)
