@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"brine/internal/bus"
 	"brine/internal/realsalt/salttest"
@@ -64,6 +65,7 @@ type witness struct {
 	events          events
 	web1, web2, db1 *puppet
 	notes           *value.Map
+	earlier         *value.Map // The notes on the master that was asked first.
 }
 
 // steady hides what differs between any two runs, and the order of what Salt keeps in sets.
@@ -96,13 +98,25 @@ func steady(v any) any {
 func (w *witness) note(what string, v any) { w.notes.Set(what, steady(v)) }
 
 // skipEvents drains twice, because Salt's workers each have their own way to the bus, and a marker can overtake them.
-func (w *witness) skipEvents() []bus.Event { return append(w.events.drain(w), w.events.drain(w)...) }
+func (w *witness) skipEvents() []bus.Event {
+	fired := w.events.drain(w)
+	time.Sleep(250 * time.Millisecond)
+	return append(fired, w.events.drain(w)...)
+}
 
+// noteEvents waits for as many events as the first master fired, since on a busy machine no pause is long enough.
 func (w *witness) noteEvents(what string, only ...string) {
+	what = "the events of " + what
+	expected, _ := w.earlier.Get(what).([]any)
 	fired := []any{}
-	for _, event := range w.skipEvents() {
-		if len(only) == 0 || slices.Contains(only, event.Tag) {
-			fired = append(fired, steady([]any{event.Tag, event.Data}))
+	for range 40 {
+		for _, event := range w.skipEvents() {
+			if len(only) == 0 || slices.Contains(only, event.Tag) {
+				fired = append(fired, steady([]any{event.Tag, event.Data}))
+			}
+		}
+		if len(fired) >= len(expected) {
+			break
 		}
 	}
 	order := func(event any) string {
@@ -110,7 +124,7 @@ func (w *witness) noteEvents(what string, only ...string) {
 		return fmt.Sprint(tag, data.Get("id"), data.Get("act"))
 	}
 	slices.SortStableFunc(fired, func(a, b any) int { return strings.Compare(order(a), order(b)) })
-	w.note("the events of "+what, fired)
+	w.note(what, fired)
 }
 
 func (w *witness) signIns() {
@@ -248,21 +262,23 @@ func TestSaltMasterAnswersAsOursDoes(t *testing.T) {
 	theirs, ours := salttest.NewMaster(t, salttest.Latest, options), salttest.NewMaster(t, salttest.Latest, options)
 	theirs.Start(t)
 	ours.StartBrine(t)
-	var notes []*value.Map
-	for _, m := range []*salttest.Master{theirs, ours} {
+	question := func(m *salttest.Master, earlier *value.Map) *value.Map {
 		salttest.WriteTree(t, m.Dir, map[string]string{"reject": "outcast\n"})
-		w := &witness{T: t, site: siteOf(m), notes: M()}
+		w := &witness{T: t, site: siteOf(m), notes: M(), earlier: earlier}
 		w.events = w.listen(t)
 		for _, ask := range []func(){w.signIns, w.pillars, w.targets, w.files, w.mine, w.jobs, w.permissions, w.keys} {
 			ask()
 		}
-		notes = append(notes, w.notes)
+		return w.notes
 	}
-	for what, want := range notes[0].Named() {
-		same(t, what, notes[1].Get(what), want)
+	// Ours goes first, because it fires a request's events before it answers.
+	ourNotes := question(ours, M())
+	theirNotes := question(theirs, ourNotes)
+	for what, want := range theirNotes.Named() {
+		same(t, what, ourNotes.Get(what), want)
 	}
-	t.Logf("compared %d answers", notes[0].Len())
-	same(t, "a pillar to be sure of", notes[0].Map("the pillar of db1").Get("tier"), "back")
+	t.Logf("compared %d answers", theirNotes.Len())
+	same(t, "a pillar to be sure of", theirNotes.Map("the pillar of db1").Get("tier"), "back")
 
 	t.Run("ours takes over Salt's folder", func(t *testing.T) { takeOver(t, theirs) })
 }
