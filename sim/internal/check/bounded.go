@@ -35,9 +35,9 @@ func steadyFileMemory(samplings []sampling) {
 	for i, s := range samplings {
 		amounts[i] = s.fileMemory
 	}
-	slices.Sort(amounts)
+	usual := median(amounts)
 	for i := range samplings {
-		samplings[i].figures[0] += amounts[len(amounts)/2] - samplings[i].fileMemory
+		samplings[i].figures[0] += usual - samplings[i].fileMemory
 	}
 }
 
@@ -74,8 +74,8 @@ func (b bounded) judge(found *finding, daemon string, samplings []sampling, load
 	middle := load.from + load.length()/2
 	early, late := span{middle - width/2, middle + width/2}, span{load.to - width, load.to}
 	for i, series := range seriesNames {
-		before, enoughBefore := median(samplings, early, i)
-		after, enoughAfter := median(samplings, late, i)
+		before, enoughBefore := medianIn(samplings, early, i)
+		after, enoughAfter := medianIn(samplings, late, i)
 		if !enoughBefore || !enoughAfter || early.to > late.from {
 			found.doubt("the load was too short, or the samples too few, to show a trend")
 			continue
@@ -88,7 +88,7 @@ func (b bounded) judge(found *finding, daemon string, samplings []sampling, load
 	}
 }
 
-func median(samplings []sampling, window span, series int) (int64, bool) {
+func medianIn(samplings []sampling, window span, series int) (int64, bool) {
 	var figures []int64
 	for _, s := range samplings {
 		if window.from <= s.at && s.at <= window.to && s.figures[series] != history.NotCounted {
@@ -98,8 +98,12 @@ func median(samplings []sampling, window span, series int) (int64, bool) {
 	if len(figures) < leastSamples {
 		return 0, false
 	}
+	return median(figures), true
+}
+
+func median(figures []int64) int64 {
 	slices.Sort(figures)
-	return figures[len(figures)/2], true
+	return figures[len(figures)/2]
 }
 
 func figure(series string, n int64) string {

@@ -17,9 +17,7 @@ func (f *blackhole) Inject(ctx context.Context, env *Env) error {
 	defer env.OutageEnded()
 	var heals []func()
 	for _, p := range f.paths(env) {
-		outage := p.record(false)
-		outage.Minions = p.members
-		env.OutageStarted(outage)
+		p.outageStarted(env, false)
 		heals = append(heals, p.Stall(proxy.Stall{Caught: func(c proxy.Connection) { p.hitConnection(env, c) }}))
 	}
 	<-ctx.Done()

@@ -28,9 +28,7 @@ func (f *halfOpen) Prepare(setup *Setup) error {
 func (f *halfOpen) Inject(ctx context.Context, env *Env) error {
 	defer env.OutageEnded()
 	for _, p := range f.paths(env) {
-		outage := p.record(false)
-		outage.Minions = p.members
-		env.OutageStarted(outage)
+		p.outageStarted(env, false)
 	}
 	return repeat(ctx, f.Every, func() error {
 		for _, p := range f.paths(env) {

@@ -103,6 +103,13 @@ func (p *path) record(jobs bool) history.Record {
 	return record
 }
 
+// outageStarted records that the path, or only its jobs, is cut for all its members.
+func (p *path) outageStarted(env *Env, jobs bool) {
+	outage := p.record(jobs)
+	outage.Minions = p.members
+	env.OutageStarted(outage)
+}
+
 // name returns the minion that a connection belongs to, if it said or can be only one.
 func (p *path) name(said string) string {
 	if said == "" && len(p.members) == 1 {

@@ -53,9 +53,7 @@ func (f *slowReader) stallGroup(ctx context.Context, env *Env) {
 	var heals []func()
 	for _, p := range f.scope().paths(env) {
 		// The master may drop jobs for these minions, or the minions themselves.
-		outage := p.record(true)
-		outage.Minions = p.members
-		env.OutageStarted(outage)
+		p.outageStarted(env, true)
 		heals = append(heals, p.Stall(proxy.Stall{JobsOnly: true, Unread: func(m *proxy.Message) { p.hit(env, m, "") }}))
 	}
 	<-ctx.Done()
