@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"brine/internal/client"
@@ -62,7 +61,7 @@ func (c *call) commandLine(flags []string) ([]string, error) {
 	}
 	switch c.job.TargetType {
 	case "list":
-		words = append(words, "-L", "--", strings.Join(slices.Concat(c.targets, c.absent), ","), c.job.Function)
+		words = append(words, "-L", "--", strings.Join(c.job.Target.([]string), ","), c.job.Function)
 	case "compound":
 		words = append(words, "-C", "--", value.Str(c.job.Target), c.job.Function)
 	default:

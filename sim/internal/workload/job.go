@@ -67,8 +67,8 @@ type call struct {
 	master  *target.Master
 	job     client.Job
 	targets []string
-	// absent are listed after the targets, and are no minions.
-	absent  []string
+	// absent are the ids that the job lists after its targets, and that no minion has.
+	absent  map[string]bool
 	returns *listen.Expectation
 	// timeout is the workload's, or 0.
 	timeout, poll time.Duration
@@ -181,6 +181,10 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 	// On a running master a glob could reach minions that are not brine's.
 	byList := d.Target == "list" || !setup.Target.Can.Manage
 	absent := scenarios.Group{Name: "not a group", Count: d.Absent, IDStyle: "uuid"}.IDs()
+	isAbsent := make(map[string]bool, len(absent))
+	for _, id := range absent {
+		isAbsent[id] = true
+	}
 	return &Driver{Via: via, Send: func(ctx context.Context, env *Env, s *Submission) Ending {
 		c := &call{Submission: s, env: env, master: env.Running.Masters[d.Master], job: compose(s), targets: everyone, timeout: setup.Timeout, poll: d.Poll}
 		if s.Minion != "" {
@@ -191,7 +195,7 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 			c.job.Target, c.job.TargetType = c.targets, "list"
 		}
 		if len(absent) > 0 {
-			c.job.Target, c.job.TargetType, c.absent = slices.Concat(c.targets, absent), "list", absent
+			c.job.Target, c.job.TargetType, c.absent = slices.Concat(c.targets, absent), "list", isAbsent
 		}
 		c.returns = env.Listener.Expect(s.Submission, c.targets)
 		c.record(history.Record{Kind: history.Sent})

@@ -24,16 +24,13 @@ type ledger struct {
 	seconds float64
 }
 
-// needsLedger reports whether a check needs the executions of this workload's real minions.
-func (s *Setup) needsLedger() bool { return s.Needs.Executions && s.Group.Real() }
-
 func (s *Setup) refuseUncountable() error {
 	return s.refusef("goes to real minions, whose running jobs concurrency-cap can count only for function: test.sleep with its seconds as args, or for a state with sleep")
 }
 
-// ledgerFor returns nil unless the job needs one.
+// ledgerFor returns the job's own ledger, a new one if a check needs the executions of its real minions, or nil.
 func ledgerFor(setup *Setup, j *job) (*ledger, error) {
-	if j.ledger != nil || !setup.needsLedger() {
+	if j.ledger != nil || !setup.Needs.Executions || !setup.Group.Real() {
 		return j.ledger, nil
 	}
 	if j.Function != "test.sleep" || len(j.Args) != 1 {

@@ -114,7 +114,7 @@ func (c *call) shown(returns *value.Map) Ending {
 		if !saysNoReturn(result) {
 			answer.Minions = append(answer.Minions, id)
 			answer.Return = answer.Return.With(probe.Digest(result))
-		} else if !slices.Contains(c.absent, id) {
+		} else if !c.absent[id] {
 			answer.Silent = append(answer.Silent, id)
 		}
 	}
