@@ -9,9 +9,6 @@ import (
 	"brine/sim/history"
 )
 
-// leastSamples is how many samplings it takes for their median to shrug off a spike.
-const leastSamples = 3
-
 type bounded struct {
 	Growth scenarios.Percent `yaml:"growth" doc:"How much a series may grow from the middle of the load to its end."`
 }
@@ -43,9 +40,15 @@ func steadyFileMemory(samplings []sampling) {
 
 func (b bounded) start(facts *facts, found *finding) examination {
 	daemons := map[string][]sampling{}
+	// A leak follows the load, and so seems to level off if brine falls behind with that.
+	mostDelay := facts.layout.Duration / 20
+	var delays []span
 	return examination{
 		unit: "series",
-		observe: func(record *history.Record, _ *submission) {
+		observe: func(record *history.Record, s *submission) {
+			if record.Kind == history.Sent && s != nil && s.sent-s.due > mostDelay {
+				delays = append(delays, span{s.due, s.sent})
+			}
 			if record.Kind != history.Sampled || record.Usage.Role == history.RoleGenerator {
 				return
 			}
@@ -65,45 +68,42 @@ func (b bounded) start(facts *facts, found *finding) examination {
 				steadyFileMemory(samplings)
 				b.judge(found, name, samplings, load)
 			}
+			if slices.ContainsFunc(delays, func(delay span) bool {
+				return delay.to > load.from+load.length()/2 && facts.stalled.within(delay) > mostDelay
+			}) {
+				found.doubt("brine stalled and fell behind with the load, which could hide a leak")
+			}
 		},
 	}
 }
 
 func (b bounded) judge(found *finding, daemon string, samplings []sampling, load span) {
-	width := max(load.length()/10, (leastSamples+1)*time.Second)
-	middle := load.from + load.length()/2
-	early, late := span{middle - width/2, middle + width/2}, span{load.to - width, load.to}
 	for i, series := range seriesNames {
-		before, enoughBefore := medianIn(samplings, early, i)
-		after, enoughAfter := medianIn(samplings, late, i)
-		if !enoughBefore || !enoughAfter || early.to > late.from {
+		t, known := trendOf(load, func(window span) []int64 { return figuresIn(samplings, window, i) })
+		if !known {
 			found.doubt("the load was too short, or the samples too few, to show a trend")
 			continue
 		}
 		found.Examined++
-		if after > before && float64(after-before) >= float64(before)*float64(b.Growth) {
+		limit := float64(t.before) * float64(b.Growth)
+		switch {
+		case t.reaches(limit):
 			found.violated(violation{at: load.to, cause: series}, "the %s of %s had grown from %s to %s over the second half of the load, and the limit is %v",
-				series, daemon, figure(series, before), figure(series, after), b.Growth)
+				series, daemon, figure(series, t.before), figure(series, t.after), b.Growth)
+		case t.mayReach(limit):
+			found.doubt(fmt.Sprintf("the %s of %s went from %s to %s, and a longer load is needed to tell whether it keeps under the limit of %v",
+				series, daemon, figure(series, t.before), figure(series, t.after), b.Growth))
 		}
 	}
 }
 
-func medianIn(samplings []sampling, window span, series int) (int64, bool) {
-	var figures []int64
+func figuresIn(samplings []sampling, window span, series int) (figures []int64) {
 	for _, s := range samplings {
 		if window.from <= s.at && s.at <= window.to && s.figures[series] != history.NotCounted {
 			figures = append(figures, s.figures[series])
 		}
 	}
-	if len(figures) < leastSamples {
-		return 0, false
-	}
-	return median(figures), true
-}
-
-func median(figures []int64) int64 {
-	slices.Sort(figures)
-	return figures[len(figures)/2]
+	return figures
 }
 
 func figure(series string, n int64) string {

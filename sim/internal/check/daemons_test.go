@@ -43,6 +43,21 @@ func TestBounded(t *testing.T) {
 		}
 		return all
 	}
+	level := series(func(int) history.Usage { return history.Usage{Memory: 100 << 20} })
+	// As under a garbage collector, which takes memory and gives it back.
+	scattered := func(mebibytes func(second int) int) records {
+		return series(func(s int) history.Usage {
+			return history.Usage{Memory: int64(mebibytes(s)+[]int{0, 9, -7, 3, -10, 6, -2}[s%7]) << 20}
+		})
+	}
+	sentLate := func(due, sent float64) records {
+		late := submit(1, "fetches", "web-0", due)
+		late[1].At = at(sent)
+		return late
+	}
+	stalled := func(from, to float64) records {
+		return one(to, history.Record{Kind: history.Stalled, Took: at(to - from)})
+	}
 	judgeStories(t, "bounded",
 		tell("warms up, then level", pass, 4, "", series(func(s int) history.Usage { return history.Usage{Memory: int64(min(s, 30)) << 20, Descriptors: 9} })),
 		tell("one spike", pass, 4, "", series(func(s int) history.Usage { return history.Usage{Descriptors: 9 + 100*(s/65)} })),
@@ -53,6 +68,16 @@ func TestBounded(t *testing.T) {
 		tell("others start to share its program as it leaks", fail, 4, "memory", series(func(s int) history.Usage {
 			return history.Usage{Memory: 100 << 20, FileMemory: int64(70-s) << 20}
 		})),
+		// It grows by 10.6% from second 35 to 65, but by 9.5% between the medians.
+		tell("a leak just over the limit", inconclusive, 4, "a longer load", series(func(s int) history.Usage { return history.Usage{Memory: int64(249+s) << 20} })),
+		tell("growth under the limit", pass, 4, "", series(func(s int) history.Usage { return history.Usage{Memory: int64(300+s) << 20} })),
+		tell("scatter that could hide a leak", inconclusive, 4, "a longer load", scattered(func(int) int { return 50 })),
+		tell("scatter that could feign a leak", inconclusive, 4, "a longer load", scattered(func(s int) int { return 50 + 7*(s/50) })),
+		tell("scatter that is small beside the limit", pass, 4, "", scattered(func(int) int { return 500 })),
+		tell("a leak that stands out from the scatter", fail, 4, "memory", scattered(func(s int) int { return 50 + 3*s })),
+		tell("brine fell behind", inconclusive, 4, "fell behind", level, sentLate(50, 60), stalled(51, 59)),
+		tell("brine caught up in the first half", pass, 4, "", level, sentLate(10, 20), stalled(11, 19)),
+		tell("a send was late, but not through brine", pass, 4, "", level, sentLate(50, 60)),
 		tell("descriptors leak", fail, 4, "descriptors", series(func(s int) history.Usage { return history.Usage{Descriptors: s} })),
 		tell("cache files appear", fail, 4, "cache-files", series(func(s int) history.Usage { return history.Usage{CacheFiles: max(s-50, 0)} })),
 		tell("samples stop early", inconclusive, 0, "too few", series(func(int) history.Usage { return history.Usage{} })[:40]),

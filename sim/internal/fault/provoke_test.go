@@ -53,9 +53,10 @@ checks: [auth-budget]`},
 duration: 14s
 workloads: [{kind: file, rate: 10/s}]
 checks: [bounded: {growth: 30%}]`},
+		// In a shorter load, what has leaked is small beside what the garbage collector takes and gives back.
 		"many large requests": {"memory", "keep-every-request", `
-duration: 14s
-workloads: [{kind: mine, rate: 5/s, size: 512KiB}]
+duration: 40s
+workloads: [{kind: mine, rate: 8/s, size: 128KiB}]
 checks: [bounded: {growth: 30%}]`},
 		"mine data for two masters": {"mine", "", `
 duration: 2s
