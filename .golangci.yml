@@ -51,11 +51,11 @@ linters:
           files: ["${config-path}/reports/**", "!$test"]
           deny: [{pkg: brine/master}, {pkg: brine/minion}, {pkg: brine/sim$}, {pkg: brine/ci}]
         zeromq:
-          files: ["!${config-path}/internal/zmtp/**"]
-          deny: [{pkg: github.com/go-zeromq/zmq4, desc: only internal/zmtp bounds what the library reads}]
+          files: ["!${config-path}/internal/wire/zmtp/**"]
+          deny: [{pkg: github.com/go-zeromq/zmq4, desc: only internal/wire/zmtp bounds what the library reads}]
         msgpack:
-          files: ["!${config-path}/internal/pack/**"]
-          deny: [{pkg: github.com/vmihailenco/msgpack, desc: only internal/pack checks bytes before decoding them}]
+          files: ["!${config-path}/internal/wire/pack/**"]
+          deny: [{pkg: github.com/vmihailenco/msgpack, desc: only internal/wire/pack checks bytes before decoding them}]
   exclusions:
     presets: [std-error-handling]
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"brine/internal/atomicfile"
 	"brine/internal/exit"
+	"brine/internal/host/atomicfile"
 	"brine/reports"
 	"brine/scenarios"
 )

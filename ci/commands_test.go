@@ -12,7 +12,7 @@ import (
 	"github.com/joshdk/go-junit"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 const tinyScenario = `duration: 1s

@@ -18,8 +18,8 @@ import (
 
 	"brine/internal/child"
 	"brine/internal/exit"
-	"brine/internal/plain"
-	"brine/internal/proc"
+	"brine/internal/host/proc"
+	"brine/internal/safetext"
 	"brine/reports"
 	"brine/scenarios"
 	"brine/sim/result"
@@ -117,7 +117,7 @@ func (r *runner) runCase(ctx context.Context, c scenarios.Case, limit time.Durat
 func (r *runner) say(format string, args ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fmt.Fprintln(r.Progress, plain.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(r.Progress, safetext.Line(fmt.Sprintf(format, args...)))
 }
 
 func (r *runner) runOnce(ctx context.Context, c scenarios.Case, n int, limit time.Duration) reports.CaseRun {

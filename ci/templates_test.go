@@ -8,7 +8,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func parse(t *testing.T, path string, into any) {

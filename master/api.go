@@ -1,7 +1,7 @@
 package master
 
 import (
-	"brine/internal/saltconf"
+	"brine/internal/salt/saltconf"
 	"brine/master/internal/api"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/admin"
 	"brine/master/internal/targets"
 )

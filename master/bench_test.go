@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/pack"
 )
 
 // BenchmarkRequests times whole exchanges over loopback, with requests sealed

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/eauth"
 	"brine/master/internal/jobs"
 	"brine/master/internal/pattern"

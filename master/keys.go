@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"brine/internal/bus"
 	"brine/internal/exit"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/saltconf"
 	"brine/master/internal/admin"
 	"brine/master/internal/keys"
 	"brine/master/internal/miniondata"

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/bus"
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/pack"
 )
 
 // The secrets are short, so that even an excerpt of a message would hold one whole.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/keys"
 	"brine/master/internal/targets"
 )

@@ -14,11 +14,11 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/link"
-	"brine/internal/saltconf"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/netconn"
+	"brine/internal/wire/transport"
 	"brine/master/internal/admin"
 	"brine/master/internal/api"
 	"brine/master/internal/clock"
@@ -40,7 +40,7 @@ type Options struct {
 	// Log may be nil.
 	Log *slog.Logger
 	// Listen binds the request and publish ports. Nil means the real network.
-	Listen link.Listen
+	Listen netconn.Listen
 }
 
 // Master is a running master.
@@ -95,7 +95,7 @@ const (
 // an error with the exit code for bad input.
 func Start(options Options) (*Master, error) {
 	m := &Master{
-		log:         link.Logger(options.Log),
+		log:         netconn.Logger(options.Log),
 		clock:       clock.New(time.Now),
 		announced:   jobs.NewRecent(announcedReturns),
 		signing:     make(chan struct{}, runtime.GOMAXPROCS(0)),

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func TestMistakesInOptionsStopTheStart(t *testing.T) {

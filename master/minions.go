@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/mine"
 	"brine/master/internal/trust"
 )

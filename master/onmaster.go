@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/master/internal/eauth"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/atomicfile"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/host/atomicfile"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/master/internal/jobs"
 	"brine/master/internal/pattern"
 	"brine/master/internal/trust"

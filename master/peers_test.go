@@ -9,14 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/apiclient"
-	"brine/internal/bus"
-	"brine/internal/link"
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/transport"
-	"brine/internal/value"
-	"brine/internal/zmtp"
+	"brine/internal/py/value"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/netconn"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/transport"
+	"brine/internal/wire/zmtp"
 )
 
 // withAPI gives a site an API that lets in the users of eauthOptions, and returns its address.
@@ -77,7 +77,7 @@ func (d door) say(t *testing.T, text string) net.Conn {
 	conn := must(net.Dial(d.network, d.address))
 	t.Cleanup(func() { conn.Close() })
 	check(t, conn.SetDeadline(time.Now().Add(salttest.Patience)))
-	if _, err := io.WriteString(conn, text); err != nil && !link.Departed(err) {
+	if _, err := io.WriteString(conn, text); err != nil && !netconn.Departed(err) {
 		t.Fatalf("%s took no more bytes: %v", d.name, err)
 	}
 	return conn
@@ -98,7 +98,7 @@ func (d door) sendGarbage(t *testing.T) {
 	}
 	// No protocol of the master starts with these bytes.
 	if conn := d.say(t, strings.Repeat("\xc1", 100)+"\r\n\r\n"); !d.listensOnly {
-		if _, err := io.Copy(io.Discard, conn); err != nil && !link.Departed(err) {
+		if _, err := io.Copy(io.Discard, conn); err != nil && !netconn.Departed(err) {
 			t.Errorf("%s kept a peer that sent garbage: %v", d.name, err)
 		}
 	}

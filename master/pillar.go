@@ -3,8 +3,8 @@ package master
 import (
 	"context"
 
-	"brine/internal/pillar"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/pillar"
 	"brine/master/internal/miniondata"
 	"brine/master/internal/trust"
 )

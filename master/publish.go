@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/pack"
 	"brine/master/internal/targets"
 )
 

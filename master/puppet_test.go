@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/transport"
 )
 
 // puppet is a minion that sends exactly what a test tells it to, in any dialect.

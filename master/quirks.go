@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/client"
 	"brine/internal/exit"
-	"brine/internal/link"
+	"brine/internal/salt/client"
 	"brine/internal/suggest"
+	"brine/internal/wire/sendqueue"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/jobs"
 )
@@ -82,11 +82,11 @@ func (q quirkSet) jids(now func() time.Time) func() string {
 // waitingBacklog is how far a subscriber may fall behind, beyond the kernel's buffers, before all wait for it.
 const waitingBacklog = 100
 
-func (q quirkSet) subscriberLimits() link.Limits {
+func (q quirkSet) subscriberLimits() sendqueue.Limits {
 	if q[waitForSlowSubscribers] {
-		return link.Limits{Wait: true, Messages: waitingBacklog, Bytes: 1 << 20}
+		return sendqueue.Limits{Wait: true, Messages: waitingBacklog, Bytes: 1 << 20}
 	}
-	return link.Limits{}
+	return sendqueue.Limits{}
 }
 
 func (q quirkSet) sharedEventMark() int {

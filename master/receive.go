@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/transport"
 	"brine/master/internal/dispatch"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 	"brine/master/internal/jobs"
 	"brine/master/internal/trust"
 )

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func brineKey(t *testing.T, m *salttest.Master, args ...string) salttest.Result {

@@ -5,8 +5,8 @@ package master_test
 import (
 	"testing"
 
-	"brine/internal/client"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func TestSaltMinionWithFiltering(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/salt/saltconf"
 )
 
 func stateTree() salttest.MasterOptions {

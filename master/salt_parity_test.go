@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 const parityOptions = `

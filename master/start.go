@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"brine/internal/atomicfile"
-	"brine/internal/bus"
 	"brine/internal/control"
-	"brine/internal/crypt"
-	"brine/internal/link"
-	"brine/internal/transport"
+	"brine/internal/host/atomicfile"
+	"brine/internal/salt/bus"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/netconn"
+	"brine/internal/wire/transport"
 	"brine/master/internal/admin"
 	"brine/master/internal/jobs"
 	"brine/master/internal/keys"
@@ -24,7 +24,7 @@ import (
 
 // start serves the bus first, which fails if another master uses these folders,
 // and the request port last, so that a client that can connect finds all in place.
-func (m *Master) start(listen link.Listen) error {
+func (m *Master) start(listen netconn.Listen) error {
 	m.nextJID = m.quirks.jids(m.clock.Now)
 	m.workers = m.quirks.dispatcher()(m.ctx, m.settings.workers)
 	steps := []func() error{
@@ -44,7 +44,7 @@ func (m *Master) start(listen link.Listen) error {
 }
 
 // bind takes a port before anything serves it, so that its number is known even if the option is 0.
-func (m *Master) bind(listen link.Listen, option string, port int) (transport.Binding, net.Addr, error) {
+func (m *Master) bind(listen netconn.Listen, option string, port int) (transport.Binding, net.Addr, error) {
 	listener, err := listen.Open("tcp", net.JoinHostPort(m.settings.host, strconv.Itoa(port)))
 	if err != nil {
 		return transport.Binding{}, nil, fmt.Errorf("%s: %w", option, err)
@@ -127,7 +127,7 @@ func (m *Master) serveBus() (err error) {
 	return nil
 }
 
-func (m *Master) servePublishes(listen link.Listen) error {
+func (m *Master) servePublishes(listen netconn.Listen) error {
 	binding, address, err := m.bind(listen, "publish_port", m.settings.publishPort)
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func (m *Master) servePublishes(listen link.Listen) error {
 	return err
 }
 
-func (m *Master) serveRequests(listen link.Listen) error {
+func (m *Master) serveRequests(listen netconn.Listen) error {
 	binding, address, err := m.bind(listen, "ret_port", m.settings.requestPort)
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/crypt"
+	"brine/internal/wire/crypt"
 )
 
 // storedSite starts a master on a copy of testdata, which holds a file of each

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"brine/internal/control"
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/pack"
 )
 
 // moment is how long a test watches for something that must not happen.

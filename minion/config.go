@@ -12,13 +12,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/internal/channel"
 	"brine/internal/control"
-	"brine/internal/crypt"
 	"brine/internal/exit"
-	"brine/internal/saltconf"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/crypt"
 	"brine/minion/internal/core"
 	"brine/minion/internal/release"
 )

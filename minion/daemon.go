@@ -13,10 +13,10 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"brine/internal/atomicfile"
 	"brine/internal/exit"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/host/atomicfile"
+	"brine/internal/py/value"
+	"brine/internal/salt/saltconf"
 	"brine/minion/internal/core"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/modules"

@@ -5,8 +5,8 @@ import (
 	"net"
 	"time"
 
-	"brine/internal/saltconf"
-	"brine/internal/transport"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/transport"
 )
 
 // saltKeepAlive reads Salt's options for TCP keepalive. Their -1 stands for the system's

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func TestSaltMinionAndBrineMinionAgreeInDetail(t *testing.T) {

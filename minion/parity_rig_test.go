@@ -12,12 +12,12 @@ import (
 	"syscall"
 	"testing"
 
-	"brine/internal/client"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/saltconf"
-	"brine/internal/saltyaml"
-	"brine/internal/shlex"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/shlex"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/salt/saltconf"
 	"brine/minion/internal/hostfs"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 var benchRecords = flag.Int("records", 10_000_000, "the length of the histories in BenchmarkReport")

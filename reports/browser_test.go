@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 // browser drives one tab of headless Chromium over the DevTools pipe, which carries JSON

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"brine/internal/plain"
+	"brine/internal/py/shlex"
 	"brine/sim/result"
 )
 
@@ -177,7 +177,7 @@ func CapacityText(out io.Writer, c *result.Capacity) error {
 		s.line(2, "", caveat.Text)
 	}
 	s.heading("Repeat with")
-	s.line(2, "", plain.Command(c.Repeat.Command))
+	s.line(2, "", shlex.Join(c.Repeat.Command))
 	return s.writeTo(out)
 }
 

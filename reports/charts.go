@@ -7,7 +7,7 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/sim/history"
 )
 
@@ -42,7 +42,7 @@ type line struct {
 }
 
 func newLine(label, style string, values points) line {
-	return line{plain.Line(shortened(label, maxLabel)), style, values}
+	return line{safetext.Line(shortened(label, maxLabel)), style, values}
 }
 
 // shortened keeps both ends of a long text, as a traceback's point is at its end.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/result"
 )

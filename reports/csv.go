@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/sim/history"
 )
 
@@ -48,4 +48,4 @@ func decimal(d, unit time.Duration, places int) string {
 var formulaStart = regexp.MustCompile(`(^|;)([\s\pZ"]*[=+\-@＝＋－＠])`)
 
 // cell keeps a spreadsheet from evaluating text, by the apostrophe that spreadsheets use for that.
-func cell(text string) string { return formulaStart.ReplaceAllString(plain.Line(text), "$1'$2") }
+func cell(text string) string { return formulaStart.ReplaceAllString(safetext.Line(text), "$1'$2") }

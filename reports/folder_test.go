@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/reports"
 	"brine/sim"
 	"brine/sim/history"

@@ -23,7 +23,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"brine/internal/plain"
+	"brine/internal/py/shlex"
+	"brine/internal/safetext"
 	"brine/reports"
 	"brine/sim/result"
 )
@@ -92,9 +93,9 @@ func TestOutsideTextStaysTextInEveryFormat(t *testing.T) {
 		for _, format := range reports.Formats() {
 			printable(t, format, written(t, format, run))
 		}
-		contains(t, written(t, "text", run), plain.Line(hostile))
+		contains(t, written(t, "text", run), safetext.Line(hostile))
 		staysTextInMarkdown(t, written(t, "markdown", run))
-		contains(t, readJUnit(t, written(t, "junit", run)).Name, plain.Line(hostile))
+		contains(t, readJUnit(t, written(t, "junit", run)).Name, safetext.Line(hostile))
 
 		var again result.Result
 		if err := json.Unmarshal([]byte(written(t, "json", run)), &again); err != nil || again.Summary != run.Result.Summary {
@@ -126,13 +127,13 @@ func TestASuitesFilesKeepOutsideTextAndCountEachCase(t *testing.T) {
 	if got := suite.Totals; got.Tests != 3 || got.Passed != 1 || got.Failed != 1 || got.Error != 1 {
 		t.Fatalf("got %+v", got)
 	}
-	contains(t, suite.Tests[1].Error.Error(), "FAIL no-lost-return", plain.Line(hostile), "repeat with: brine run")
+	contains(t, suite.Tests[1].Error.Error(), "FAIL no-lost-return", safetext.Line(hostile), "repeat with: brine run")
 }
 
 func TestTheSummaryLeadsWithTheVerdictAndEndsWithTheCommand(t *testing.T) {
 	run := judged(t, failedRun)
 	text := written(t, "text", run)
-	if !strings.HasPrefix(text, "FAIL  sample on ") || !strings.HasSuffix(text, plain.Command(run.Result.Repeat.Command)+"\n") {
+	if !strings.HasPrefix(text, "FAIL  sample on ") || !strings.HasSuffix(text, shlex.Join(run.Result.Repeat.Command)+"\n") {
 		t.Errorf("got:\n%s", text)
 	}
 	contains(t, text, run.Result.Checks[0].Examples[0].Text)

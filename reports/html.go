@@ -12,7 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"brine/internal/plain"
+	"brine/internal/py/shlex"
+	"brine/internal/safetext"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -138,7 +139,7 @@ func renderPage(out io.Writer, name, script string, data any) error {
 		"policy": func() string { return policy },
 		"script": func() template.JS { return template.JS(script) },
 		"style":  func() template.CSS { return template.CSS(pageFile("uplot/uPlot.min.css") + pageFile("style.css")) },
-		"line":   plain.Line, "text": block, "lines": func(texts []string) string { return block(texts...) }, "command": plain.Command,
+		"line":   safetext.Line, "text": block, "lines": func(texts []string) string { return block(texts...) }, "command": shlex.Join,
 		"count": count[int64], "headline": headline, "runFacts": runFacts, "verdictWord": verdictWord,
 		"checkName": checkName, "checkFinding": checkFinding, "causes": causes, "faultFacts": faultFacts,
 		"workloadTable": workloadTable, "windowTable": windowTable, "usage": usage, "generatorCost": generatorCost, "size": size,

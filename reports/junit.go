@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/plain"
+	"brine/internal/py/shlex"
+	"brine/internal/safetext"
 	"brine/sim/result"
 )
 
@@ -37,13 +38,13 @@ type junitProblem struct {
 }
 
 func newJUnitSuite(name string, seconds float64) *junitSuite {
-	return &junitSuite{Name: plain.Line(name), Time: fmt.Sprintf("%.3f", seconds)}
+	return &junitSuite{Name: safetext.Line(name), Time: fmt.Sprintf("%.3f", seconds)}
 }
 
 // add reports what is inconclusive as an error, because readers take a skipped test for a green one.
 func (s *junitSuite) add(name string, seconds float64, verdict result.Verdict, message string, details []string) {
-	c := junitCase{Name: plain.Line(name), Class: "brine." + s.Name, Time: fmt.Sprintf("%.3f", seconds)}
-	problem := &junitProblem{Message: plain.Line(message), Type: plain.Line(string(verdict)), Text: block(details...)}
+	c := junitCase{Name: safetext.Line(name), Class: "brine." + s.Name, Time: fmt.Sprintf("%.3f", seconds)}
+	problem := &junitProblem{Message: safetext.Line(message), Type: safetext.Line(string(verdict)), Text: block(details...)}
 	switch verdict {
 	case result.Pass:
 		c.Output = block(append([]string{message}, details...)...)
@@ -59,7 +60,9 @@ func (s *junitSuite) add(name string, seconds float64, verdict result.Verdict, m
 }
 
 // block joins texts into printable lines.
-func block(texts ...string) string { return strings.Join(plain.Lines(strings.Join(texts, "\n")), "\n") }
+func block(texts ...string) string {
+	return strings.Join(safetext.Lines(strings.Join(texts, "\n")), "\n")
+}
 
 func (s *junitSuite) write(out io.Writer) error {
 	data, err := xml.MarshalIndent(struct {
@@ -76,7 +79,7 @@ func (s *junitSuite) write(out io.Writer) error {
 // writeJUnit gives a test for each check, and one that fails if the run as a whole is in doubt.
 func writeJUnit(out io.Writer, r *result.Result) error {
 	suite := newJUnitSuite(r.Scenario, r.Seconds)
-	repeat := "repeat with: " + plain.Command(r.Repeat.Command)
+	repeat := "repeat with: " + shlex.Join(r.Repeat.Command)
 	verdict, details := result.Pass, slices.Clone(r.Doubts)
 	if len(r.Doubts) > 0 {
 		verdict = result.Inconclusive

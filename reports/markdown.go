@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/plain"
+	"brine/internal/py/shlex"
+	"brine/internal/safetext"
 	"brine/sim/result"
 )
 
@@ -29,7 +30,7 @@ func fence(text string, least int) string {
 }
 
 func inline(text string) string {
-	if text = plain.Line(text); text == "" || harmless.MatchString(text) {
+	if text = safetext.Line(text); text == "" || harmless.MatchString(text) {
 		return text
 	}
 	ticks := fence(text, 1)
@@ -99,7 +100,7 @@ func writeMarkdown(out io.Writer, r *result.Result) error {
 	m.paragraph("### Cost")
 	m.paragraph("- Master: " + usage(r.Master) + "\n- Generator: " + generatorCost(r.Generator))
 	m.paragraph("### Repeat with")
-	m.code(plain.Command(r.Repeat.Command))
+	m.code(shlex.Join(r.Repeat.Command))
 	return m.writeTo(out)
 }
 

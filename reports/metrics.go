@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/sim/history"
 )
 
@@ -54,7 +54,7 @@ func (m *Metrics) Observe(record history.Record) {
 	m.state.observe(&record)
 	switch {
 	case record.Kind == history.Done && record.Outcome != history.Shed:
-		m.latency.WithLabelValues(plain.Line(record.Name)).Observe(record.Took.Seconds())
+		m.latency.WithLabelValues(safetext.Line(record.Name)).Observe(record.Took.Seconds())
 	case record.Kind == history.Sampled:
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -87,7 +87,7 @@ func (r *readings) add(name, help string, value float64, labels ...string) {
 		kind = prometheus.CounterValue
 	}
 	for pair := range slices.Chunk(labels, 2) {
-		named[pair[0]] = plain.Line(pair[1])
+		named[pair[0]] = safetext.Line(pair[1])
 	}
 	*r = append(*r, prometheus.MustNewConstMetric(prometheus.NewDesc("brine_"+name, help, nil, named), kind, value))
 }

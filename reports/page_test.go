@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/reports"
 )
 
@@ -118,10 +118,10 @@ func TestPagesInABrowser(t *testing.T) {
 		inspect(t, b, pageOf(t, withHistory(t, passedRun, whole[:len(whole)/2])), "INCONCLUSIVE", "incomplete")
 	})
 	t.Run("outside text", func(t *testing.T) {
-		inspect(t, b, pageOf(t, hostileRun.save(t)), plain.Line(hostile), "logged")
+		inspect(t, b, pageOf(t, hostileRun.save(t)), safetext.Line(hostile), "logged")
 	})
 	t.Run("suite", func(t *testing.T) {
-		inspect(t, b, filepath.Join(savedSuite(t), "index.html"), "BROKEN", "1 of 3 cases as expected", plain.Line(hostile))
+		inspect(t, b, filepath.Join(savedSuite(t), "index.html"), "BROKEN", "1 of 3 cases as expected", safetext.Line(hostile))
 	})
 	t.Run("zoom", func(t *testing.T) { checkZoom(t, b) })
 }

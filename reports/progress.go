@@ -10,7 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/sim/history"
 )
 
@@ -90,7 +90,7 @@ func (p *Progress) show(began time.Time) {
 		if onTerminal {
 			p.replaceView(fitted(now.view(recent[0]), descriptor, inkFor(p.out)))
 		} else if now.phase != printed.phase || now.elapsed-printed.elapsed >= lineEvery {
-			fmt.Fprintln(p.out, plain.Line(now.line(recent[0])))
+			fmt.Fprintln(p.out, safetext.Line(now.line(recent[0])))
 			printed = now
 		}
 		p.mu.Unlock()
@@ -121,7 +121,7 @@ func fitted(view []styledLine, descriptor int, colour ink) []string {
 	}
 	var lines []string
 	for _, line := range view[:min(len(view), height-1)] {
-		lines = append(lines, colour.paint(line.style, runewidth.Truncate(plain.Line(line.text), width-1, "…")))
+		lines = append(lines, colour.paint(line.style, runewidth.Truncate(safetext.Line(line.text), width-1, "…")))
 	}
 	return lines
 }

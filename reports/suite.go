@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/atomicfile"
-	"brine/internal/plain"
+	"brine/internal/host/atomicfile"
+	"brine/internal/py/shlex"
 	"brine/sim/result"
 )
 
@@ -146,7 +146,7 @@ func (c Case) evidence() []string {
 			}
 		}
 	}
-	return append(lines, "repeat with: "+plain.Command(run.Result.Repeat.Command))
+	return append(lines, "repeat with: "+shlex.Join(run.Result.Repeat.Command))
 }
 
 // Text writes a line for each case, and the evidence of those that are not green.

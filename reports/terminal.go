@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/sim/result"
 )
 
@@ -63,14 +63,14 @@ func (t table) aligned() []string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], utf8.RuneCountInString(plain.Line(cell)))
+			widths[i] = max(widths[i], utf8.RuneCountInString(safetext.Line(cell)))
 		}
 	}
 	lines := make([]string, len(t.Rows))
 	for n, row := range t.Rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cell = plain.Line(cell)
+			cell = safetext.Line(cell)
 			padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
 			if cells[i] = padding + cell; i < t.Labels {
 				cells[i] = cell + padding
@@ -89,14 +89,14 @@ type screen struct {
 
 // line writes text, with each of its own lines at the indent.
 func (s *screen) line(indent int, style, text string) {
-	for _, line := range plain.Lines(text) {
+	for _, line := range safetext.Lines(text) {
 		s.text.WriteString(strings.Repeat(" ", indent) + s.ink.paint(style, line) + "\n")
 	}
 }
 
 // labelled writes one line, of which only the label has the style.
 func (s *screen) labelled(indent int, style, label, text string) {
-	s.text.WriteString(strings.Repeat(" ", indent) + s.ink.paint(style, plain.Line(label)) + "  " + plain.Line(text) + "\n")
+	s.text.WriteString(strings.Repeat(" ", indent) + s.ink.paint(style, safetext.Line(label)) + "  " + safetext.Line(text) + "\n")
 }
 
 func (s *screen) heading(title string) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"brine/internal/plain"
+	"brine/internal/py/shlex"
 	"brine/sim/result"
 )
 
@@ -35,7 +35,7 @@ func Text(out io.Writer, r *result.Result) error {
 	s.labelled(2, "", "master   ", usage(r.Master))
 	s.labelled(2, "", "generator", generatorCost(r.Generator))
 	s.heading("Repeat with")
-	s.line(2, "", plain.Command(r.Repeat.Command))
+	s.line(2, "", shlex.Join(r.Repeat.Command))
 	return s.writeTo(out)
 }
 

@@ -11,9 +11,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"brine/internal/saltyaml"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/internal/suggest"
-	"brine/internal/value"
 )
 
 // decoder fills a Scenario from a tree, and keeps each mistake's line.

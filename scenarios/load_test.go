@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"brine/internal/exit"
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 type fileOptions struct {

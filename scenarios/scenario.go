@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // Scenario is a fleet, the load and faults to put on it, and the checks that must hold.

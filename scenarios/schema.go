@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // object is a node of a JSON Schema.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"brine/internal/exit"
-	"brine/internal/proc"
+	"brine/internal/host/machine"
 	"brine/internal/version"
 	"brine/internal/wait"
 	"brine/scenarios"
@@ -129,7 +129,7 @@ func newHeader(scenario *scenarios.Scenario, options Options, info history.Targe
 		Scenario: scenario.Name, Summary: scenario.Summary, Seed: options.Seed, Target: info,
 		Repeat: history.Repeat{
 			Command: command, Quirks: append([]string{}, options.Quirks...),
-			BrineVersion: version.String(), Cores: runtime.NumCPU(), MemoryBytes: proc.MachineMemory(),
+			BrineVersion: version.String(), Cores: runtime.NumCPU(), MemoryBytes: machine.Memory(),
 		},
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"time"
 
-	"brine/internal/channel"
-	"brine/internal/transport"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/transport"
 	"brine/scenarios"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/wiring"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/internal/target"
 )

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/proc"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/host/proc"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/history"
 	"brine/sim/result"
 )

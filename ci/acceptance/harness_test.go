@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/result"
 )
 

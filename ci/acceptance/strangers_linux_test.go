@@ -16,8 +16,8 @@ import (
 	"github.com/prometheus/procfs"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/zmtp"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/zmtp"
 )
 
 // listeners finds every socket on which the run's own processes listen, so that a new port cannot be overlooked.
@@ -122,7 +122,7 @@ checks: [no-lost-return, error-rate: {max: 0%}]
 			running := salttest.Start(t, nil, append([]string{salttest.Brine(t), "run", scenarioFile(t, busy), "--out", dir, "--metrics", metrics}, flags...)...)
 			running.Await(t, "the load", historyHas(dir, `"name":"load"`))
 			addresses := listeners(t, running)
-			// The master's three ports, its bus's two sockets, control, gate and the metrics, with the trunk or with NATS and a proxy.
+			// The master's three ports, its bus's two sockets, control, gate and the metrics, with the memory socket or with NATS and a proxy.
 			if len(addresses) < 9 {
 				t.Fatalf("found only %v", addresses)
 			}

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 const behindASyndic = `duration: 1s

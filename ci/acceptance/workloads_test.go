@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 const everyWorkload = `duration: 2s

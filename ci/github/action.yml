@@ -46,7 +46,7 @@ runs:
         # A virtualenv points at its Python, so the key has the Pythons' full versions.
         sum=$({
           echo "$CHOICE" "${ImageOS:-}" "$RUNNER_TOOL_CACHE"/Python/*
-          cat "$source"/internal/realsalt/*.go "$source"/ci/*.yaml
+          cat "$source"/internal/salt/realsalt/*.go "$source"/ci/*.yaml
           if [ -f "$SUITE" ]; then cat "$SUITE"; fi
         } | cksum)
         echo "key=brine-$RUNNER_OS-$RUNNER_ARCH-${sum%% *}" >>"$GITHUB_OUTPUT"

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/internal/exit"
-	"brine/internal/output"
-	"brine/internal/saltconf"
-	"brine/internal/saltlog"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/output"
+	"brine/internal/salt/saltconf"
+	"brine/internal/salt/saltlog"
 	"brine/minion"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func TestCallExitsAsItsManualSays(t *testing.T) {

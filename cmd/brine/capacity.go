@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/reports"
 	"brine/scenarios"
 	"brine/sim/capacity"
@@ -64,7 +64,7 @@ func (f *capacityFlags) run(command *cobra.Command, source string) error {
 	}
 	found.Repeat.Command = append([]string{"brine"}, os.Args[1:]...)
 	err = errors.Join(err, reports.SaveCapacity(options.Dir, found))
-	command.PrintErrln("The plots and the runs are in", plain.Line(filepath.Join(options.Dir, "index.html")))
+	command.PrintErrln("The plots and the runs are in", safetext.Line(filepath.Join(options.Dir, "index.html")))
 	if f.asJSON {
 		err = errors.Join(err, printJSON(command.OutOrStdout(), found))
 	} else {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/ci"
-	"brine/internal/realsalt"
+	"brine/internal/salt/realsalt"
 	"brine/reports"
 	"brine/scenarios"
 	"brine/sim"

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/scenarios"
 )
 
@@ -63,7 +63,7 @@ func consents(command *cobra.Command, warning string) bool {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return false
 	}
-	command.PrintErrf("%s\nGo on? [y/N] ", plain.Lines(warning))
+	command.PrintErrf("%s\nGo on? [y/N] ", safetext.Lines(warning))
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/internal/exit"
-	"brine/internal/saltconf"
-	"brine/internal/saltlog"
+	"brine/internal/salt/saltconf"
+	"brine/internal/salt/saltlog"
 )
 
 // defaultConfigDir is where Salt's own commands look.

@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"brine/internal/client"
 	"brine/internal/exit"
-	"brine/internal/output"
-	"brine/internal/saltconf"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/output"
+	"brine/internal/salt/saltconf"
 )
 
 // execResends makes three attempts in all, as in Salt. The job runs once, because its jid is chosen here.

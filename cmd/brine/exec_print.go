@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/client"
 	"brine/internal/exit"
-	"brine/internal/output"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/output"
 )
 
 // execRun prints one `brine exec` as it goes, in the words of `salt`.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/crypt"
 	"brine/internal/exit"
-	"brine/internal/output"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/output"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/crypt"
 	"brine/master"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/shlex"
+	"brine/internal/py/shlex"
 	"brine/scenarios"
 	"brine/sim"
 )

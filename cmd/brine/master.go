@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/saltconf"
-	"brine/internal/trunk"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/multiplex"
 	"brine/master"
 )
 
@@ -38,7 +38,7 @@ func newMasterCommand() *cobra.Command {
 
 func serveMaster(ctx context.Context, options master.Options, memorySocket string) error {
 	if memorySocket != "" {
-		gateway, err := trunk.OpenGateway(memorySocket, options.Log)
+		gateway, err := multiplex.OpenGateway(memorySocket, options.Log)
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/saltconf"
+	"brine/internal/salt/saltconf"
 	"brine/minion"
 )
 

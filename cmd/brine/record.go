@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/atomicfile"
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/host/atomicfile"
+	"brine/internal/safetext"
 	"brine/sim/record"
 )
 
@@ -43,7 +43,7 @@ Exit status: 0 written, 2 bad input, 3 no job was heard or the events broke off,
 				_, printErr := command.OutOrStdout().Write(scenario)
 				return errors.Join(err, printErr)
 			}
-			command.PrintErrln("The scenario is in", plain.Line(file))
+			command.PrintErrln("The scenario is in", safetext.Line(file))
 			return cutShort
 		},
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/realsalt"
+	"brine/internal/salt/realsalt"
 )
 
 func newSaltCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/internal/suggest"
 	"brine/scenarios"
 	"brine/sim"
@@ -63,7 +63,7 @@ func (f *searchFlags) search(command *cobra.Command, find func(search.Options) e
 		Brine: brine, Run: f.options, AllowCode: f.allowCode, Repeat: f.repeat, Answer: command.OutOrStdout(), Progress: command.ErrOrStderr(),
 	})
 	if _, statErr := os.Stat(f.options.Dir); statErr == nil {
-		command.PrintErrln("The runs are in", plain.Line(f.options.Dir))
+		command.PrintErrln("The runs are in", safetext.Line(f.options.Dir))
 	}
 	return err
 }

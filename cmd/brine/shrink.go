@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
-	"brine/internal/realsalt"
+	"brine/internal/py/shlex"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim"
 	"brine/sim/result"
@@ -83,7 +83,7 @@ func (f *searchFlags) takeTargetOf(command *cobra.Command, run *result.Result) e
 	}
 	namesFiles := target.Python+target.FileRoot+target.PillarRoot+target.MasterOverlay != "" ||
 		slices.ContainsFunc([]string{target.Salt, target.SaltMaster, target.SaltMinion}, realsalt.NamesFolder)
-	warning := fmt.Sprintf("the run's flags name files, whose code would run with your rights: %s", plain.Command(target.Args()))
+	warning := fmt.Sprintf("the run's flags name files, whose code would run with your rights: %s", shlex.Join(target.Args()))
 	if namesFiles && !f.allowCode && !consents(command, warning) {
 		return exit.Badf("%s\nGive --allow-code to go on", warning)
 	}

@@ -14,7 +14,7 @@ import (
 
 	"brine/ci"
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/reports"
 	"brine/scenarios"
 )
@@ -101,7 +101,7 @@ func (f *suiteFlags) run(command *cobra.Command, name string) error {
 	if err = errors.Join(err, outcome.Text(command.OutOrStdout()), outcome.Save(f.options.Dir)); err != nil {
 		return err
 	}
-	fmt.Fprintln(command.ErrOrStderr(), "\nThe reports start at", plain.Line(filepath.Join(f.options.Dir, "index.html")))
+	fmt.Fprintln(command.ErrOrStderr(), "\nThe reports start at", safetext.Line(filepath.Join(f.options.Dir, "index.html")))
 	return exit.Silently(suiteExitCode(outcome.Status()))
 }
 

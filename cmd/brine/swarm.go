@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/channel"
 	"brine/internal/exit"
-	"brine/internal/saltlog"
-	"brine/internal/saltyaml"
-	"brine/internal/shlex"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/shlex"
+	"brine/internal/py/value"
+	"brine/internal/salt/saltlog"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/transport"
 	"brine/sim"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/scenarios"
 )
 
@@ -21,7 +21,7 @@ func newValidateCommand() *cobra.Command {
 			for _, source := range args {
 				scenario, code, err := flags.read(command, source)
 				if err == nil {
-					_, err = fmt.Fprintln(command.OutOrStdout(), plain.Lines(describeValid(source, scenario, code)))
+					_, err = fmt.Fprintln(command.OutOrStdout(), safetext.Lines(describeValid(source, scenario, code)))
 				}
 				problems = append(problems, err)
 			}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"brine/internal/exit"
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 )
 
 // stopGrace is how long an interrupted run has to write its result, and to take its keys off a running master.

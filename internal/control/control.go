@@ -12,7 +12,7 @@ import (
 	"net"
 	"time"
 
-	"brine/internal/link"
+	"brine/internal/wire/netconn"
 )
 
 // Option is the master's option that holds the socket's path.
@@ -96,7 +96,7 @@ func (c Client) send(ctx context.Context, order command) (int, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", string(c))
 	if err == nil {
 		defer conn.Close()
-		err = link.Within(ctx, conn, func() error {
+		err = netconn.Within(ctx, conn, func() error {
 			if err := json.NewEncoder(conn).Encode(order); err != nil {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"time"
 
-	"brine/internal/link"
+	"brine/internal/wire/netconn"
 )
 
 const (
@@ -34,8 +34,8 @@ type Target struct {
 }
 
 // Serve takes over listener and obeys the commands that arrive on it.
-func Serve(listener net.Listener, target Target, log *slog.Logger) *link.Server {
-	return link.Serve(listener, log, func(_ context.Context, conn net.Conn) {
+func Serve(listener net.Listener, target Target, log *slog.Logger) *netconn.Server {
+	return netconn.Serve(listener, log, func(_ context.Context, conn net.Conn) {
 		_ = conn.SetDeadline(time.Now().Add(exchangeTime))
 		var order command
 		var reply answer

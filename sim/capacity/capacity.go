@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/safetext"
 	"brine/scenarios"
 	"brine/sim"
 	"brine/sim/result"
@@ -190,5 +190,5 @@ func (s *search) trialOf(run outcome) result.Trial {
 }
 
 func (s *search) sayf(format string, args ...any) {
-	fmt.Fprintf(s.Progress, "%4.0f s  %s\n", time.Since(s.found.Started).Seconds(), plain.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(s.Progress, "%4.0f s  %s\n", time.Since(s.found.Started).Seconds(), safetext.Line(fmt.Sprintf(format, args...)))
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/result"
 )

@@ -6,7 +6,7 @@ import (
 	"path"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/result"

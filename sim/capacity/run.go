@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"brine/internal/child"
-	"brine/internal/proc"
+	"brine/internal/host/machine"
 	"brine/internal/wait"
 	"brine/sim/result"
 )
@@ -75,13 +75,13 @@ func watchMachine(began time.Time) (stop func() meter) {
 	ctx, cancel := context.WithCancel(context.Background())
 	readings := make(chan meter)
 	go func() {
-		var machine meter
+		var busy meter
 		for more := true; more; more = wait.For(ctx, time.Second/2) == nil {
-			if cpu, known := proc.MachineCPU(); known {
-				machine.add(time.Since(began), cpu)
+			if cpu, known := machine.CPU(); known {
+				busy.add(time.Since(began), cpu)
 			}
 		}
-		readings <- machine
+		readings <- busy
 	}()
 	return func() meter {
 		cancel()

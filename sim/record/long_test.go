@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/saltconf"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/pack"
 )
 
 const original = `duration: 20s

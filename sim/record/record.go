@@ -10,9 +10,9 @@ import (
 	"io"
 	"time"
 
-	"brine/internal/bus"
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/safetext"
+	"brine/internal/salt/bus"
 	"brine/scenarios"
 	"brine/sim"
 	"brine/sim/internal/target"
@@ -49,7 +49,7 @@ func Scenario(ctx context.Context, options Options) ([]byte, error) {
 		cutShort = &exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("the recording ended early: %w", err)}
 	}
 	for _, line := range heard.summary() {
-		fmt.Fprintln(options.Notices, plain.Line(line))
+		fmt.Fprintln(options.Notices, safetext.Line(line))
 	}
 	switch {
 	case heard.events == 0 && options.Events != "":

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func TestSaltIsRecordedFromItsSocketItsAPIAndSavedEvents(t *testing.T) {

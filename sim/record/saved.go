@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"os"
 
-	"brine/internal/bus"
 	"brine/internal/exit"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
 )
 
 const maxSavedEvent = 128 << 20

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/wire/pack"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"brine/internal/atomicfile"
+	"brine/internal/host/atomicfile"
 	"brine/sim/history"
 )
 

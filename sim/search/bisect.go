@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim/result"
 )

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"brine/internal/exit"
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 )
 
 // cloneFolder is where, in the search's folder, commits are checked out.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/history"
 	"brine/sim/result"
 )

@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
-	"brine/internal/realsalt"
+	"brine/internal/safetext"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim/result"
 )
@@ -51,7 +51,7 @@ func (s *search) matrix(ctx context.Context, scenario []byte, targets []string) 
 		runs := s.repeat(ctx, s.trialOn(target, scenario), never)
 		worst := runs.worst()
 		alike := runs.count(func(o outcome) bool { return o.verdict() == worst.verdict() })
-		row := fmt.Sprintf("%s\t%s\t%d of %d\t%s", plain.Line(target), worst.verdict(), alike, len(runs), plain.Line(worst.reason()))
+		row := fmt.Sprintf("%s\t%s\t%d of %d\t%s", safetext.Line(target), worst.verdict(), alike, len(runs), safetext.Line(worst.reason()))
 		fmt.Fprintln(table, strings.TrimSpace(row))
 		all = append(all, worst)
 	}

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/atomicfile"
 	"brine/internal/child"
-	"brine/internal/realsalt"
+	"brine/internal/host/atomicfile"
+	"brine/internal/salt/realsalt"
 	"brine/internal/version"
 	"brine/scenarios"
 	"brine/sim"

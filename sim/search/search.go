@@ -10,7 +10,8 @@ import (
 	"io"
 	"strings"
 
-	"brine/internal/plain"
+	"brine/internal/py/shlex"
+	"brine/internal/safetext"
 	"brine/sim"
 )
 
@@ -52,13 +53,13 @@ func newSearch(options Options) *search {
 }
 
 func (s *search) progressf(format string, args ...any) {
-	fmt.Fprintln(s.Progress, plain.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(s.Progress, safetext.Line(fmt.Sprintf(format, args...)))
 }
 
 func (s *search) answer(lines ...string) error {
 	var text strings.Builder
 	for _, line := range lines {
-		text.WriteString(plain.Line(line) + "\n")
+		text.WriteString(safetext.Line(line) + "\n")
 	}
 	_, err := io.WriteString(s.Answer, text.String())
 	return err
@@ -66,7 +67,7 @@ func (s *search) answer(lines ...string) error {
 
 // command is what runs the scenario in a file as the search did.
 func (s *search) command(file string) string {
-	return plain.Command(append([]string{"brine"}, s.arguments(file, s.Run)...))
+	return shlex.Join(append([]string{"brine"}, s.arguments(file, s.Run)...))
 }
 
 func (s *search) arguments(file string, options sim.Options) []string {

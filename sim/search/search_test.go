@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim"
 	"brine/sim/result"

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/atomicfile"
 	"brine/internal/exit"
-	"brine/internal/plain"
+	"brine/internal/host/atomicfile"
+	"brine/internal/safetext"
 	"brine/scenarios"
 	"brine/sim/result"
 )
@@ -150,7 +150,7 @@ func (k *shrinking) conclude(ctx context.Context, original *scenarios.Scenario, 
 	}
 	summary := fmt.Sprintf("Shrunk from %s to %s.", sizeOf(original), sizeOf(k.best))
 	// The failure's name comes from a file, so it is kept from ending the comment.
-	header := fmt.Sprintf("# %s\n# %s\n", summary, plain.Line(rate))
+	header := fmt.Sprintf("# %s\n# %s\n", summary, safetext.Line(rate))
 	if err := atomicfile.Write(file, append([]byte(header), k.best.YAML()...), 0o644); err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/py/value"
 	"brine/internal/suggest"
-	"brine/internal/value"
 )
 
 // Functions maps names such as "key.accept" to what they do.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/master/internal/jobs"
 )
 

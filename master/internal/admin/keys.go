@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"brine/internal/crypt"
-	"brine/internal/match"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
+	"brine/internal/wire/crypt"
 	"brine/master/internal/keys"
 	"brine/master/internal/miniondata"
 )

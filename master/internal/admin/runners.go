@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/master/internal/jobs"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"brine/internal/crypt"
 	"brine/internal/exit"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
 	"brine/master/internal/keys"
 )
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"brine/internal/client"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 )
 
 // call reads a runner or wheel command, in which any further field is a keyword argument.

@@ -17,13 +17,13 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/apiclient"
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/saltconf"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/client"
+	"brine/internal/salt/client/clienttest"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/salt/saltconf"
 )
 
 const (

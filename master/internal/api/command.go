@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"brine/internal/saltconf"
+	"brine/internal/py/value"
+	"brine/internal/salt/saltconf"
 	"brine/internal/suggest"
-	"brine/internal/value"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/client"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
 	"brine/internal/wait"
 )
 

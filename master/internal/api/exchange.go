@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 )
 
 const (

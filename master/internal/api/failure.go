@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/http"
 
-	"brine/internal/client"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 )
 
 // failure is an answer other than success. A 4xx or a 503 promises that the

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"brine/internal/client"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 )
 
 // publishResends makes three attempts in all, as in Salt.

@@ -3,8 +3,8 @@ package api
 import (
 	"context"
 
-	"brine/internal/client"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 )
 
 // Quirks swap in the mechanisms of bugs in Salt's own API.

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 func (h *handler) welcome(x *exchange) error {

@@ -2,7 +2,7 @@
 
 package api
 
-import "brine/internal/realsalt/salttest"
+import "brine/internal/salt/realsalt/salttest"
 
 func init() {
 	startMinion = (*salttest.Minion).Start

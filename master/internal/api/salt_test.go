@@ -12,12 +12,12 @@ import (
 	"sync"
 	"testing"
 
-	"brine/internal/apiclient"
-	"brine/internal/bus"
-	"brine/internal/client"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 // site is a master with an API, the minion "web", and the key of a minion "mute" that never runs.

@@ -16,10 +16,10 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/client"
-	"brine/internal/link"
-	"brine/internal/saltconf"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/netconn"
 )
 
 const (
@@ -35,8 +35,8 @@ type Options struct {
 	// NewJID should be the master's own source of jids, so that none is used twice.
 	NewJID func() string
 	Quirks Quirks
-	Dial   link.Dial
-	Listen link.Listen
+	Dial   netconn.Dial
+	Listen netconn.Listen
 	Log    *slog.Logger
 }
 
@@ -63,7 +63,7 @@ type Server struct {
 // New reads the API's options, and leaves their mistakes for config.Err. Without
 // a section for the API, the server serves nothing.
 func New(config *saltconf.Config, options Options) *Server {
-	options.Log = link.Logger(options.Log)
+	options.Log = netconn.Logger(options.Log)
 	if options.NewJID == nil {
 		options.NewJID = new(client.JIDs).Next
 	}

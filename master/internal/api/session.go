@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"slices"
 
-	"brine/internal/client"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 )
 
 const (

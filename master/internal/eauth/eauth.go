@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/saltconf"
 )
 
 // Service checks credentials.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"brine/internal/crypt"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
 )
 
 // passwordFile is Salt's "file" system, for its file type "text".

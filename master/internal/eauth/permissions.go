@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/master/internal/pattern"
 )
 

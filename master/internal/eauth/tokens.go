@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/packfile"
 )
 

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"strings"
 
-	"brine/internal/roots"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/roots"
 )
 
 // Server serves a set of roots. Each method takes a request's load.

@@ -18,9 +18,9 @@ import (
 	"sync"
 	"syscall"
 
-	"brine/internal/atomicfile"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/host/atomicfile"
+	"brine/internal/py/value"
+	"brine/internal/wire/pack"
 	"brine/master/internal/packfile"
 )
 

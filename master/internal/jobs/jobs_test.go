@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 func open(t *testing.T, dir string) *Cache {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/packfile"
 )
 

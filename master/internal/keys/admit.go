@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
-	"brine/internal/crypt"
+	"brine/internal/wire/crypt"
 )
 
 // Policy decides about keys that nobody has accepted or rejected yet.

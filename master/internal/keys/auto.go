@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/saltyaml"
+	"brine/internal/py/saltyaml"
 	"brine/master/internal/pattern"
 )
 

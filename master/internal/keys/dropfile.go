@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"brine/internal/atomicfile"
+	"brine/internal/host/atomicfile"
 )
 
 // dropfile is how salt-key asks a master to change its shared key.

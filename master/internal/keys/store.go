@@ -16,7 +16,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"brine/internal/atomicfile"
+	"brine/internal/host/atomicfile"
 )
 
 // State is what the master thinks of a key, and the name of its folder.

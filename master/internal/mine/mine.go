@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/miniondata"
 	"brine/master/internal/pattern"
 	"brine/master/internal/targets"

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/master/internal/packfile"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"brine/internal/atomicfile"
-	"brine/internal/pack"
+	"brine/internal/host/atomicfile"
+	"brine/internal/wire/pack"
 )
 
 // Read returns the value in a file.

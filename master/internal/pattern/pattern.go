@@ -5,9 +5,9 @@ package pattern
 import (
 	"slices"
 
-	"brine/internal/match"
-	"brine/internal/pyre"
-	"brine/internal/value"
+	"brine/internal/py/pyre"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 )
 
 // Prefix reports whether text starts with a match of a regular expression, as Python's re.match does.

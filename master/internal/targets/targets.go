@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 	"brine/master/internal/keys"
 	"brine/master/internal/miniondata"
 )

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
 	"brine/master/internal/keys"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/atomicfile"
-	"brine/internal/crypt"
+	"brine/internal/host/atomicfile"
+	"brine/internal/wire/crypt"
 	"brine/master/internal/keys"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
 )
 
 // Request is a minion's sealed request, opened.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
 	"brine/master/internal/keys"
 )
 

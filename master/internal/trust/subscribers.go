@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/atomicfile"
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/host/atomicfile"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
 )
 
 // keptSharedKeys is how many restarts and rotations a TCP minion may sit out.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"brine/internal/shlex"
+	"brine/internal/py/shlex"
 	"brine/minion/internal/command"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/minion/internal/job"
 )
 

@@ -7,13 +7,13 @@ import (
 	"syscall"
 	"testing"
 
-	"brine/internal/bus"
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
+	"brine/internal/salt/client/clienttest"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
 )
 
 func signal(t *testing.T, daemon *salttest.Daemon, signal syscall.Signal) {

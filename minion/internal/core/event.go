@@ -3,7 +3,7 @@ package core
 import (
 	"time"
 
-	"brine/internal/channel"
+	"brine/internal/wire/channel"
 	"brine/minion/internal/job"
 )
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/channel"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
 	"brine/minion/internal/job"
 	"brine/minion/internal/release"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"brine/internal/channel"
-	"brine/internal/match"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
+	"brine/internal/wire/channel"
 )
 
 // maxQueuedBytes bounds the queue's memory, whatever job_queue_max allows.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"brine/internal/channel"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
 	"brine/minion/internal/job"
 )
 

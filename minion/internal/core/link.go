@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"brine/internal/channel"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/internal/wait"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/transport"
 )
 
 // link is the minion's tie to one master at a time.

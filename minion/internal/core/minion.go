@@ -14,8 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/channel"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
 	"brine/minion/internal/job"
 	"brine/minion/internal/release"
 )

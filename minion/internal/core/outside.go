@@ -1,6 +1,6 @@
 package core
 
-import "brine/internal/value"
+import "brine/internal/py/value"
 
 // Register lists a job that runs outside the daemon, as `brine call` does,
 // among the minion's running jobs, until the returned function is called.

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"brine/internal/channel"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
 	"brine/minion/internal/release"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os"
 	"runtime"
 
-	"brine/internal/pack"
+	"brine/internal/wire/pack"
 )
 
 // Quirks swap in the mechanisms behind known bugs of Salt's minion.

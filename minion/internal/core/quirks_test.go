@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
+	"brine/internal/salt/client/clienttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 // withAndWithout runs one trial on a sound minion and one on a minion with the quirk.

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"brine/internal/channel"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/pack"
 )
 
 const (

@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
-	"brine/internal/crypt"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
+	"brine/internal/salt/client/clienttest"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
 )
 
 const id = "web"

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/internal/wait"
 	"brine/minion/internal/schedule"
 )

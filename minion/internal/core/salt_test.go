@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/client"
-	"brine/internal/crypt"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
 )
 
 func TestSaltMastersKeepACappedMinionThroughFailover(t *testing.T) {

@@ -3,11 +3,11 @@ package core
 import (
 	"time"
 
-	"brine/internal/channel"
-	"brine/internal/crypt"
-	"brine/internal/saltconf"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/transport"
 	"brine/minion/internal/schedule"
 )
 

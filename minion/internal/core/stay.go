@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/channel"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/internal/wait"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/transport"
 	"brine/minion/internal/job"
 )
 

@@ -12,11 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"brine/internal/atomicfile"
 	"brine/internal/control"
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/host/atomicfile"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
 )
 
 // Store is what a real minion keeps in its cachedir. A nil Store keeps nothing.

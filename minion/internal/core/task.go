@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/internal/wait"
 	"brine/minion/internal/job"
 )

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/internal/pycall"
-	"brine/internal/render"
-	"brine/internal/roots"
+	"brine/internal/py/pycall"
+	"brine/internal/salt/render"
+	"brine/internal/salt/roots"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
 )

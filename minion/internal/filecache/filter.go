@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/pycall"
+	"brine/internal/py/pycall"
+	"brine/internal/salt/match"
 )
 
 // Filter is Salt's include_pat and exclude_pat: globs, or regular expressions after "E@".

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/minion/internal/hostfs"
 )
 

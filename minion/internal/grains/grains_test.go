@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/minion/internal/grains"
 )
 

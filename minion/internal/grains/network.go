@@ -5,7 +5,7 @@ import (
 	"net"
 	"slices"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 func network() *value.Map {

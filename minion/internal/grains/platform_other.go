@@ -5,7 +5,7 @@ package grains
 import (
 	"runtime"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // platform names the system only: the release, processor and memory grains are unsupported outside Linux.

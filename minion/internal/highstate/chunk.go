@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 )
 
 // Chunk is one call of one state function.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 )
 
 // extend lays each extension over its state. A strict one cannot add a module to an ID.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/render"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
+	"brine/internal/salt/render"
 	"brine/minion/internal/job"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/match"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 	"brine/minion/internal/highstate"
 	"brine/minion/internal/job"
 )

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 )
 
 // Requisites names the supported requisites, in the order in which Salt links them.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // lastOffset puts "order: last", and negative orders, beyond all others.

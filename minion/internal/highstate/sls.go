@@ -3,7 +3,7 @@ package highstate
 import (
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // read puts the declarations of one rendered SLS into part and returns its include list.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"brine/internal/match"
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 	"brine/minion/internal/job"
 )
 

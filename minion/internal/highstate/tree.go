@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // Tree is a state tree as one minion sees it.

@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"brine/internal/pycall"
-	"brine/internal/roots"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
+	"brine/internal/salt/roots"
 )
 
 // MaxRead bounds a file that has to be held in memory.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // UID resolves a user given by name or by number.

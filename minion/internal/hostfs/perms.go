@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 )
 
 // Mode is permission bits as Salt writes them, such as "0644". Empty means any.

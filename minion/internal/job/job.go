@@ -8,8 +8,8 @@ import (
 	"io"
 	"log/slog"
 
-	"brine/internal/channel"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
 )
 
 // Job is one call of one function. The core splits a compound job into several.

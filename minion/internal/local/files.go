@@ -4,8 +4,8 @@ import (
 	"context"
 	"io"
 
-	"brine/internal/roots"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/roots"
 	"brine/minion/internal/job"
 )
 

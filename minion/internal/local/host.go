@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 
 	"brine/internal/exit"
-	"brine/internal/pillar"
-	"brine/internal/roots"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/pillar"
+	"brine/internal/salt/roots"
+	"brine/internal/salt/saltconf"
 	"brine/minion/internal/job"
 )
 

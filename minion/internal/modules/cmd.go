@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"brine/internal/pycall"
-	"brine/internal/shlex"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/shlex"
+	"brine/internal/py/value"
 	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
 )

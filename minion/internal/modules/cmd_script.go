@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/command"
 	"brine/minion/internal/hostfs"
 )

@@ -3,8 +3,8 @@ package modules
 import (
 	"errors"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/job"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"brine/internal/pycall"
-	"brine/internal/pyre"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/pyre"
+	"brine/internal/py/value"
 	"brine/minion/internal/hostfs"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"brine/internal/pycall"
+	"brine/internal/py/pycall"
 	"brine/minion/internal/hostfs"
 )
 

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"brine/internal/pycall"
-	"brine/internal/render"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/render"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/hostfs"
 )

@@ -3,8 +3,8 @@ package modules
 import (
 	"cmp"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 )
 
 func mineModule() module {

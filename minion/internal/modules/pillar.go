@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"brine/internal/pycall"
-	"brine/internal/render"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
+	"brine/internal/salt/render"
 	"brine/minion/internal/job"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/pycall"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 )
 
 // peerPoll is how often the master is asked for the returns of a peer's job.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/highstate"
 )
 

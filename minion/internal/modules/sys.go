@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 	"brine/minion/internal/state"
 )
 

@@ -5,11 +5,11 @@ import (
 	"io/fs"
 	"unicode/utf8"
 
-	"brine/internal/jinja"
-	"brine/internal/pycall"
-	"brine/internal/render"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/jinja"
+	"brine/internal/py/pycall"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/render"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/job"
 )

@@ -9,8 +9,8 @@ import (
 	mathrand "math/rand/v2"
 	"time"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/hostfs"
 )

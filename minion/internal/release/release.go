@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"brine/internal/channel"
+	"brine/internal/wire/channel"
 )
 
 // Release is how the minions of one version of Salt behave on the wire.

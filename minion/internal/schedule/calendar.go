@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // moment is a date and time, or a time of every day, or of one day of the week.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 )
 
 const (

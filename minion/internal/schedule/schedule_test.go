@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/minion/internal/schedule"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/internal/wait"
 	"brine/minion/internal/job"
 )

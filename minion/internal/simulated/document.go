@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 )
 
 // maxDocuments bounds the scanned files that a group shares.

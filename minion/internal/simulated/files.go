@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"brine/internal/crypt"
+	"brine/internal/wire/crypt"
 	"brine/minion/internal/job"
 	"brine/minion/internal/release"
 )

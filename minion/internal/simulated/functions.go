@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/internal/wait"
 	"brine/minion/internal/job"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/minion/internal/release"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"brine/internal/pycall"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 	"brine/minion/internal/job"
 )
 

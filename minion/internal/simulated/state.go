@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/match"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/match"
 	"brine/minion/internal/job"
 )
 

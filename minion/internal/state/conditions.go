@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/hostfs"
 )
 

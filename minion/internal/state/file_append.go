@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"

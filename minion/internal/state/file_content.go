@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/internal/pycall"
-	"brine/internal/shlex"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/shlex"
+	"brine/internal/py/value"
 	"brine/minion/internal/hostfs"
 )
 

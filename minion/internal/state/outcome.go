@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 	"brine/minion/internal/highstate"
 	"brine/minion/internal/hostfs"
 )

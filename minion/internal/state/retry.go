@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 )
 
 type retryPolicy struct {

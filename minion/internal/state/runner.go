@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/minion/internal/filecache"
 	"brine/minion/internal/highstate"
 )

@@ -3,7 +3,7 @@ package state
 import (
 	"maps"
 
-	"brine/internal/pycall"
+	"brine/internal/py/pycall"
 )
 
 // action does a state's work. With an error, only the outcome's changes count.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"brine/internal/pycall"
-	"brine/internal/value"
+	"brine/internal/py/pycall"
+	"brine/internal/py/value"
 )
 
 func testFunctions() map[string]function {

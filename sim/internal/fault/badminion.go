@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/minion"
 	"brine/scenarios"
 	"brine/sim/history"

@@ -13,7 +13,7 @@ import (
 
 	"brine/internal/control"
 	"brine/internal/exit"
-	"brine/internal/realsalt"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/target"

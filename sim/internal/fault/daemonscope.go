@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/exit"
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/target"

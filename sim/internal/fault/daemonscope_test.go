@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim/internal/target"
 )

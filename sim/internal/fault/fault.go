@@ -12,7 +12,7 @@ import (
 
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
 )
@@ -107,7 +107,7 @@ type Env struct {
 	Running *target.Running
 	Swarm   *swarm.Swarm
 	// Run tells this run's jobs from any others.
-	Run probe.Run
+	Run marker.Run
 	// Random is this fault's own, seeded from the run's seed.
 	Random *rand.Rand
 	// Life outlasts the window, and ends if the run is interrupted. It bounds the wait for a daemon to come back.

@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/realsalt"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt"
 )
 
 //go:embed python/brine_gate.py

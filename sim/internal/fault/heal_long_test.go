@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/history"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"brine/internal/exit"
-	"brine/internal/proc"
+	"brine/internal/host/rlimit"
 	"brine/scenarios"
 	"brine/sim/internal/target"
 )
@@ -24,11 +24,11 @@ type limit struct {
 
 func newLimit() any { return &limit{} }
 
-type limits map[proc.Resource]uint64
+type limits map[rlimit.Resource]uint64
 
 func (f *limit) wanted() limits {
-	wanted := limits{proc.OpenFiles: uint64(f.OpenFiles), proc.FileSize: uint64(f.FileSize), proc.Memory: uint64(f.Memory), proc.Processes: uint64(f.Processes)}
-	maps.DeleteFunc(wanted, func(_ proc.Resource, most uint64) bool { return most == 0 })
+	wanted := limits{rlimit.OpenFiles: uint64(f.OpenFiles), rlimit.FileSize: uint64(f.FileSize), rlimit.Memory: uint64(f.Memory), rlimit.Processes: uint64(f.Processes)}
+	maps.DeleteFunc(wanted, func(_ rlimit.Resource, most uint64) bool { return most == 0 })
 	return wanted
 }
 
@@ -68,10 +68,10 @@ func (f *limit) lower(env *Env, daemon *target.Daemon) (usual limits, _ error) {
 	return usual, eachProcess(daemon, func(pid int) error {
 		lowered := false
 		for resource, most := range f.wanted() {
-			current, err := proc.Limit(pid, resource)
+			current, err := rlimit.Get(pid, resource)
 			if err == nil && current > most {
 				usual[resource], lowered = max(usual[resource], current), true
-				_, err = proc.SetLimit(pid, resource, most)
+				_, err = rlimit.Set(pid, resource, most)
 			}
 			if err != nil {
 				return err
@@ -88,7 +88,7 @@ func (f *limit) lower(env *Env, daemon *target.Daemon) (usual limits, _ error) {
 func restoreLimits(daemon *target.Daemon, usual limits) error {
 	err := eachProcess(daemon, func(pid int) error {
 		for resource, most := range usual {
-			if _, err := proc.SetLimit(pid, resource, most); err != nil {
+			if _, err := rlimit.Set(pid, resource, most); err != nil {
 				return err
 			}
 		}

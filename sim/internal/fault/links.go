@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/crypt"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/proxy"

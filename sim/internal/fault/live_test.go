@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/scenarios"
 	"brine/sim"
 	"brine/sim/history"

@@ -14,7 +14,7 @@ import (
 
 	"brine/internal/control"
 	"brine/internal/exit"
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"

@@ -5,7 +5,7 @@ package fault_test
 import (
 	"testing"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/sim"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/result"
 )
 

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"brine/internal/atomicfile"
-	"brine/internal/bus"
 	"brine/internal/control"
-	"brine/internal/value"
+	"brine/internal/host/atomicfile"
+	"brine/internal/py/value"
+	"brine/internal/salt/bus"
 	"brine/sim/history"
 	"brine/sim/internal/target"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"brine/internal/bus"
-	"brine/internal/transport"
+	"brine/internal/salt/bus"
+	"brine/internal/wire/transport"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/proxy"

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"brine/internal/control"
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/pack"
 	"brine/sim/internal/target"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"brine/internal/control"
 	"brine/internal/exit"
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 	"brine/sim/history"
 	"brine/sim/internal/target"
 )

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/bus"
-	"brine/internal/pack"
+	"brine/internal/salt/bus"
 	"brine/internal/wait"
+	"brine/internal/wire/pack"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 )
 
 // EventTag is the tag of the numbered events that a workload fires.
@@ -30,7 +30,7 @@ type Open func(context.Context) (bus.Source, error)
 // Listener follows every master's bus until Stop.
 type Listener struct {
 	recorder *history.Recorder
-	run      probe.Run
+	run      marker.Run
 	// isReal has every minion of the run.
 	isReal map[string]bool
 
@@ -44,7 +44,7 @@ type Listener struct {
 }
 
 // Start connects to each bus, in the masters' order. Ctx bounds only that.
-func Start(ctx context.Context, buses []Open, groups []scenarios.Group, run probe.Run, recorder *history.Recorder) (*Listener, error) {
+func Start(ctx context.Context, buses []Open, groups []scenarios.Group, run marker.Run, recorder *history.Recorder) (*Listener, error) {
 	l := &Listener{recorder: recorder, run: run, isReal: map[string]bool{}, expected: map[int64]*Expectation{}}
 	for _, group := range groups {
 		for _, id := range group.IDs() {
@@ -123,7 +123,7 @@ func (l *Listener) take(master int, event bus.Event) {
 		l.takeReturn(master, minion, event)
 	case event.Tag == EventTag:
 		data := event.Data.Map("data")
-		l.arrive(history.Record{Master: master, Minion: minion, Submission: l.run.Submission(data), Payload: probe.PayloadDigest(data)}, true, event.Trimmed)
+		l.arrive(history.Record{Master: master, Minion: minion, Submission: l.run.Submission(data), Payload: marker.PayloadDigest(data)}, true, event.Trimmed)
 	case event.Tag == "salt/auth" && isReal:
 		outcome := history.Refused
 		if event.Data.Text("act") == "accept" {
@@ -144,7 +144,7 @@ func (l *Listener) takeReturn(master int, minion string, event bus.Event) {
 			heard(master, minion)
 		}
 	}
-	record.Payload, record.Return = probe.PayloadDigest(data), probe.Digest(data.Get("return"))
+	record.Payload, record.Return = marker.PayloadDigest(data), marker.Digest(data.Get("return"))
 	succeeded := !data.Bool("retcode") && (!data.Has("success") || data.Bool("success"))
 	l.arrive(record, succeeded, event.Trimmed)
 }

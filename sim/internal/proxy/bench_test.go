@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/transport"
+	"brine/internal/wire/transport"
 )
 
 type route struct {

@@ -5,9 +5,9 @@ import (
 	"net"
 	"sync"
 
-	"brine/internal/link"
-	"brine/internal/transport"
-	"brine/internal/zmtp"
+	"brine/internal/wire/netconn"
+	"brine/internal/wire/transport"
+	"brine/internal/wire/zmtp"
 )
 
 // maxUnanswered bounds the requests of one connection that wait to be paired with a reply.
@@ -175,7 +175,7 @@ func (c *connection) answer(piece transport.Piece) (e *exchange, extra bool) {
 }
 
 func (c *connection) logEnd(err error) {
-	if c.ctx.Err() == nil && !link.Departed(err) {
+	if c.ctx.Err() == nil && !netconn.Departed(err) {
 		c.proxy.options.Log.Debug("a connection through the proxy ended", "peer", c.peer.RemoteAddr().String(), "reason", err)
 	}
 }

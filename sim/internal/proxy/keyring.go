@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"brine/internal/crypt"
+	"brine/internal/wire/crypt"
 )
 
 // A minion's job processes go on using the key that they were forked with, so a few old ones are kept.

@@ -1,8 +1,8 @@
 package proxy
 
 import (
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/pack"
 )
 
 // Direction says where a message goes.

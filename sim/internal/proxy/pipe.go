@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/pack"
-	"brine/internal/transport"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/transport"
 )
 
 // linger is how long one end may take to close after it was told that the other has.

@@ -18,9 +18,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/crypt"
-	"brine/internal/link"
-	"brine/internal/transport"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/netconn"
+	"brine/internal/wire/transport"
 )
 
 // defaultMaxHeld is room for a 64 KiB job on its way to each of 4,000 minions.
@@ -40,8 +40,8 @@ type Options struct {
 	// MaxHeld bounds the bytes that rules may hold back at once. The default is 256 MiB.
 	MaxHeld int64
 
-	Dial   link.Dial
-	Listen link.Listen
+	Dial   netconn.Dial
+	Listen netconn.Listen
 	Log    *slog.Logger
 }
 
@@ -49,7 +49,7 @@ type Options struct {
 type Proxy struct {
 	options  Options
 	keys     *keyring
-	servers  []*link.Server
+	servers  []*netconn.Server
 	held     atomic.Int64
 	accepted atomic.Int64
 	// active is replaced as a whole, so that passing a message takes no lock.
@@ -70,7 +70,7 @@ func Start(options Options) (*Proxy, error) {
 	if options.MaxHeld == 0 {
 		options.MaxHeld = defaultMaxHeld
 	}
-	options.Log = link.Logger(options.Log)
+	options.Log = netconn.Logger(options.Log)
 	p := &Proxy{options: options, keys: newKeyring(options.PrivateKey), connections: map[*connection]struct{}{}}
 	p.active.Store(&troubles{})
 	for i, port := range []Port{options.Request, options.Publish} {
@@ -82,7 +82,7 @@ func Start(options Options) (*Proxy, error) {
 			p.Close()
 			return nil, err
 		}
-		p.servers = append(p.servers, link.Serve(listener, options.Log, func(ctx context.Context, peer net.Conn) {
+		p.servers = append(p.servers, netconn.Serve(listener, options.Log, func(ctx context.Context, peer net.Conn) {
 			p.serve(ctx, peer, port.Back, i == 1)
 		}))
 	}

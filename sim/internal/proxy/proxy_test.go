@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/link"
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/transport"
-	"brine/internal/value"
-	"brine/internal/zmtp"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/sendqueue"
+	"brine/internal/wire/transport"
+	"brine/internal/wire/zmtp"
 )
 
 func TestMessagesOfAnySizePassUnchanged(t *testing.T) {
@@ -126,7 +126,7 @@ func TestAPingIsAnsweredWhileAJobIsHeld(t *testing.T) {
 	socket, err := net.Dial("tcp", r.servers[1].Addr().String())
 	must(t, err)
 	defer socket.Close()
-	outbox := link.NewOutbox(socket, link.Limits{})
+	outbox := sendqueue.New(socket, sendqueue.Limits{})
 	peer, err := zmtp.Open(patient(t), socket, outbox, zmtp.Options{Role: zmtp.Sub, MaxMessage: 1024})
 	must(t, err)
 	must(t, outbox.Send(zmtp.Encode([]byte{zmtp.Subscribe})))

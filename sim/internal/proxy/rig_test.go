@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/pack"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/transport"
 )
 
 // diary is a list that several goroutines add to.

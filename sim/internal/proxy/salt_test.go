@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/crypt"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/saltconf"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/transport"
 )
 
 type sighting struct {

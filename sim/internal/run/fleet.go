@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/link"
 	"brine/internal/wait"
+	"brine/internal/wire/netconn"
 	"brine/sim/history"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
@@ -30,7 +30,7 @@ func (r *Run) newWiring(abort context.CancelCauseFunc) *wiring.Wiring {
 	return wiring.New(config)
 }
 
-func (r *Run) swarmConfig(ctx context.Context, dial link.Dial) swarm.Config {
+func (r *Run) swarmConfig(ctx context.Context, dial netconn.Dial) swarm.Config {
 	masters := r.env.Running.Masters
 	config := swarm.Config{
 		Transport: masters[0].Transport, Release: r.Target.MinionRelease(), Quirks: r.MinionQuirks,

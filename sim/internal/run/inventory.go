@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/internal/pack"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/pack"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/target"
 )
 
@@ -38,7 +38,7 @@ func takeInventory(master *target.Master, recorder *history.Recorder) error {
 		}
 	}
 	for name, held := range value.NewMap("keys", keys, "mine", mine).Named() {
-		recorder.Record(history.Record{Kind: history.Inventory, Master: master.Index, Name: name, Payload: probe.Digest(held), Count: int64(held.(*value.Map).Len())})
+		recorder.Record(history.Record{Kind: history.Inventory, Master: master.Index, Name: name, Payload: marker.Digest(held), Count: int64(held.(*value.Map).Len())})
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/client"
+	"brine/internal/salt/client"
 	"brine/internal/wait"
 	"brine/sim/internal/target"
 )

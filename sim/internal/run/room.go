@@ -6,7 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
-	"brine/internal/proc"
+	"brine/internal/host/machine"
 	"brine/sim/internal/plan"
 	"brine/sim/internal/workload"
 )
@@ -27,7 +27,7 @@ type room struct{ memory, disk float64 }
 
 // roomAt is what the machine has for a run in that folder.
 func roomAt(dir string) room {
-	has := room{memory: float64(proc.MachineMemory())}
+	has := room{memory: float64(machine.Memory())}
 	var disk unix.Statfs_t
 	if unix.Statfs(dir, &disk) == nil && disk.Blocks > 0 {
 		has.disk = max(float64(disk.Bavail)*float64(disk.Bsize), 1)

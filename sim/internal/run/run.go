@@ -17,7 +17,7 @@ import (
 	"brine/sim/internal/check"
 	"brine/sim/internal/fault"
 	"brine/sim/internal/listen"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/shard"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
@@ -41,7 +41,7 @@ type Config struct {
 type Run struct {
 	Config
 	scenario *scenarios.Scenario
-	id       probe.Run
+	id       marker.Run
 	needs    check.Needs
 	start    *target.Setup
 	faults   *fault.Setup
@@ -59,7 +59,7 @@ type Run struct {
 // Prepare refuses, as bad input, what the target cannot do. It starts no daemon and makes no load.
 func Prepare(scenario *scenarios.Scenario, config Config) (*Run, error) {
 	r := &Run{
-		Config: config, scenario: scenario, id: probe.Run("brine-" + strings.ToLower(rand.Text()[:10])),
+		Config: config, scenario: scenario, id: marker.Run("brine-" + strings.ToLower(rand.Text()[:10])),
 		needs: check.NeedsOf(scenario.Checks), start: target.NewSetup(scenario, config.Dir, nil),
 	}
 	r.start.ExactSamples = r.needs.Samples

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 const pings = "duration: 200ms\nminions: [{name: web, count: 2, config: {acceptance_wait_time: 1}}]\nworkloads: [{kind: job, burst: 2}]\n"

@@ -16,11 +16,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/link"
 	"brine/internal/wait"
+	"brine/internal/wire/netconn"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/workload"
 )
@@ -31,7 +31,7 @@ const briefly = 3 * time.Second
 // Config is what a run gives its agents' fleet.
 type Config struct {
 	Flags Flags
-	Run   probe.Run
+	Run   marker.Run
 	// Dir is the run's folder.
 	Dir     string
 	Merger  *Merger
@@ -51,7 +51,7 @@ type Fleet struct {
 	end  context.CancelFunc
 
 	assignment Assignment
-	dial       link.Dial
+	dial       netconn.Dial
 	owners     map[string]*remote
 	remotes    []*remote
 
@@ -92,7 +92,7 @@ func shareOf(group scenarios.Group, index, agents int) (first, count int) {
 }
 
 // Assign divides the simulated groups. Dial leads to the masters, unless the assignment is direct.
-func (f *Fleet) Assign(groups []scenarios.Group, assignment Assignment, dial link.Dial) error {
+func (f *Fleet) Assign(groups []scenarios.Group, assignment Assignment, dial netconn.Dial) error {
 	assignment.Agents = f.Flags.Count
 	f.assignment, f.dial = assignment, dial
 	for index := range assignment.Agents {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 // namespace is a network with no way out. It has no name, so it goes when its last process does.

@@ -17,10 +17,10 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"brine/internal/exit"
-	"brine/internal/transport"
 	"brine/internal/version"
+	"brine/internal/wire/transport"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
 )
@@ -45,7 +45,7 @@ const (
 
 // offer names one share of one run.
 type offer struct {
-	Run   probe.Run
+	Run   marker.Run
 	Index int
 }
 
@@ -65,7 +65,7 @@ func (o offer) subject(verb string) string {
 	return "brine.share." + string(o.Run) + "." + strconv.Itoa(o.Index) + "." + verb
 }
 
-func recordsQueues(run probe.Run) string { return queued + "records." + string(run) + "." }
+func recordsQueues(run marker.Run) string { return queued + "records." + string(run) + "." }
 
 func (o offer) recordsQueue() string { return recordsQueues(o.Run) + strconv.Itoa(o.Index) }
 

@@ -11,9 +11,9 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 
 	"brine/internal/exit"
-	"brine/internal/plain"
-	"brine/internal/trunk"
+	"brine/internal/safetext"
 	"brine/internal/wait"
+	"brine/internal/wire/multiplex"
 	"brine/sim/history"
 )
 
@@ -30,7 +30,7 @@ type remote struct {
 	mu     sync.Mutex
 	joined bool
 	host   string
-	tunnel *trunk.Trunk
+	tunnel *multiplex.Session
 	status status
 	clock  clock
 	merged int64
@@ -59,7 +59,7 @@ func (r *remote) lose(reason error) {
 
 func (r *remote) join(h hello) (_ *Assignment, err error) {
 	f := r.fleet
-	h.Host = plain.Line(h.Host)
+	h.Host = safetext.Line(h.Host)
 	if err := f.vet(h); err != nil {
 		f.Abort(err)
 		return nil, err

@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func must[T any](v T, err error) T {

@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"brine/internal/link"
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 	"brine/internal/wait"
+	"brine/internal/wire/netconn"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/swarm"
@@ -169,7 +169,7 @@ func (s *share) prepareDrivers(a *Assignment, scenario *scenarios.Scenario) (err
 	return nil
 }
 
-func (s *share) swarmConfig(a *Assignment, scenario *scenarios.Scenario, dial link.Dial) swarm.Config {
+func (s *share) swarmConfig(a *Assignment, scenario *scenarios.Scenario, dial netconn.Dial) swarm.Config {
 	agents := max(a.Agents, 1)
 	config := swarm.Config{
 		Transport: a.Transport, Release: a.Release, Resilient: a.Resilient, Quirks: a.Quirks, OwnMaster: a.Can.Manage, AnswerAll: a.AnswerAll,

@@ -9,13 +9,13 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"brine/internal/link"
-	"brine/internal/trunk"
+	"brine/internal/wire/multiplex"
+	"brine/internal/wire/netconn"
 )
 
-// tunnel returns a trunk whose other end listens at the subject out. Each chunk waits for
+// tunnel returns a session whose other end listens at the subject out. Each chunk waits for
 // its receipt, so none is lost unnoticed and the server never holds more than one.
-func (b *broker) tunnel(in, out string, answer trunk.Answer, onBreak func(error)) (*trunk.Trunk, error) {
+func (b *broker) tunnel(in, out string, answer multiplex.Answer, onBreak func(error)) (*multiplex.Session, error) {
 	near, far := net.Pipe()
 	_, err := b.conn.Subscribe(in, func(chunk *nats.Msg) {
 		if _, err := far.Write(chunk.Data); err != nil {
@@ -41,7 +41,7 @@ func (b *broker) tunnel(in, out string, answer trunk.Answer, onBreak func(error)
 			}
 		}
 	}()
-	return trunk.New(near, answer), nil
+	return multiplex.New(near, answer), nil
 }
 
 // echoAddress leads to a connection that sends back what it gets.
@@ -58,7 +58,7 @@ func roundTrip(echo net.Conn) error {
 }
 
 // joinTo connects an agent's minions to the run's masters, and to nothing else.
-func joinTo(masters map[string]bool, dial link.Dial) trunk.Answer {
+func joinTo(masters map[string]bool, dial netconn.Dial) multiplex.Answer {
 	return func(address string, accept func() net.Conn) error {
 		if address == echoAddress {
 			echo := accept()

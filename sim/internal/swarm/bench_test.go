@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/client/clienttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 // BenchmarkSaltMasterCPU compares what a job costs a real master when it goes to

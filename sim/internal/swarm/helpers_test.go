@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func must[T any](v T, err error) T {

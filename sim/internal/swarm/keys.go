@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/cachedir"
-	"brine/internal/crypt"
+	"brine/internal/host/cachedir"
+	"brine/internal/wire/crypt"
 )
 
 // weakKeys finds its primes once for all the runs of a process.

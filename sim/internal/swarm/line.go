@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"brine/internal/channel"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
 	"brine/minion"
 )
 

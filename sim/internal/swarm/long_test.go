@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 const everyRelease = "2016.3.1 2017.7.2 2018.3.3 3003 3004.2 3005.1 3006.9 3006.30 3007.1 3007.14 3007.17 3008.3 3008.6"

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/channel"
-	"brine/internal/crypt"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/crypt"
 	"brine/minion"
 )
 

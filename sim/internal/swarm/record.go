@@ -1,10 +1,10 @@
 package swarm
 
 import (
-	"brine/internal/channel"
+	"brine/internal/wire/channel"
 	"brine/minion"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 )
 
 // record writes an event to the run's history.
@@ -51,7 +51,7 @@ func (m *Member) jobRecord(event minion.Event) (history.Record, bool) {
 	case minion.Executed:
 		record.Kind = history.Executed
 	case minion.Returned:
-		record.Kind, record.Outcome, record.Return = history.Returned, okOr(history.Failed, event.Result.Success), probe.Digest(event.Result.Return)
+		record.Kind, record.Outcome, record.Return = history.Returned, okOr(history.Failed, event.Result.Success), marker.Digest(event.Result.Return)
 	case minion.Acknowledged:
 		record.Kind, record.Outcome, record.Took = history.Acknowledged, okOr(history.Unknown, event.Err == nil), event.Took
 	}

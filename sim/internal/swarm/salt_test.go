@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
-	"brine/internal/crypt"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/client/clienttest"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
 )
 
 // TestSaltMasterWithSimulatedMinions tries one release of each dialect.

@@ -16,11 +16,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/channel"
-	"brine/internal/transport"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/transport"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 )
 
 // defaultStarting keeps the last in line within Salt's 5 s for a sign-in, on a
@@ -70,7 +70,7 @@ type Config struct {
 	// Starting bounds the minions that are between their first sign-in and being ready. 0 means 16.
 	Starting int
 
-	Run      probe.Run
+	Run      marker.Run
 	Seed     int64
 	Recorder *history.Recorder
 	// Logger gets the minions' own logs, and may be nil. So may Dial.

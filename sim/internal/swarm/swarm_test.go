@@ -9,14 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/client/clienttest"
-	"brine/internal/crypt"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/client/clienttest"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
 	"brine/minion"
 	"brine/scenarios"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 )
 
 func builtInMaster(t *testing.T, config *value.Map) (*salttest.Master, *client.Client) {
@@ -112,7 +112,7 @@ func TestRandomMasterSpreadsAFailoverFleet(t *testing.T) {
 func TestAMasterOfOthersGetsStrongKeysAndNoMineData(t *testing.T) {
 	t.Parallel()
 	master, local := builtInMaster(t, nil)
-	const run = probe.Run("ours")
+	const run = marker.Run("ours")
 	config := Config{Groups: []Group{groupAt("guest", 1, master.RetPort)}, Run: run}
 	key := startSwarm(t, config).Member("guest-0").Key().Public()
 	if key.Equal(crypt.NewWeakKeys().For("guest-0").Public()) || !key.Equal(must(newKeyring(false).keyOf("guest-0")).Public()) {

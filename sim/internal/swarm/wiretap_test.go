@@ -8,10 +8,10 @@ import (
 	"sync"
 	"testing"
 
-	"brine/internal/crypt"
-	"brine/internal/pack"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/transport"
 )
 
 // wiretap relays one minion's requests to a master, and decrypts them with the keys in its sign-in replies.

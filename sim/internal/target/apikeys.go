@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/apiclient"
-	"brine/internal/client"
-	"brine/internal/crypt"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/client"
 	"brine/internal/wait"
+	"brine/internal/wire/crypt"
 )
 
 // acceptPeriod is how often pending keys are looked for.

@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/apiclient"
-	"brine/internal/client"
 	"brine/internal/exit"
-	"brine/internal/proc"
-	"brine/internal/saltconf"
-	"brine/internal/transport"
+	"brine/internal/host/proc"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/client"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/transport"
 )
 
 // The environment variables that hold the credentials for --api. The first three are also pepper's.

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"brine/internal/apiclient"
-	"brine/internal/crypt"
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
 	"brine/sim/history"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"brine/internal/control"
-	"brine/internal/proc"
-	"brine/internal/realsalt"
+	"brine/internal/host/proc"
+	"brine/internal/salt/realsalt"
 	"brine/sim/history"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"brine/internal/exit"
-	"brine/internal/transport"
+	"brine/internal/wire/transport"
 )
 
 // Flags choose a target. The zero value is the built-in master and minion.

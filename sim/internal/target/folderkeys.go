@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"brine/internal/crypt"
-	"brine/internal/saltconf"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/crypt"
 )
 
 // folderKeys changes a local master's pki folder directly. A master reads it afresh for

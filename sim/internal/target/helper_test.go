@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/proc"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/host/proc"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/scenarios"
 	"brine/sim/history"
 )

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"brine/internal/saltlog"
+	"brine/internal/salt/saltlog"
 )
 
 // maxEntry bounds one line, and one entry: what is longer is passed on in pieces.

@@ -6,12 +6,12 @@ import (
 	"os/exec"
 	"slices"
 
-	"brine/internal/apiclient"
-	"brine/internal/bus"
-	"brine/internal/client"
 	"brine/internal/exit"
-	"brine/internal/proc"
-	"brine/internal/transport"
+	"brine/internal/host/proc"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/bus"
+	"brine/internal/salt/client"
+	"brine/internal/wire/transport"
 )
 
 // Master is one running master, with the ways to reach it.

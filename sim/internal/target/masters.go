@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/apiclient"
 	"brine/internal/control"
-	"brine/internal/crypt"
-	"brine/internal/proc"
-	"brine/internal/realsalt"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/host/ports"
+	"brine/internal/py/value"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/realsalt"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/transport"
 	"brine/sim/history"
 )
 
@@ -76,7 +76,7 @@ func (r *Running) makeFolders() error {
 }
 
 func (r *Running) reservePort() (int, error) {
-	port, err := proc.ReservePort()
+	port, err := ports.Reserve()
 	if err != nil {
 		return 0, err
 	}

@@ -3,8 +3,8 @@ package target
 import (
 	"brine/internal/control"
 	"brine/internal/exit"
-	"brine/internal/realsalt"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim/history"
 )

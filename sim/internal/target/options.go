@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt"
-	"brine/internal/saltconf"
-	"brine/internal/saltyaml"
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wire/transport"
 	"brine/scenarios"
 )
 

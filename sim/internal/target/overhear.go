@@ -3,7 +3,7 @@ package target
 import (
 	"context"
 
-	"brine/internal/bus"
+	"brine/internal/salt/bus"
 )
 
 // Overhear opens the events of a running master: by its API if there is a URL, and

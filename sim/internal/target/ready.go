@@ -7,10 +7,10 @@ import (
 	"net"
 	"time"
 
-	"brine/internal/proc"
-	"brine/internal/realsalt"
-	"brine/internal/transport"
+	"brine/internal/host/proc"
+	"brine/internal/salt/realsalt"
 	"brine/internal/wait"
+	"brine/internal/wire/transport"
 )
 
 const (

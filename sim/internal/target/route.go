@@ -3,10 +3,10 @@ package target
 import (
 	"path/filepath"
 
-	"brine/internal/client"
-	"brine/internal/realsalt"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt"
+	"brine/internal/salt/saltconf"
 )
 
 // Each peer has a lane of loopback addresses for its proxies; see loopback.

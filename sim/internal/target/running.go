@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/realsalt"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt"
 	"brine/sim/history"
 )
 

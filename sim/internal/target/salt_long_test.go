@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"brine/internal/crypt"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/wire/crypt"
 	"brine/sim/history"
 )
 

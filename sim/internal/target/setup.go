@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	"brine/internal/transport"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/wire/transport"
 	"brine/scenarios"
 	"brine/sim/history"
 )

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 )
 
 // pipeToLog returns the writing end of a pipe that is copied to the log. The caller holds mu.

@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"brine/internal/client"
 	"brine/internal/exit"
-	"brine/internal/realsalt"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt"
+	"brine/internal/salt/saltconf"
 	"brine/scenarios"
 	"brine/sim/history"
 )

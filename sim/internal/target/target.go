@@ -13,12 +13,12 @@ import (
 	"os"
 	"os/exec"
 
-	"brine/internal/apiclient"
 	"brine/internal/exit"
-	"brine/internal/proc"
-	"brine/internal/realsalt"
-	"brine/internal/saltconf"
-	"brine/internal/value"
+	"brine/internal/host/proc"
+	"brine/internal/py/value"
+	"brine/internal/salt/apiclient"
+	"brine/internal/salt/realsalt"
+	"brine/internal/salt/saltconf"
 	"brine/scenarios"
 	"brine/sim/history"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt/salttest"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt/salttest"
 	"brine/scenarios"
 )
 

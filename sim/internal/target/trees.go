@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"brine/internal/exit"
-	"brine/internal/realsalt"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt"
 )
 
 // pillarEnvironment holds Setup.Pillars. Salt merges the top files of all pillar

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 	"brine/sim/history"
 )
 

@@ -13,12 +13,12 @@ import (
 	"syscall"
 	"time"
 
-	"brine/internal/link"
-	"brine/internal/proc"
-	"brine/internal/trunk"
+	"brine/internal/host/proc"
+	"brine/internal/wire/multiplex"
+	"brine/internal/wire/netconn"
 )
 
-// relayArgument, with a number of source addresses, makes this executable a relay for the trunk on its stdout.
+// relayArgument, with a number of source addresses, makes this executable a relay for the session on its stdout.
 const relayArgument = "--be-a-relay"
 
 // ErrRelayLost is what Config.OnLoss gets.
@@ -31,13 +31,13 @@ func init() {
 	}
 	sources, _ := strconv.Atoi(os.Args[2])
 	if socket, err := net.FileConn(os.Stdout); err == nil {
-		<-trunk.New(socket, relayTo(fromSources(sources))).Ended()
+		<-multiplex.New(socket, relayTo(fromSources(sources))).Ended()
 	}
 	syscall.Exit(0)
 }
 
-// relayTo joins each connection of a trunk to a socket.
-func relayTo(dial link.Dial) trunk.Answer {
+// relayTo joins each connection of a session to a socket.
+func relayTo(dial netconn.Dial) multiplex.Answer {
 	return func(address string, accept func() net.Conn) error {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
@@ -58,8 +58,8 @@ func pump(to, from net.Conn) {
 	_, _ = to.Close(), from.Close()
 }
 
-func (w *Wiring) throughRelays(chosen choice) (link.Dial, error) {
-	relays := make([]*trunk.Trunk, chosen.relays)
+func (w *Wiring) throughRelays(chosen choice) (netconn.Dial, error) {
+	relays := make([]*multiplex.Session, chosen.relays)
 	for i := range relays {
 		var err error
 		if relays[i], err = w.startRelay(fmt.Sprintf("relay-%d", i), chosen.sources); err != nil {
@@ -67,11 +67,11 @@ func (w *Wiring) throughRelays(chosen choice) (link.Dial, error) {
 		}
 	}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		return slices.MinFunc(relays, func(a, b *trunk.Trunk) int { return a.Len() - b.Len() }).Dial(ctx, network, address)
+		return slices.MinFunc(relays, func(a, b *multiplex.Session) int { return a.Len() - b.Len() }).Dial(ctx, network, address)
 	}, nil
 }
 
-func (w *Wiring) startRelay(name string, sources int) (*trunk.Trunk, error) {
+func (w *Wiring) startRelay(name string, sources int) (*multiplex.Session, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (w *Wiring) startRelay(name string, sources int) (*trunk.Trunk, error) {
 	if err != nil {
 		return nil, errors.Join(err, ours.Close())
 	}
-	relay := trunk.New(ours, nil)
+	relay := multiplex.New(ours, nil)
 	var closing atomic.Bool
 	go func() {
 		if ended := tree.Exit(); !closing.Load() {
@@ -115,7 +115,7 @@ func socketPair() (net.Conn, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	file, theirs := os.NewFile(uintptr(ends[0]), "trunk"), os.NewFile(uintptr(ends[1]), "trunk")
+	file, theirs := os.NewFile(uintptr(ends[0]), "session"), os.NewFile(uintptr(ends[1]), "session")
 	defer file.Close()
 	ours, err := net.FileConn(file)
 	if err != nil {

@@ -5,13 +5,13 @@ import (
 	"math/rand/v2"
 	"net"
 
-	"brine/internal/link"
+	"brine/internal/wire/netconn"
 )
 
 // fromSources dials from one of that many loopback addresses, or with 0 as the system chooses.
-func fromSources(count int) link.Dial {
+func fromSources(count int) netconn.Dial {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		dialer := net.Dialer{KeepAliveConfig: link.KeepAlive()}
+		dialer := net.Dialer{KeepAliveConfig: netconn.KeepAlive()}
 		if count > 0 {
 			// A minion dials its ports in a fixed order, so taking turns could give each port one source.
 			dialer.LocalAddr = &net.TCPAddr{IP: net.IPv4(127, 255, 0, byte(1+rand.IntN(count)))}

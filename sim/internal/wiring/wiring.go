@@ -13,9 +13,9 @@ import (
 	"net"
 	"syscall"
 
-	"brine/internal/link"
-	"brine/internal/proc"
-	"brine/internal/trunk"
+	"brine/internal/host/proc"
+	"brine/internal/wire/multiplex"
+	"brine/internal/wire/netconn"
 )
 
 // spare descriptors are for sign-ins, jobs' own connections, and the rest of brine.
@@ -48,14 +48,14 @@ type Need struct {
 // Wiring is the way from a fleet to its masters. Call Provide before Dial, and Close at the end.
 type Wiring struct {
 	config  Config
-	dial    link.Dial
+	dial    netconn.Dial
 	closers []func()
 }
 
 // New starts nothing.
 func New(config Config) *Wiring { return &Wiring{config: config} }
 
-// Dial is a link.Dial.
+// Dial is a netconn.Dial.
 func (w *Wiring) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	return w.dial(ctx, network, address)
 }
@@ -98,10 +98,10 @@ func (w *Wiring) noticef(format string, args ...any) {
 	}
 }
 
-func (w *Wiring) throughGateways() link.Dial {
-	clients := map[string]*trunk.Client{}
+func (w *Wiring) throughGateways() netconn.Dial {
+	clients := map[string]*multiplex.Client{}
 	for host, path := range w.config.Gateways {
-		clients[host] = &trunk.Client{Path: path}
+		clients[host] = &multiplex.Client{Path: path}
 		w.closers = append(w.closers, clients[host].Close)
 	}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {

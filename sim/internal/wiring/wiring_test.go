@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"brine/internal/proc"
+	"brine/internal/host/proc"
 )
 
 func TestConnectionsMoveOnlyWhenTheyMust(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 // batch runs test.echo: Salt's batch mode passes no metadata on, so the token has to be the argument.

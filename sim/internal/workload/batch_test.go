@@ -3,7 +3,7 @@ package workload
 import (
 	"testing"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 )
 
 func TestWhatABatchPrintsIsReadAsResultsAndSilences(t *testing.T) {

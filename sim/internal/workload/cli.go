@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"brine/internal/client"
-	"brine/internal/proc"
-	"brine/internal/value"
+	"brine/internal/host/proc"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 	"brine/sim/history"
 )
 

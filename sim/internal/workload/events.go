@@ -3,11 +3,11 @@ package workload
 import (
 	"context"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/listen"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 )
 
@@ -32,6 +32,6 @@ func (e *events) Prepare(setup *Setup) (*Driver, error) {
 func (s *Setup) carrying(size scenarios.Size) func(*Submission) history.Digest {
 	return func(submission *Submission) history.Digest {
 		submission.payload = s.payload(submission.Submission, size)
-		return probe.Digest(submission.payload)
+		return marker.Digest(submission.payload)
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"brine/internal/crypt"
+	"brine/internal/wire/crypt"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 )
 
@@ -39,27 +39,27 @@ func (f *file) Prepare(setup *Setup) (*Driver, error) {
 	size := cmp.Or(f.Size, defaultFileSize)
 	path, content := "brine/"+setup.Name+".dat", setup.payload(0, size)
 	setup.Start.Files[path] = content
-	digest := probe.Digest(content)
+	digest := marker.Digest(content)
 	return memberDriver(setup, func(*Submission) history.Digest { return digest },
 		func(ctx context.Context, _ *Env, line swarm.Line, _ *Submission) (history.Digest, error) {
 			fetched, err := line.FetchFile(ctx, path, int64(size))
 			if err != nil {
 				return 0, err
 			}
-			return matching(probe.Digest(string(fetched)), digest)
+			return matching(marker.Digest(string(fetched)), digest)
 		})
 }
 
 // prepareExisting knows the file only through the master's hash, so its digest is that of whether the two agree.
 func (f *file) prepareExisting(setup *Setup) (*Driver, error) {
-	agrees := probe.Digest(true)
+	agrees := marker.Digest(true)
 	return memberDriver(setup, func(*Submission) history.Digest { return agrees },
 		func(ctx context.Context, _ *Env, line swarm.Line, _ *Submission) (history.Digest, error) {
 			same, err := matchesItsHash(ctx, line, strings.TrimPrefix(f.Path, "salt://"))
 			if err != nil {
 				return 0, err
 			}
-			return matching(probe.Digest(same), agrees)
+			return matching(marker.Digest(same), agrees)
 		})
 }
 

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/saltyaml"
-	"brine/internal/value"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/listen"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/target"
 )
 
@@ -108,15 +108,15 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 		s.payload = setup.payload(s.Submission, j.Size)
 		if echoes {
 			s.payload = setup.payload(s.Submission, max(j.Size, 1))
-			s.Return = probe.Digest(s.payload)
+			s.Return = marker.Digest(s.payload)
 		} else if j.Function == "test.ping" {
-			s.Return = probe.Digest(true)
+			s.Return = marker.Digest(true)
 		}
 		composed := compose(s)
-		s.Payload = probe.PayloadDigest(value.NewMap("metadata", composed.Metadata))
+		s.Payload = marker.PayloadDigest(value.NewMap("metadata", composed.Metadata))
 		// Salt's own tools read arguments as YAML and reorder keywords, which is no damage.
 		if via == "client" {
-			s.Args = probe.ArgsDigest(composed.Function, saltyaml.JoinArgs(composed.Args, composed.Kwargs))
+			s.Args = marker.ArgsDigest(composed.Function, saltyaml.JoinArgs(composed.Args, composed.Kwargs))
 		}
 	}
 	if ledger != nil {
@@ -140,7 +140,7 @@ func (d delivery) echoingToken(setup *Setup, via string, send sender) *Driver {
 	})
 	driver.Plan = func(s *Submission, member string) {
 		d.aim(s, member)
-		s.Payload, s.Return = probe.Digest(""), probe.Digest(setup.Run.Token(s.Submission))
+		s.Payload, s.Return = marker.Digest(""), marker.Digest(setup.Run.Token(s.Submission))
 	}
 	return driver
 }

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/sim/history"
 	"brine/sim/internal/target"
 )

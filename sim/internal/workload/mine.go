@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 )
 
@@ -27,8 +27,8 @@ func (m *mine) Prepare(setup *Setup) (*Driver, error) {
 	function := "brine_" + setup.Name
 	// A member always sends the same data, so that two of its submissions may overlap.
 	expected := func(s *Submission) history.Digest {
-		s.payload = setup.payload(int64(probe.Digest(s.Minion)), m.Size)
-		return probe.Digest(s.payload)
+		s.payload = setup.payload(int64(marker.Digest(s.Minion)), m.Size)
+		return marker.Digest(s.payload)
 	}
 	copies := &mineCopies{timeout: cmp.Or(setup.Timeout, requestTimeout)}
 	driver, err := memberDriver(setup, expected, func(ctx context.Context, env *Env, line swarm.Line, s *Submission) (history.Digest, error) {
@@ -44,7 +44,7 @@ func (m *mine) Prepare(setup *Setup) (*Driver, error) {
 		if !data.Has(s.Minion) {
 			return 0, errNotInMine
 		}
-		return matching(probe.Digest(data.Get(s.Minion)), s.Payload)
+		return matching(marker.Digest(data.Get(s.Minion)), s.Payload)
 	})
 	if err != nil {
 		return nil, err

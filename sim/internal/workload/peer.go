@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/sim/history"
 	"brine/sim/internal/swarm"
 )

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
 )
@@ -24,7 +24,7 @@ func newPillar() any { return &pillar{} }
 func (p *pillar) Prepare(setup *Setup) (*Driver, error) {
 	if !setup.Target.Can.Manage && p.Size == 0 {
 		// A running master's pillar is not brine's to know: it can only be seen to decode and verify.
-		verified := probe.Digest(true)
+		verified := marker.Digest(true)
 		return memberDriver(setup, func(*Submission) history.Digest { return verified }, fetchPillar(func(*value.Map) any { return true }))
 	}
 	if err := setup.requireManaged(); err != nil {
@@ -36,7 +36,7 @@ func (p *pillar) Prepare(setup *Setup) (*Driver, error) {
 		Glob: setup.glob(), IDs: setup.Group.IDs(),
 		Text: fmt.Sprintf("%s: \"{{ grains['id'] }} %s\"\n", key, content),
 	})
-	return memberDriver(setup, func(s *Submission) history.Digest { return probe.Digest(s.Minion + " " + content) },
+	return memberDriver(setup, func(s *Submission) history.Digest { return marker.Digest(s.Minion + " " + content) },
 		fetchPillar(func(data *value.Map) any { return data.Get(key) }))
 }
 
@@ -49,6 +49,6 @@ func fetchPillar(read func(*value.Map) any) memberRequest {
 		if data.Has("_errors") {
 			return 0, fmt.Errorf("the pillar did not render: %s", value.Str(data.Get("_errors")))
 		}
-		return matching(probe.Digest(read(data)), s.Payload)
+		return matching(marker.Digest(read(data)), s.Payload)
 	}
 }

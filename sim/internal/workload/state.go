@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/value"
+	"brine/internal/py/value"
 	"brine/scenarios"
 )
 

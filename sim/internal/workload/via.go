@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/client"
-	"brine/internal/value"
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
 	"brine/internal/wait"
 	"brine/sim/history"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 )
 
 // viaClient leaves the jid to the master and never resends, so that the master's own jids are what is tested.
@@ -113,7 +113,7 @@ func (c *call) shown(returns *value.Map) Ending {
 	for id, result := range returns.Named() {
 		if !saysNoReturn(result) {
 			answer.Minions = append(answer.Minions, id)
-			answer.Return = answer.Return.With(probe.Digest(result))
+			answer.Return = answer.Return.With(marker.Digest(result))
 		} else if !c.absent[id] {
 			answer.Silent = append(answer.Silent, id)
 		}

@@ -11,13 +11,13 @@ import (
 	"syscall"
 	"time"
 
-	"brine/internal/channel"
 	"brine/internal/exit"
+	"brine/internal/wire/channel"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/check"
 	"brine/sim/internal/listen"
-	"brine/sim/internal/probe"
+	"brine/sim/internal/marker"
 	"brine/sim/internal/swarm"
 	"brine/sim/internal/target"
 )
@@ -49,7 +49,7 @@ type Setup struct {
 	scenarios.Workload
 	Group  scenarios.Group
 	Seed   int64
-	Run    probe.Run
+	Run    marker.Run
 	Needs  check.Needs
 	Target *target.Target
 	Start  *target.Setup
@@ -116,7 +116,7 @@ func (s *Setup) requireSimulated() error {
 
 // payload returns text that no other workload or submission of the run has.
 func (s *Setup) payload(submission int64, size scenarios.Size) string {
-	return probe.Payload(s.Seed+int64(probe.Digest(s.Name)), submission, int(size))
+	return marker.Payload(s.Seed+int64(marker.Digest(s.Name)), submission, int(size))
 }
 
 // glob matches the ids of the group and of no other, or is "" if no glob is sure to.

@@ -1,0 +1,24 @@
+// Package machine tells what the host has, and how much of it is in use.
+package machine
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+// CPU returns the time for which the machine's cores have been busy, or taken by a hypervisor.
+// It is not known without Linux, or if this process is confined to some of the cores.
+func CPU() (busy time.Duration, known bool) {
+	files, err := procfs.NewDefaultFS()
+	if err != nil {
+		return 0, false
+	}
+	stat, err := files.Stat()
+	if err != nil || len(stat.CPU) != runtime.NumCPU() {
+		return 0, false
+	}
+	all := stat.CPUTotal
+	return time.Duration((all.User + all.Nice + all.System + all.IRQ + all.SoftIRQ + all.Steal) * float64(time.Second)), true
+}

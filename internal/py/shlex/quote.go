@@ -1,0 +1,45 @@
+package shlex
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"brine/internal/safetext"
+)
+
+// Quote makes text one word for a shell or for Words.
+func Quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+
+// Join makes of arguments one line that a shell splits into the same again.
+func Join(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		switch {
+		case bareWord.MatchString(arg):
+			words[i] = arg
+		case safetext.Line(arg) == arg:
+			words[i] = Quote(arg)
+		default:
+			words[i] = dollarQuoted(arg)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// dollarQuoted is the only form of quoting that can spell a control character without holding one.
+func dollarQuoted(arg string) string {
+	out := []byte("$'")
+	for _, b := range []byte(arg) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+			out = fmt.Appendf(out, `\%03o`, b)
+		} else {
+			out = append(out, b)
+		}
+	}
+	return string(append(out, '\''))
+}

@@ -1,0 +1,134 @@
+package realsalt
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"brine/internal/exit"
+	"brine/internal/host/atomicfile"
+	"brine/internal/host/cachedir"
+)
+
+// noBytecode stops Python from writing into a folder that is the user's.
+const noBytecode = "PYTHONDONTWRITEBYTECODE=1"
+
+func openFolder(ctx context.Context, name string, options Options) (*Install, error) {
+	dir, err := filepath.Abs(name)
+	if err == nil {
+		_, err = os.ReadDir(dir)
+	}
+	if err != nil {
+		return nil, exit.Badf("no Salt in %s: %w", name, err)
+	}
+	python := firstFile(dir, "bin/python", "bin/python3")
+	master := firstFile(dir, "bin/salt-master", "salt-master")
+	switch {
+	case python != "" && master != "" && options.Python != "":
+		return nil, exit.Badf("--python does not apply to %s, which has a Python of its own", name)
+	case python != "" && master != "":
+		install := &Install{Dir: dir, Python: python, Env: append(isolatedEnv(), noBytecode), scripts: filepath.Dir(master)}
+		return install, install.askVersions(ctx)
+	case firstFile(dir, "salt/version.py") != "":
+		return openCheckout(ctx, dir, options)
+	}
+	return nil, exit.Badf("no Salt in %s: expected a virtualenv or onedir (bin/python3 and salt-master) or a source checkout (salt/version.py)", name)
+}
+
+func firstFile(dir string, names ...string) string {
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
+}
+
+// openCheckout runs the source where it lies, on a cached virtualenv that has
+// only the dependencies. So an edit, or a step of git bisect, needs no install.
+func openCheckout(ctx context.Context, dir string, options Options) (*Install, error) {
+	release := checkoutRelease(ctx, dir)
+	recipe := recipeFor(release)
+	env, err := saltVenv("for-"+release.series()+"-"+digest(recipe.packages...), options)
+	if err != nil {
+		return nil, err
+	}
+	_, err = env.ensure(ctx, func(ctx context.Context) ([]byte, error) {
+		if err := installDependencies(ctx, env, release, options); err != nil {
+			return nil, err
+		}
+		return nil, writeScripts(env)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("install the dependencies of Salt %s for %s: %w", release.series(), dir, err)
+	}
+	install := &Install{Dir: dir, Python: env.python(), Commit: commitOf(ctx, dir), scripts: filepath.Join(env.dir, "bin")}
+	install.Env = append(isolatedEnv(), "PYTHONPATH="+dir, noBytecode)
+	if err := install.askVersions(ctx); err != nil {
+		return nil, err
+	}
+	if python := install.Versions.Python; strings.HasPrefix(python, "2.") || strings.HasPrefix(python, "3.7.") || strings.HasPrefix(python, "3.6.") {
+		return install, nil
+	}
+	// From 3.8 the bytecode can be kept outside the source.
+	bytecode, err := cachedir.Dir("bytecode")
+	install.Env = append(isolatedEnv(), "PYTHONPATH="+dir, "PYTHONPYCACHEPREFIX="+bytecode)
+	return install, err
+}
+
+var builtVersion = regexp.MustCompile(`SaltStackVersion\((\d{4}), (\w+), (\w+)`)
+
+// checkoutRelease finds out enough to choose the dependencies, before Salt can be asked.
+func checkoutRelease(ctx context.Context, dir string) Release {
+	text, _ := os.ReadFile(filepath.Join(dir, "salt", "_version.txt"))
+	versions := []string{string(text)}
+	text, _ = os.ReadFile(filepath.Join(dir, "salt", "_version.py"))
+	if parts := builtVersion.FindStringSubmatch(string(text)); parts != nil {
+		versions = append(versions, strings.Join(parts[1:], "."))
+	}
+	versions = append(versions, git(ctx, dir, "describe", "--tags", "--match", "v[0-9]*"))
+	for _, version := range versions {
+		if release, ok := leadingRelease(version); ok {
+			return release
+		}
+	}
+	return Release{Major: 3008}
+}
+
+func commitOf(ctx context.Context, dir string) string {
+	commit := git(ctx, dir, "rev-parse", "HEAD")
+	if commit != "" && git(ctx, dir, "status", "--porcelain", "--untracked-files=no") != "" {
+		commit += "-dirty"
+	}
+	return commit
+}
+
+// git returns "" unless dir is the top of a repository and the command succeeds.
+func git(ctx context.Context, dir string, args ...string) string {
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
+		return ""
+	}
+	printed, err := output(ctx, append([]string{"git", "--no-optional-locks", "-C", dir}, args...)...)
+	if err != nil {
+		return ""
+	}
+	return printed
+}
+
+// writeScripts makes the entry points that an install of Salt would have.
+func writeScripts(env *venv) error {
+	for _, program := range []string{"salt", "salt-api", "salt-call", "salt-key", "salt-master", "salt-minion", "salt-run"} {
+		function := strings.ReplaceAll(program, "-", "_")
+		if program == "salt" {
+			function = "salt_main"
+		}
+		script := fmt.Sprintf("import salt.scripts\n\nif __name__ == \"__main__\":\n    salt.scripts.%s()\n", function)
+		if err := atomicfile.Write(filepath.Join(env.dir, "bin", program), []byte(script), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

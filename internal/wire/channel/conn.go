@@ -1,0 +1,90 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"brine/internal/py/value"
+	"brine/internal/wait"
+	"brine/internal/wire/pack"
+	"brine/internal/wire/transport"
+)
+
+// Patience says how long to wait for an answer. The zero Patience makes one
+// try, which only the context bounds.
+type Patience struct {
+	// Timeout bounds each try.
+	Timeout time.Duration
+	// Tries is how often the request may be sent.
+	Tries int
+	// Redial, if positive, hides a broken link as Salt's sockets do: a try lasts
+	// its whole Timeout, and dials at this interval until the request has left.
+	Redial time.Duration
+}
+
+// Conn is a connection to the request port. It dials when first used and again
+// after a failure. It is safe for concurrent use; on ZeroMQ requests take turns.
+type Conn struct {
+	session   *Session
+	requester *transport.Requester
+}
+
+// Conn returns a new connection, which the caller must close.
+func (s *Session) Conn() *Conn {
+	return &Conn{session: s, requester: transport.NewRequester(s.endpoint(s.address.RetPort))}
+}
+
+// Close ends the connection and the requests on it.
+func (c *Conn) Close() { c.requester.Close() }
+
+func (s *Session) endpoint(port int) transport.Endpoint {
+	address := net.JoinHostPort(s.address.Host, strconv.Itoa(port))
+	return transport.Endpoint{Kind: s.options.Transport, Address: address, Dial: s.options.Dial}
+}
+
+// exchange sends an envelope until it is answered or patience runs out.
+func (c *Conn) exchange(ctx context.Context, envelope *value.Map, patience Patience) (any, error) {
+	body, err := pack.Encode(envelope)
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > transport.MaxMessage {
+		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, len(body), transport.MaxMessage)
+	}
+	reply, err := c.try(ctx, body, patience)
+	for tries := 1; err != nil && tries < patience.Tries && ctx.Err() == nil; tries++ {
+		reply, err = c.try(ctx, body, patience)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoAnswer, err)
+	}
+	answer, err := pack.Decode(reply)
+	if err != nil {
+		return nil, c.session.undecodable("a reply", err)
+	}
+	return answer, nil
+}
+
+func (c *Conn) try(ctx context.Context, body []byte, patience Patience) ([]byte, error) {
+	if patience.Timeout <= 0 {
+		return c.requester.Request(ctx, body)
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience.Timeout)
+	defer cancel()
+	for {
+		reply, err := c.requester.Request(ctx, body)
+		if err == nil || patience.Redial <= 0 {
+			return reply, err
+		}
+		if !errors.Is(err, transport.ErrNotSent) {
+			<-ctx.Done()
+		}
+		if wait.For(ctx, patience.Redial) != nil {
+			return nil, err
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package multiplex
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// stream is one connection of a session.
+type stream struct {
+	session *Session
+	id      uint64
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	accepted bool
+	// unread has what has come, in the pieces that were written. Other streams may share them.
+	unread   [][]byte
+	buffered int
+	// taken has been read and not yet reported to the writer. credit is what may still be written.
+	taken, credit   int
+	readBy, writeBy time.Time
+	// err is why nothing more will come. What is unread can still be read.
+	err error
+}
+
+// update changes the stream under its lock, and wakes whoever waits.
+func (s *stream) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	s.changed.Broadcast()
+}
+
+func (s *stream) end(reason error) {
+	s.update(func() {
+		if s.err == nil {
+			s.err = reason
+		}
+	})
+}
+
+func (s *stream) take(kind byte, amount int, data []byte) (err error) {
+	s.update(func() {
+		switch {
+		case kind == frameAccepted:
+			s.accepted = true
+		case kind == frameCredit:
+			s.credit += amount
+		case len(data) == 0 || s.buffered+len(data) > window:
+			err = errProtocol
+		default:
+			s.unread, s.buffered = append(s.unread, data), s.buffered+len(data)
+		}
+	})
+	return err
+}
+
+func (s *stream) offer(address string, answer Answer) {
+	err := answer(address, func() net.Conn {
+		s.session.send(frameAccepted, s.id, 0, nil)
+		return s
+	})
+	if err != nil {
+		// The number lets the dialler tell a refusal from a lack of descriptors or ports.
+		errno := syscall.EHOSTUNREACH
+		errors.As(err, &errno)
+		s.session.send(frameClose, s.id, int(errno), nil)
+	}
+}
+
+func (s *stream) awaitAcceptance() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !s.accepted {
+		if s.err != nil {
+			return s.err
+		}
+		s.changed.Wait()
+	}
+	return nil
+}
+
+// wait needs s.mu. It returns after any change, or at once if the deadline has passed.
+func (s *stream) wait(deadline time.Time) error {
+	if !deadline.IsZero() {
+		left := time.Until(deadline)
+		if left <= 0 {
+			return os.ErrDeadlineExceeded
+		}
+		defer time.AfterFunc(left, func() { s.update(func() {}) }).Stop()
+	}
+	s.changed.Wait()
+	return nil
+}
+
+// Peek waits for data, and returns the next piece, which stays valid and must not be changed. See package zmtp.
+func (s *stream) Peek() ([]byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.unread) == 0 {
+		if s.err != nil {
+			return nil, s.err
+		}
+		if err := s.wait(s.readBy); err != nil {
+			return nil, err
+		}
+	}
+	return s.unread[0], nil
+}
+
+// Discard takes the first n bytes of what Peek returned.
+func (s *stream) Discard(n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.unread) == 0 {
+		return // It has been closed since.
+	}
+	if s.unread[0] = s.unread[0][n:]; len(s.unread[0]) == 0 {
+		s.unread = slices.Delete(s.unread, 0, 1)
+	}
+	s.buffered -= n
+	if s.taken += n; s.taken >= window/2 {
+		s.session.send(frameCredit, s.id, s.taken, nil)
+		s.taken = 0
+	}
+}
+
+// Read takes one caller at a time.
+func (s *stream) Read(p []byte) (int, error) {
+	piece, err := s.Peek()
+	n := copy(p, piece)
+	if n > 0 {
+		s.Discard(n)
+	}
+	return n, err
+}
+
+// Write takes one caller at a time.
+func (s *stream) Write(p []byte) (written int, err error) {
+	for written < len(p) {
+		n, err := s.reserve(len(p) - written)
+		if err != nil {
+			return written, err
+		}
+		s.session.send(frameData, s.id, n, p[written:written+n])
+		written += n
+	}
+	return written, nil
+}
+
+// TryWrite writes all of p if that takes no waiting, and otherwise nothing. See sendqueue.Queue.
+func (s *stream) TryWrite(p []byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err != nil || len(p) > s.credit || !s.session.trySend(s.id, p) {
+		return false
+	}
+	s.credit -= len(p)
+	return true
+}
+
+func (s *stream) reserve(wanted int) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.credit == 0 && s.err == nil {
+		if err := s.wait(s.writeBy); err != nil {
+			return 0, err
+		}
+	}
+	if errors.Is(s.err, io.EOF) {
+		return 0, syscall.EPIPE
+	}
+	n := min(wanted, s.credit)
+	s.credit -= n
+	return n, s.err
+}
+
+func (s *stream) Close() error {
+	s.update(func() {
+		if s.err == nil {
+			s.session.send(frameClose, s.id, 0, nil)
+		}
+		s.err, s.unread = net.ErrClosed, nil
+	})
+	return nil
+}
+
+// Both ends are on one host, and a master finds who is connected by address.
+func (s *stream) LocalAddr() net.Addr  { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }
+func (s *stream) RemoteAddr() net.Addr { return s.LocalAddr() }
+
+func (s *stream) SetDeadline(t time.Time) error {
+	return errors.Join(s.SetReadDeadline(t), s.SetWriteDeadline(t))
+}
+
+func (s *stream) SetReadDeadline(t time.Time) error  { return s.setDeadline(&s.readBy, t) }
+func (s *stream) SetWriteDeadline(t time.Time) error { return s.setDeadline(&s.writeBy, t) }
+
+// setDeadline wakes a waiter only for an earlier deadline. For a later one, its timer does.
+func (s *stream) setDeadline(deadline *time.Time, t time.Time) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if deadline.IsZero() || t.Before(*deadline) {
+		s.changed.Broadcast()
+	}
+	*deadline = t
+	return nil
+}

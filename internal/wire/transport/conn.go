@@ -1,0 +1,103 @@
+package transport
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"slices"
+
+	"brine/internal/wire/pack"
+	"brine/internal/wire/sendqueue"
+	"brine/internal/wire/zmtp"
+)
+
+const (
+	tcpBufferSize = 1 << 10
+	// The msgpack of a TCP frame, {head, body}, around its two values.
+	tcpHeadKey = "\x82\xa4head"
+	tcpBodyKey = "\xa4body"
+	emptyMap   = "\x80"
+)
+
+// message is a body and what precedes it: on ZeroMQ the earlier frames, and on
+// TCP the packed head as the only item. A reply repeats its request's route.
+type message struct {
+	route [][]byte
+	body  []byte
+}
+
+// encode returns the message as it goes on the wire.
+func (m message) encode(kind Kind) []byte {
+	if kind != TCP {
+		return zmtp.Encode(append(slices.Clip(m.route), m.body)...)
+	}
+	head := []byte(emptyMap)
+	if len(m.route) > 0 {
+		head = m.route[0]
+	}
+	return slices.Concat([]byte(tcpHeadKey), head, []byte(tcpBodyKey), m.body)
+}
+
+func decodeTCP(frame []byte) (message, error) {
+	head, err := pack.RawField(frame, "head")
+	if err != nil {
+		return message{}, err
+	}
+	body, err := pack.RawField(frame, "body")
+	return message{route: [][]byte{head}, body: body}, err
+}
+
+// conn is a connection of either transport.
+type conn struct {
+	kind   Kind
+	socket net.Conn
+	outbox *sendqueue.Queue
+
+	zeromq *zmtp.Conn
+
+	tcp        *bufio.Reader
+	maxMessage int
+}
+
+func open(ctx context.Context, socket net.Conn, kind Kind, limits sendqueue.Limits, options zmtp.Options) (*conn, error) {
+	c := &conn{kind: kind, socket: socket, outbox: sendqueue.New(socket, limits), maxMessage: options.MaxMessage}
+	if kind == TCP {
+		c.tcp = bufio.NewReaderSize(socket, tcpBufferSize)
+		return c, nil
+	}
+	var err error
+	if c.zeromq, err = zmtp.Open(ctx, socket, c.outbox, options); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *conn) send(m message) error { return c.outbox.Send(m.encode(c.kind)) }
+
+// close ends the connection and returns the first reason that was given for it.
+func (c *conn) close(reason error) error { return c.outbox.Close(reason) }
+
+// receive returns the next message. After an error the connection is closed.
+func (c *conn) receive() (message, error) {
+	m, err := c.read()
+	if err != nil {
+		return message{}, c.close(err)
+	}
+	return m, nil
+}
+
+func (c *conn) read() (message, error) {
+	if c.kind == TCP {
+		frame, err := pack.ReadRaw(c.tcp, c.maxMessage)
+		if err != nil {
+			return message{}, err
+		}
+		return decodeTCP(frame)
+	}
+	frames, err := c.zeromq.Receive()
+	if err != nil {
+		return message{}, err
+	}
+	last := len(frames) - 1
+	return message{route: frames[:last], body: frames[last]}, nil
+}
