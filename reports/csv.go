@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"brine/internal/event"
 	"brine/internal/safetext"
 	"brine/sim/history"
 )
@@ -17,19 +18,20 @@ func writeCSV(out io.Writer, run Run) error {
 	// A failed write is kept by the writer, and reported at the end.
 	_ = rows.Write([]string{"submission", "workload", "minion", "jid", "due_seconds", "lag_ms", "latency_ms", "outcome", "error"})
 	open := inFlight{}
-	err := run.replay(func(history.Header) func(history.Record) {
-		return func(record history.Record) {
-			call := open.observe(&record)
-			if record.Kind != history.Done {
+	err := run.replay(func(history.Header) func(event.Event) {
+		return func(e event.Event) {
+			call := open.observe(e)
+			done, ok := e.(*event.Done)
+			if !ok {
 				return
 			}
-			due, lag := record.At-record.Took, ""
+			lag := ""
 			if call.sent != 0 {
-				lag = decimal(call.sent-due, time.Millisecond, 3)
+				lag = decimal(call.sent-done.Due(), time.Millisecond, 3)
 			}
 			_ = rows.Write([]string{
-				strconv.FormatInt(record.Submission, 10), cell(record.Name), cell(call.minion), cell(call.jid),
-				decimal(due, time.Second, 6), lag, decimal(record.Took, time.Millisecond, 3), cell(string(record.Outcome)), cell(record.Text),
+				strconv.FormatInt(done.Submission, 10), cell(done.Workload), cell(call.minion), cell(call.jid),
+				decimal(done.Due(), time.Second, 6), lag, decimal(done.Latency, time.Millisecond, 3), cell(string(done.Outcome)), cell(done.Error),
 			})
 		}
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -36,7 +37,7 @@ func writeHDR(out io.Writer, run Run) error {
 	return errors.Join(log.err, log.out.Flush())
 }
 
-func (l *hdrLog) begin(header history.Header) func(history.Record) {
+func (l *hdrLog) begin(header history.Header) func(event.Event) {
 	l.workloads = header.Layout.Workloads
 	for _, workload := range l.workloads {
 		l.latencies[workload.Name] = hdrhistogram.New(1, longestLatency.Nanoseconds(), 3)
@@ -48,16 +49,16 @@ func (l *hdrLog) begin(header history.Header) func(history.Record) {
 	return l.observe
 }
 
-func (l *hdrLog) observe(record history.Record) {
-	latencies := l.latencies[record.Name]
-	if record.Kind != history.Done || record.Outcome == history.Shed || latencies == nil {
+func (l *hdrLog) observe(e event.Event) {
+	done, ok := e.(*event.Done)
+	if !ok || done.Outcome == history.Shed || l.latencies[done.Workload] == nil {
 		return
 	}
-	if second := record.At.Truncate(time.Second); second > l.second {
+	if second := done.At.Truncate(time.Second); second > l.second {
 		l.endInterval()
 		l.second = second
 	}
-	_ = latencies.RecordValue(min(max(record.Took, 0), longestLatency).Nanoseconds()) // In range, so it cannot fail.
+	_ = l.latencies[done.Workload].RecordValue(min(max(done.Latency, 0), longestLatency).Nanoseconds()) // In range, so it cannot fail.
 }
 
 func (l *hdrLog) endInterval() {

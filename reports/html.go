@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"brine/internal/event"
 	"brine/internal/py/shlex"
 	"brine/internal/safetext"
 	"brine/sim/history"
@@ -64,12 +65,12 @@ func newRunPage(run Run) (*runPage, error) {
 	g := newGrid(end)
 	var load *traffic
 	daemons, violations := newProcesses(g), newTimelines(r.Checks)
-	err := run.replay(func(header history.Header) func(history.Record) {
+	err := run.replay(func(header history.Header) func(event.Event) {
 		load = newTraffic(g, header.Layout)
-		return func(record history.Record) {
-			load.observe(&record)
-			daemons.observe(&record)
-			violations.observe(&record)
+		return func(e event.Event) {
+			load.observe(e)
+			daemons.observe(e)
+			violations.observe(e)
 		}
 	})
 	if err != nil {

@@ -3,7 +3,7 @@ package reports
 import (
 	"time"
 
-	"brine/sim/history"
+	"brine/internal/event"
 )
 
 // call is what is known of a submission that has not ended. A time of 0 means not yet.
@@ -17,28 +17,25 @@ type call struct {
 // inFlight follows submissions from plan to end, and so holds only those under way.
 type inFlight map[int64]call
 
-// observe returns the call that a record is a stage of, or the zero call.
-func (f inFlight) observe(record *history.Record) call {
-	switch record.Kind {
-	case history.Planned:
-		f[record.Submission] = call{due: record.At - record.Took, minion: record.Minion}
-	case history.Sent, history.Published, history.Done:
+// observe returns what is known of the call that an event is about, or the zero call.
+func (f inFlight) observe(e event.Event) call {
+	id := e.About().Submission
+	c, open := f[id]
+	switch e := e.(type) {
+	case *event.Planned:
+		c, open = call{due: e.Due(), minion: e.Minion}, true
+	case *event.Sent:
+		c.sent = e.At
+	case *event.Published:
+		c.answered, c.jid = e.At, e.JID
+	case *event.Done:
+		delete(f, id)
+		return c
 	default:
-		return call{}
-	}
-	c, ok := f[record.Submission]
-	if !ok {
 		return c
 	}
-	switch record.Kind {
-	case history.Sent:
-		c.sent = record.At
-	case history.Published:
-		c.answered, c.jid = record.At, record.JID
-	case history.Done:
-		delete(f, record.Submission)
-		return c
+	if open {
+		f[id] = c
 	}
-	f[record.Submission] = c
-	return c
+	return f[id]
 }

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -61,41 +63,42 @@ func (l *live) begin(header history.Header) {
 	}
 }
 
-func (l *live) observe(record *history.Record) {
+func (l *live) observe(e event.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch record.Kind {
-	case history.PhaseBegan:
-		l.phase, l.phaseBegan = record.Name, record.At
-	case history.MinionUp, history.MinionDown:
-		l.fleet.observe(record)
-	case history.Planned, history.Done:
-		if workload := l.workloads[record.Name]; workload != nil {
-			workload.observe(record)
+	switch e := e.(type) {
+	case *event.PhaseBegan:
+		l.phase, l.phaseBegan = e.Phase, e.At
+	case *event.MinionUp, *event.MinionDown:
+		l.fleet.observe(e)
+	case *event.Planned:
+		if workload := l.workloads[e.Workload]; workload != nil {
+			workload.planned++
 		}
-	case history.FaultStarted, history.FaultEnded:
-		if fault := l.faults[record.Name]; fault != nil {
-			fault.active = record.Kind == history.FaultStarted
+	case *event.Done:
+		if workload := l.workloads[e.Workload]; workload != nil {
+			workload.add(e)
 		}
-	case history.FaultHit:
-		if fault := l.faults[record.Name]; fault != nil {
-			fault.hits++
-		}
+	case *event.FaultStarted:
+		l.fault(e.Fault).active = true
+	case *event.FaultEnded:
+		l.fault(e.Fault).active = false
+	case *event.FaultHit:
+		l.fault(e.Fault).hits++
 	}
 }
 
-func (w *liveWorkload) observe(record *history.Record) {
-	switch {
-	case record.Kind == history.Planned:
-		w.planned++
-		return
-	case record.Outcome == history.OK:
+// fault returns one that counts for nothing if the layout has none of that name.
+func (l *live) fault(name string) *liveFault { return cmp.Or(l.faults[name], &liveFault{}) }
+
+func (w *liveWorkload) add(done *event.Done) {
+	if done.Outcome == history.OK {
 		w.ok++
-	default:
+	} else {
 		w.failed++
 	}
-	if record.Outcome != history.Shed {
-		recordLatency(w.latencies, record.Took)
+	if done.Outcome != history.Shed {
+		recordLatency(w.latencies, done.Latency)
 	}
 }
 

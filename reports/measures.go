@@ -7,6 +7,7 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
+	"brine/internal/event"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -55,14 +56,14 @@ func (m measure) format(value float64) string {
 func measuresOf(run Run, latencyFloorMS float64) ([]measure, error) {
 	latencies := map[string]*hdrhistogram.Histogram{}
 	var duration float64
-	err := run.replay(func(header history.Header) func(history.Record) {
+	err := run.replay(func(header history.Header) func(event.Event) {
 		duration = header.Layout.Duration.Seconds()
 		for _, workload := range header.Layout.Workloads {
 			latencies[workload.Name] = newHistogram(3)
 		}
-		return func(record history.Record) {
-			if record.Kind == history.Done && record.Outcome != history.Shed && latencies[record.Name] != nil {
-				recordLatency(latencies[record.Name], record.Took)
+		return func(e event.Event) {
+			if done, ok := e.(*event.Done); ok && done.Outcome != history.Shed && latencies[done.Workload] != nil {
+				recordLatency(latencies[done.Workload], done.Latency)
 			}
 		}
 	})

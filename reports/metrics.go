@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"brine/internal/event"
 	"brine/internal/safetext"
 	"brine/sim/history"
 )
@@ -51,22 +52,22 @@ func (m *Metrics) Violations(counts map[string]int64) { m.state.setViolations(co
 
 // Observe takes the next record.
 func (m *Metrics) Observe(record history.Record) {
-	m.state.observe(&record)
-	switch {
-	case record.Kind == history.Done && record.Outcome != history.Shed:
-		m.latency.WithLabelValues(safetext.Line(record.Name)).Observe(record.Took.Seconds())
-	case record.Kind == history.Sampled:
+	e := event.Of(&record)
+	m.state.observe(e)
+	if done, ok := e.(*event.Done); ok && done.Outcome != history.Shed {
+		m.latency.WithLabelValues(safetext.Line(done.Workload)).Observe(done.Latency.Seconds())
+	} else if sampled, ok := e.(*event.Sampled); ok {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		sample := m.daemons[record.Name]
-		if sample == nil || sample.at != record.At {
-			sample = &daemonSample{at: record.At}
-			m.daemons[record.Name] = sample
+		sample := m.daemons[sampled.Daemon]
+		if sample == nil || sample.at != sampled.At {
+			sample = &daemonSample{at: sampled.At}
+			m.daemons[sampled.Daemon] = sample
 		}
 		sample.processes++
-		sample.CPU += record.Usage.CPU
-		sample.Memory += record.Usage.Memory
-		sample.Descriptors += record.Usage.Descriptors
+		sample.CPU += sampled.Usage.CPU
+		sample.Memory += sampled.Usage.Memory
+		sample.Descriptors += sampled.Usage.Descriptors
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -50,34 +51,35 @@ func newProcesses(g grid) *processes {
 	return &processes{grid: g, series: map[history.Role]map[processKey]*processSeries{}, last: map[processKey]cpuReading{}}
 }
 
-func (p *processes) observe(record *history.Record) {
-	if record.Kind != history.Sampled {
+func (p *processes) observe(e event.Event) {
+	sampled, ok := e.(*event.Sampled)
+	if !ok {
 		return
 	}
-	p.first = cmp.Or(p.first, record.At)
-	usage, process := record.Usage, processKey{record.Name, record.Usage.PID}
+	p.first = cmp.Or(p.first, sampled.At)
+	usage, process := sampled.Usage, processKey{sampled.Daemon, sampled.Usage.PID}
 	s := p.seriesOf(usage.Role, process)
 	if s == nil {
 		return
 	}
-	if s.at != record.At {
+	if s.at != sampled.At {
 		if s.at != 0 {
-			p.spread(s.watched, s.at, record.At, 1)
+			p.spread(s.watched, s.at, sampled.At, 1)
 		}
-		s.at, s.sample = record.At, history.Usage{}
+		s.at, s.sample = sampled.At, history.Usage{}
 	}
 	s.title = usage.Title
 	s.sample.Memory += usage.Memory
 	s.sample.Descriptors += usage.Descriptors
-	s.memory.raise(p.bin(record.At), float64(s.sample.Memory))
-	s.descriptors.raise(p.bin(record.At), float64(s.sample.Descriptors))
-	if last, ok := p.last[process]; ok && usage.CPU >= last.cpu && record.At > last.at {
-		p.spread(s.busy, last.at, record.At, 100*float64(usage.CPU-last.cpu)/float64(record.At-last.at))
+	s.memory.raise(p.bin(sampled.At), float64(s.sample.Memory))
+	s.descriptors.raise(p.bin(sampled.At), float64(s.sample.Descriptors))
+	if last, ok := p.last[process]; ok && usage.CPU >= last.cpu && sampled.At > last.at {
+		p.spread(s.busy, last.at, sampled.At, 100*float64(usage.CPU-last.cpu)/float64(sampled.At-last.at))
 	}
 	if len(p.last) >= maxRemembered {
 		clear(p.last)
 	}
-	p.last[process] = cpuReading{record.At, usage.CPU}
+	p.last[process] = cpuReading{sampled.At, usage.CPU}
 }
 
 func (p *processes) seriesOf(role history.Role, key processKey) *processSeries {

@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
+	"brine/internal/event"
 	"brine/internal/safetext"
 	"brine/sim/history"
 )
@@ -50,7 +51,7 @@ func (p *Progress) Begin(header history.Header) {
 }
 
 // Observe takes the next record.
-func (p *Progress) Observe(record history.Record) { p.state.observe(&record) }
+func (p *Progress) Observe(record history.Record) { p.state.observe(event.Of(&record)) }
 
 // Violations takes the number of violations so far, by check.
 func (p *Progress) Violations(counts map[string]int64) { p.state.setViolations(counts) }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"brine/internal/event"
 	"brine/internal/exit"
 	"brine/internal/suggest"
 	"brine/scenarios"
@@ -62,7 +63,7 @@ func (r Run) SavePage() error {
 }
 
 // replay streams the run's history to the function that begin returns for its header.
-func (r Run) replay(begin func(history.Header) func(history.Record)) error {
+func (r Run) replay(begin func(history.Header) func(event.Event)) error {
 	file, err := os.Open(filepath.Join(r.Dir, history.FileName))
 	if err != nil {
 		return err
@@ -72,7 +73,7 @@ func (r Run) replay(begin func(history.Header) func(history.Record)) error {
 	if err != nil {
 		return err
 	}
-	return reader.Each(begin(reader.Header))
+	return event.Each(reader, begin(reader.Header))
 }
 
 // writeJSON also escapes the control and format characters that JSON allows bare, since the output may go to a terminal.

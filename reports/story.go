@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/sim/history"
+	"brine/internal/event"
 	"brine/sim/result"
 )
 
@@ -30,21 +30,22 @@ type step struct {
 }
 
 func (l *timeline) story(faults []result.Fault) story {
-	records := l.records(faults)
+	events := l.events(faults)
 	s := story{Text: l.example.Text, Omitted: l.omitted, Quiet: true}
-	stages := slices.DeleteFunc(slices.Clone(records), func(r history.Record) bool { return classOf(r) != "" })
+	stages := slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return classOf(e) != "" })
 	var first, previous, length time.Duration
 	if len(stages) > 0 {
-		first, previous, length = stages[0].At, stages[0].At, max(stages[len(stages)-1].At-stages[0].At, 1)
+		first, previous, length = shownAt(stages[0]), shownAt(stages[0]), max(shownAt(stages[len(stages)-1])-shownAt(stages[0]), 1)
 	}
-	for _, record := range records {
-		next := step{At: fmt.Sprintf("%.3f s", record.At.Seconds()), Stage: shortened(string(record.Kind), maxLabel), Detail: detailOf(record), Class: classOf(record)}
+	for _, e := range events {
+		at := shownAt(e)
+		next := step{At: fmt.Sprintf("%.3f s", at.Seconds()), Stage: event.Name(e), Detail: detailOf(e), Class: classOf(e)}
 		if next.Class == "" {
-			next.Left, next.Width = 100*float64(previous-first)/float64(length), 100*float64(record.At-previous)/float64(length)
-			if record.At > first {
-				next.Gap = "+" + millis(milliseconds(record.At-previous))
+			next.Left, next.Width = 100*float64(previous-first)/float64(length), 100*float64(at-previous)/float64(length)
+			if at > first {
+				next.Gap = "+" + millis(milliseconds(at-previous))
 			}
-			previous = record.At
+			previous = at
 		}
 		s.Quiet = s.Quiet && next.Class != "log"
 		s.Steps = append(s.Steps, next)
@@ -52,40 +53,77 @@ func (l *timeline) story(faults []result.Fault) story {
 	return s
 }
 
-func classOf(record history.Record) string {
-	switch record.Kind {
-	case history.Logged, history.Died:
+func classOf(e event.Event) string {
+	switch e.(type) {
+	case *event.Logged, *event.Died:
 		return "log"
-	case history.FaultStarted, history.FaultEnded, history.FaultHit:
+	case *event.FaultStarted, *event.FaultEnded, *event.FaultHit:
 		return "fault"
 	}
 	return ""
 }
 
-func detailOf(record history.Record) string {
-	if classOf(record) == "log" {
-		return shortened(record.Name+": "+record.Text, maxLogText)
+func detailOf(e event.Event) string {
+	switch e := e.(type) {
+	case *event.Logged:
+		return shortened(e.Daemon+": "+e.Text, maxLogText)
+	case *event.Died:
+		return shortened(e.Daemon+": "+e.Reason, maxLogText)
 	}
-	var parts []string
-	add := func(prefix, text string) {
-		if text != "" {
-			parts = append(parts, prefix+text)
-		}
+	about, master := e.About(), ""
+	if about.Master > 0 {
+		master = "master " + count(about.Master)
 	}
-	add("", record.Name)
-	add("", record.Minion)
-	add("jid ", record.JID)
-	if record.Master > 0 {
-		add("master ", count(record.Master))
+	cause, details := particularsOf(e)
+	parts := append([]string{cause, about.Minion, labelled("jid ", about.JID), master}, details...)
+	return shortened(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", "), maxDetail)
+}
+
+// particularsOf returns the workload or fault behind an event, and what it says beyond its subject.
+func particularsOf(e event.Event) (cause string, details []string) {
+	switch e := e.(type) {
+	case *event.Planned:
+		return e.Workload, nil
+	case *event.Returned:
+		return "", []string{string(e.Outcome)}
+	case *event.Acknowledged:
+		return "", []string{string(e.Outcome), took(e.Wait), e.Error}
+	case *event.OnBus:
+		return "", []string{string(e.Outcome)}
+	case *event.Shown:
+		return "", []string{string(e.Outcome), "results for " + plural(len(e.Answered), "minion"), labelled("silent: ", strings.Join(e.Silent, " ")), e.Error}
+	case *event.Done:
+		return e.Workload, []string{string(e.Outcome), took(e.Latency), e.Error}
+	case *event.SignedIn:
+		return "", []string{string(e.Outcome), e.Error}
+	case *event.MinionDown:
+		return "", []string{e.Reason}
+	case *event.Undecodable:
+		return "", []string{e.Error}
+	case *event.Probed:
+		return "", []string{string(e.Outcome), took(e.Wait)}
+	case *event.FaultStarted:
+		return e.Fault, nil
+	case *event.FaultEnded:
+		return e.Fault, nil
+	case *event.FaultHit:
+		return e.Fault, []string{string(e.Effect), took(e.Hold), e.Detail}
+	case *event.Hindered:
+		return e.Fault, []string{string(e.Effect), took(e.Held), string(e.Request)}
 	}
-	add("", string(record.Outcome))
-	if record.Took > 0 && record.Kind != history.Planned {
-		add("took ", millis(milliseconds(record.Took)))
+	return "", nil
+}
+
+func took(d time.Duration) string {
+	if d <= 0 {
+		return ""
 	}
-	if record.Kind == history.Shown {
-		add("results for ", plural(len(record.Minions), "minion"))
-		add("silent: ", strings.Join(record.Silent, " "))
+	return "took " + millis(milliseconds(d))
+}
+
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
 	}
-	add("", record.Text)
-	return shortened(strings.Join(parts, ", "), maxDetail)
+	return label + text
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"brine/sim/history"
+	"brine/internal/event"
 	"brine/sim/result"
 )
 
@@ -25,14 +25,14 @@ const (
 type timeline struct {
 	example result.Example
 	at      time.Duration
-	// stages are the submission's records; with no submission, those of the minion or jid.
-	stages  []history.Record
+	// stages are the submission's events; with no submission, those of the minion or jid.
+	stages  []event.Event
 	omitted int
 	// earlier holds the last log lines up to the violation, and later the first after it.
-	earlier, later []history.Record
+	earlier, later []event.Event
 }
 
-// timelines routes each record to the few timelines that want it.
+// timelines routes each event to the few timelines that want it.
 type timelines struct {
 	all []*timeline
 	// ofCheck has, for each check, the timelines of its first examples.
@@ -71,100 +71,112 @@ func (t *timelines) add(example result.Example) *timeline {
 
 func fromSeconds(s float64) time.Duration { return time.Duration(math.Round(s * float64(time.Second))) }
 
-func (t *timelines) observe(record *history.Record) {
-	if record.Kind == history.Sampled || len(t.all) == 0 {
+func (t *timelines) observe(e event.Event) {
+	switch e.(type) {
+	case *event.Sampled, *event.Unknown:
 		return
-	}
-	if record.Kind == history.Logged || record.Kind == history.Died {
+	case *event.Logged, *event.Died:
 		for _, line := range t.all {
-			line.log(record)
+			line.log(e)
 		}
 		return
 	}
-	for _, line := range t.bySubmission[record.Submission] {
-		if line.stage(record) && record.JID != "" && !slices.Contains(t.byJID[record.JID], line) {
-			t.byJID[record.JID] = append(t.byJID[record.JID], line)
+	about := e.About()
+	for _, line := range t.bySubmission[about.Submission] {
+		if line.stage(e) && about.JID != "" && !slices.Contains(t.byJID[about.JID], line) {
+			t.byJID[about.JID] = append(t.byJID[about.JID], line)
 		}
 	}
-	// A record that names another submission is not this one's, even under the same jid.
-	for _, line := range t.byJID[record.JID] {
-		if record.Submission == 0 && line.example.Submission != 0 {
-			line.stage(record)
+	// An event that names another submission is not this one's, even under the same jid.
+	for _, line := range t.byJID[about.JID] {
+		if about.Submission == 0 && line.example.Submission != 0 {
+			line.stage(e)
 		}
 	}
-	for _, line := range t.byMinion[record.Minion] {
-		line.minionEvent(record)
+	for _, line := range t.byMinion[about.Minion] {
+		line.minionEvent(e)
 	}
 }
 
-func (l *timeline) concerns(record *history.Record) bool {
-	return record.Minion == "" || l.example.Minion == "" || record.Minion == l.example.Minion
+func (l *timeline) concerns(e event.Event) bool {
+	return e.About().Minion == "" || l.example.Minion == "" || e.About().Minion == l.example.Minion
 }
 
-// stage keeps a record of the submission if there is room, which there always is for its end.
-func (l *timeline) stage(record *history.Record) (kept bool) {
-	if !l.concerns(record) && record.Kind != history.Planned {
+// stage keeps an event of the submission if there is room, which there always is for its end.
+func (l *timeline) stage(e event.Event) (kept bool) {
+	planned, ending := false, false
+	switch e.(type) {
+	case *event.Planned:
+		planned = true
+	case *event.Done, *event.Shown, *event.Published:
+		ending = true
+	}
+	if !l.concerns(e) && !planned {
 		return false
 	}
-	ending := record.Kind == history.Done || record.Kind == history.Shown || record.Kind == history.Published
 	if len(l.stages) >= maxStages || (len(l.stages) >= maxStages-3 && !ending) {
 		l.omitted++
 		return false
 	}
-	l.stages = append(l.stages, *record)
+	l.stages = append(l.stages, e)
 	return true
 }
 
 // minionEvent keeps what a minion did last before the violation, and first after it.
-func (l *timeline) minionEvent(record *history.Record) {
+func (l *timeline) minionEvent(e event.Event) {
 	switch {
-	case record.At <= l.at:
-		l.stages = keepLast(l.stages, record, maxStages/2)
+	case e.Time() <= l.at:
+		l.stages = keepLast(l.stages, e, maxStages/2)
 	case len(l.stages) < maxStages:
-		l.stages = append(l.stages, *record)
+		l.stages = append(l.stages, e)
 	}
 }
 
-func (l *timeline) log(record *history.Record) {
+func (l *timeline) log(e event.Event) {
 	switch {
-	case !l.concerns(record):
-	case record.At <= l.at:
-		l.earlier = keepLast(l.earlier, record, logsBefore)
+	case !l.concerns(e):
+	case e.Time() <= l.at:
+		l.earlier = keepLast(l.earlier, e, logsBefore)
 	case len(l.later) < logsAfter:
-		l.later = append(l.later, *record)
+		l.later = append(l.later, e)
 	}
 }
 
-func keepLast(records []history.Record, record *history.Record, most int) []history.Record {
-	return append(slices.Delete(records, 0, max(len(records)-most+1, 0)), *record)
+func keepLast(events []event.Event, e event.Event, most int) []event.Event {
+	return append(slices.Delete(events, 0, max(len(events)-most+1, 0)), e)
 }
 
-// records merges the stages with the log lines and fault events that lie around them, in the order of time.
-func (l *timeline) records(faults []result.Fault) []history.Record {
-	records := slices.Clone(l.stages)
+// events merges the stages with the log lines and fault events that lie around them, in the order of time.
+func (l *timeline) events(faults []result.Fault) []event.Event {
+	events := slices.Clone(l.stages)
 	from, to := l.at, l.at
-	for i := range records {
-		if records[i].Kind == history.Planned {
-			records[i].At -= records[i].Took
-		}
-		from, to = min(from, records[i].At), max(to, records[i].At)
+	for _, e := range events {
+		from, to = min(from, shownAt(e)), max(to, shownAt(e))
 	}
 	for _, logged := range slices.Concat(l.earlier, l.later) {
 		// A minion that has gone silent may have said why long before.
-		if (logged.At >= from-logMargin || logged.Minion != "" && l.example.Submission == 0) && logged.At <= to+logMargin {
-			records = append(records, logged)
+		if (logged.Time() >= from-logMargin || logged.About().Minion != "" && l.example.Submission == 0) && logged.Time() <= to+logMargin {
+			events = append(events, logged)
 		}
 	}
 	for _, fault := range faults[:min(len(faults), maxStages/2)] {
-		started, ended := fromSeconds(fault.StartSeconds), fromSeconds(fault.EndSeconds)
-		if started == 0 || started > to || (ended != 0 && ended < from) {
+		started, ended := &event.FaultStarted{Fault: fault.Name}, &event.FaultEnded{Fault: fault.Name}
+		started.At, ended.At = fromSeconds(fault.StartSeconds), fromSeconds(fault.EndSeconds)
+		if started.At == 0 || started.At > to || (ended.At != 0 && ended.At < from) {
 			continue
 		}
-		records = append(records, history.Record{At: started, Kind: history.FaultStarted, Name: fault.Name})
-		if ended != 0 && ended <= to {
-			records = append(records, history.Record{At: ended, Kind: history.FaultEnded, Name: fault.Name})
+		if events = append(events, started); ended.At != 0 && ended.At <= to {
+			events = append(events, ended)
 		}
 	}
-	slices.SortStableFunc(records, func(a, b history.Record) int { return cmp.Compare(a.At, b.At) })
-	return records
+	slices.SortStableFunc(events, func(a, b event.Event) int { return cmp.Compare(shownAt(a), shownAt(b)) })
+	return events
+}
+
+// shownAt puts a plan at the time for which it was made.
+func shownAt(e event.Event) time.Duration {
+	if planned, ok := e.(*event.Planned); ok {
+		return planned.Due()
+	}
+	return e.Time()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -52,30 +53,30 @@ func (t *traffic) charted() []history.Workload {
 	return t.layout.Workloads[:min(len(t.layout.Workloads), maxChartedWorkloads)]
 }
 
-func (t *traffic) observe(record *history.Record) {
-	call := t.open.observe(record)
-	switch record.Kind {
-	case history.Sent:
+func (t *traffic) observe(e event.Event) {
+	call := t.open.observe(e)
+	switch e := e.(type) {
+	case *event.Sent:
 		if call.sent != 0 {
 			t.lag.raise(t.bin(call.due), milliseconds(call.sent-call.due))
 		}
-	case history.Done:
-		t.wait(call, record.At)
-		t.firstDue, t.lastDone = min(t.firstDue, record.At-record.Took), max(t.lastDone, record.At)
-		if series := t.workloads[record.Name]; series != nil {
-			series.add(t.grid, record)
+	case *event.Done:
+		t.wait(call, e.At)
+		t.firstDue, t.lastDone = min(t.firstDue, e.Due()), max(t.lastDone, e.At)
+		if series := t.workloads[e.Workload]; series != nil {
+			series.add(t.grid, e)
 		}
-	case history.Acknowledged:
-		t.spread(t.waiting, record.At-record.Took, record.At, 1)
-	case history.FaultHit:
-		if record.Outcome == history.Slowed {
-			t.spread(t.held, record.At, record.At+record.Took, 1)
+	case *event.Acknowledged:
+		t.spread(t.waiting, e.At-e.Wait, e.At, 1)
+	case *event.FaultHit:
+		if e.Effect == history.Slowed {
+			t.spread(t.held, e.At, e.At+e.Hold, 1)
 		}
-	case history.Stalled:
-		t.stalled.raise(t.bin(record.At), milliseconds(record.Took))
-	case history.MinionUp, history.MinionDown:
-		t.fleet.observe(record)
-		t.up[t.bin(record.At)] = float64(t.fleet.up)
+	case *event.Stalled:
+		t.stalled.raise(t.bin(e.At), milliseconds(e.Length))
+	case *event.MinionUp, *event.MinionDown:
+		t.fleet.observe(e)
+		t.up[t.bin(e.Time())] = float64(t.fleet.up)
 	}
 }
 
@@ -103,7 +104,7 @@ func (t *traffic) finish(end time.Duration) {
 	}
 }
 
-func (w *workloadSeries) add(g grid, done *history.Record) {
+func (w *workloadSeries) add(g grid, done *event.Done) {
 	ended := w.failed
 	if done.Outcome == history.OK {
 		ended = w.ok
@@ -112,13 +113,13 @@ func (w *workloadSeries) add(g grid, done *history.Record) {
 	if done.Outcome == history.Shed {
 		return
 	}
-	bin := g.bin(done.At - done.Took)
+	bin := g.bin(done.Due())
 	if w.latencies[bin] == nil {
 		w.latencies[bin] = newHistogram(2)
 	}
-	recordLatency(w.latencies[bin], done.Took)
-	recordLatency(w.whole, done.Took)
-	w.longest.raise(bin, milliseconds(done.Took))
+	recordLatency(w.latencies[bin], done.Latency)
+	recordLatency(w.whole, done.Latency)
+	w.longest.raise(bin, milliseconds(done.Latency))
 }
 
 func (w *workloadSeries) percentile(g grid, percent float64) points {
@@ -150,16 +151,17 @@ func newFleet(layout history.Layout) fleet {
 	return f
 }
 
-func (f *fleet) observe(record *history.Record) {
-	before, planned := f.masters[record.Minion]
+func (f *fleet) observe(change event.Event) {
+	about := change.About()
+	before, planned := f.masters[about.Minion]
 	if !planned {
 		return
 	}
-	bit := uint64(1) << uint(record.Master)
+	bit := uint64(1) << uint(about.Master)
 	after := before &^ bit
-	if record.Kind == history.MinionUp {
+	if _, up := change.(*event.MinionUp); up {
 		after |= bit
 	}
-	f.masters[record.Minion] = after
+	f.masters[about.Minion] = after
 	f.up += int(min(after, 1)) - int(min(before, 1))
 }

@@ -8,9 +8,9 @@ import (
 	"io"
 	"runtime"
 	"strconv"
-	"sync"
 	"time"
 
+	"brine/internal/event"
 	"brine/internal/exit"
 	"brine/internal/host/machine"
 	"brine/internal/version"
@@ -18,14 +18,15 @@ import (
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/check"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/deploy/choose"
 	"brine/sim/internal/run"
-	"brine/sim/internal/target"
 	"brine/sim/result"
 )
 
 // Target chooses what a run tests, field for field as the flags of `brine run`
 // do. The zero Target is the built-in master and minion.
-type Target = target.Flags
+type Target = deploy.Flags
 
 // Options say how to run a scenario.
 type Options struct {
@@ -85,7 +86,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 		folder.discard()
 		return nil, "", err
 	}
-	header := newHeader(scenario, options, resolved.Info, folder)
+	header := newHeader(scenario, options, resolved.Info(), folder)
 	header.Layout = prepared.Layout()
 	recorder, err := history.NewRecorder(folder.history, header)
 	if err != nil {
@@ -93,7 +94,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 		return nil, "", err
 	}
 	stopObserving := observe(recorder, header, scenario.Checks, options.Observers)
-	runErr := prepared.Execute(ctx, recorder)
+	runErr := prepared.Execute(ctx, event.NewRecorder(recorder))
 	stopObserving()
 	if exit.CodeOf(runErr) == exit.BadInput {
 		folder.discard()
@@ -107,20 +108,17 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 	return judged, folder.path, errors.Join(runErr, closeErr, err)
 }
 
-func resolve(ctx context.Context, options Options, notices io.Writer) (*target.Target, []string, error) {
+func resolve(ctx context.Context, options Options, notices io.Writer) (deploy.Target, []string, error) {
 	flags := options.Target
 	var err error
 	if flags.MasterQuirks, flags.MinionQuirks, err = sortQuirks(options.Quirks); err != nil {
 		return nil, nil, err
 	}
-	resolved, err := target.Resolve(ctx, flags, notices)
+	resolved, err := choose.Target(ctx, flags, notices)
 	return resolved, flags.MinionQuirks, err
 }
 
 func newHeader(scenario *scenarios.Scenario, options Options, info history.Target, folder *runFolder) history.Header {
-	if info.Kind == target.KindBuiltin {
-		info.Version = version.String()
-	}
 	command := options.Command
 	if command == nil {
 		command = append([]string{"brine", "run", folder.scenarioPath()}, options.Args()...)
@@ -135,8 +133,7 @@ func newHeader(scenario *scenarios.Scenario, options Options, info history.Targe
 }
 
 func observe(recorder *history.Recorder, header history.Header, checks []scenarios.Check, observers []Observer) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var counting sync.WaitGroup
+	var stops []func()
 	for _, observer := range observers {
 		observer.Begin(header)
 		recorder.Watch(observer.Observe)
@@ -145,15 +142,12 @@ func observe(recorder *history.Recorder, header history.Header, checks []scenari
 			continue
 		}
 		live := check.NewLive(header.Layout, checks)
-		recorder.Watch(live.Observe)
-		counting.Go(func() {
-			for wait.For(ctx, time.Second/2) == nil {
-				counter.Violations(live.Violations())
-			}
-		})
+		recorder.Watch(func(record history.Record) { live.Observe(event.Of(&record)) })
+		stops = append(stops, wait.Every(time.Second/2, func() { counter.Violations(live.Violations()) }))
 	}
 	return func() {
-		cancel()
-		counting.Wait()
+		for _, stop := range stops {
+			stop()
+		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"brine/internal/wire/channel"
 	"brine/internal/wire/transport"
 	"brine/scenarios"
-	"brine/sim/internal/swarm"
-	"brine/sim/internal/wiring"
+	"brine/sim/internal/fleet/swarm"
+	"brine/sim/internal/fleet/wiring"
 )
 
 // SwarmOptions describe a fleet that runs by itself, against masters that brine did not start.

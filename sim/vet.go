@@ -8,14 +8,14 @@ import (
 
 	"brine/internal/py/value"
 	"brine/scenarios"
-	"brine/sim/internal/target"
+	"brine/sim/internal/deploy"
 )
 
 // Vet applies the rules that hold on every target, beyond those of the file
 // format. It returns the ways in which the scenario is code: templates or
 // commands that real daemons would run with the user's rights.
 func Vet(scenario *scenarios.Scenario) (code []string, err error) {
-	if err := target.CheckOptions(scenario); err != nil {
+	if err := deploy.CheckOptions(scenario); err != nil {
 		return nil, err
 	}
 	for _, path := range slices.Sorted(maps.Keys(scenario.Pillar)) {

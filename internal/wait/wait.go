@@ -3,6 +3,7 @@ package wait
 
 import (
 	"context"
+	"sync"
 	"time"
 )
 
@@ -17,4 +18,23 @@ func For(ctx context.Context, d time.Duration) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// Every calls do each period, in the background, until stop is called. Stop waits for a call that is under way.
+func Every(period time.Duration, do func()) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var calling sync.WaitGroup
+	calling.Go(func() {
+		for ticks := time.Tick(period); ctx.Err() == nil; {
+			select {
+			case <-ctx.Done():
+			case <-ticks:
+				do()
+			}
+		}
+	})
+	return func() {
+		cancel()
+		calling.Wait()
+	}
 }

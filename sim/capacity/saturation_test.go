@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -20,14 +21,14 @@ func busyRun(generator float64, processes ...float64) *usage {
 	for second := range 31 {
 		at, busy := time.Duration(second)*time.Second, float64(min(max(second-10, 0), 10))*float64(time.Second)
 		sample := func(name string, usage history.Usage) {
-			u.observe(history.Record{At: at, Kind: history.Sampled, Name: name, Usage: &usage})
+			u.observe(event.Of(&history.Record{At: at, Kind: history.Sampled, Name: name, Usage: &usage}))
 		}
 		sample("brine", history.Usage{Role: history.RoleGenerator, CPU: time.Duration(generator * busy), ChildCPU: at})
 		for i, cores := range processes {
 			sample("master-0", history.Usage{Role: history.RoleMaster, PID: i, Title: []string{"MWorker-0", "MWorker-1", "EventPublisher"}[i], CPU: time.Duration(cores * busy)})
 		}
 	}
-	u.observe(history.Record{At: 20 * time.Second, Kind: history.Done, Name: "pings", Took: 10 * time.Second, Outcome: history.OK})
+	u.observe(event.Of(&history.Record{At: 20 * time.Second, Kind: history.Done, Name: "pings", Took: 10 * time.Second, Outcome: history.OK}))
 	return u
 }
 
@@ -52,7 +53,7 @@ func TestWhatSaturatedIsToldFromTheSlowestWait(t *testing.T) {
 		{run: busyRun(0.1, 0.9), want: result.ResourceUnknown, says: "the master used 0.90"},
 	} {
 		for _, record := range c.records {
-			c.run.observe(record)
+			c.run.observe(event.Of(&record))
 		}
 		if got := strainOf(c.run, &result.Result{}, c.machine).saturation(); got.Resource != c.want || !strings.Contains(got.Text, c.says) {
 			t.Errorf("got %+v, want %s and %q", got, c.want, c.says)
@@ -64,7 +65,7 @@ func TestARequestsCostLeavesOutTheWarmUp(t *testing.T) {
 	u := busyRun(0.1, 0.5, 0.5)
 	u.phases[history.PhaseLoad], u.phases[history.PhaseDrain] = 10*time.Second-costWarmUp, 20*time.Second
 	for at := 10 * time.Second; at < 25*time.Second; at += 8 * time.Millisecond {
-		u.observe(history.Record{At: at, Kind: history.OnBus})
+		u.observe(event.Of(&history.Record{At: at, Kind: history.OnBus}))
 	}
 	if cost := u.steadySpending("return").cost("return", ""); cost.Requests != 1250 || math.Abs(cost.CPUMS-8) > 0.01 {
 		t.Errorf("got %+v, want 8 ms over 1250", cost)

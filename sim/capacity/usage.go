@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -94,36 +95,33 @@ func readUsage(dir string) (*usage, error) {
 		return nil, err
 	}
 	u := newUsage(reader.Header)
-	return u, reader.Each(u.observe)
+	return u, event.Each(reader, u.observe)
 }
 
 func newUsage(header history.Header) *usage {
 	return &usage{header: header, phases: map[string]time.Duration{}, daemons: map[daemonKey]*meter{}, processes: map[int]*process{}}
 }
 
-func (u *usage) observe(record history.Record) {
-	took := span{record.At - record.Took, record.At}
-	switch record.Kind {
-	case history.PhaseBegan:
-		u.phases[record.Name] = record.At
-	case history.Sampled:
-		u.sample(record)
-	case history.Stalled:
-		u.stalls = append(u.stalls, took)
-	case history.Acknowledged:
-		u.requests = append(u.requests, took)
-	case history.OnBus:
-		u.returned = append(u.returned, record.At)
-	case history.Logged:
-		if strings.Contains(strings.ToLower(record.Text), "too many open files") {
-			u.outOfDescriptors = true
-		}
-	case history.Done:
-		u.end(record, took)
+func (u *usage) observe(e event.Event) {
+	switch e := e.(type) {
+	case *event.PhaseBegan:
+		u.phases[e.Phase] = e.At
+	case *event.Sampled:
+		u.sample(e)
+	case *event.Stalled:
+		u.stalls = append(u.stalls, span{e.At - e.Length, e.At})
+	case *event.Acknowledged:
+		u.requests = append(u.requests, span{e.At - e.Wait, e.At})
+	case *event.OnBus:
+		u.returned = append(u.returned, e.At)
+	case *event.Logged:
+		u.outOfDescriptors = u.outOfDescriptors || strings.Contains(strings.ToLower(e.Text), "too many open files")
+	case *event.Done:
+		u.end(e, span{e.Due(), e.At})
 	}
 }
 
-func (u *usage) end(done history.Record, took span) {
+func (u *usage) end(done *event.Done, took span) {
 	switch done.Outcome {
 	case history.Shed:
 		u.shed++
@@ -134,22 +132,22 @@ func (u *usage) end(done history.Record, took span) {
 	if took.length() > u.slowest.length() {
 		u.slowest = took
 	}
-	if slices.ContainsFunc(u.header.Layout.Workloads, func(w history.Workload) bool { return w.Name == done.Name && !w.Publishes }) {
+	if slices.ContainsFunc(u.header.Layout.Workloads, func(w history.Workload) bool { return w.Name == done.Workload && !w.Publishes }) {
 		u.requests = append(u.requests, took)
 	}
 }
 
-func (u *usage) sample(record history.Record) {
-	sample, key := record.Usage, daemonKey{record.Usage.Role, record.Name}
+func (u *usage) sample(e *event.Sampled) {
+	sample, key := e.Usage, daemonKey{e.Usage.Role, e.Daemon}
 	if u.daemons[key] == nil {
 		u.daemons[key] = &meter{}
 	}
 	if sample.Role == history.RoleGenerator {
 		// Its children are the daemons.
-		u.daemons[key].add(record.At, sample.CPU)
+		u.daemons[key].add(e.At, sample.CPU)
 		return
 	}
-	u.daemons[key].add(record.At, sample.CPU+sample.ChildCPU)
+	u.daemons[key].add(e.At, sample.CPU+sample.ChildCPU)
 	if sample.Role == history.RoleMinion {
 		return
 	}
@@ -157,7 +155,7 @@ func (u *usage) sample(record history.Record) {
 		u.processes[sample.PID] = &process{}
 	}
 	u.processes[sample.PID].title = sample.Title
-	u.processes[sample.PID].add(record.At, sample.CPU)
+	u.processes[sample.PID].add(e.At, sample.CPU)
 }
 
 func (u *usage) cores(s span, roles ...history.Role) (cores float64) {

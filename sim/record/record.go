@@ -15,7 +15,7 @@ import (
 	"brine/internal/salt/bus"
 	"brine/scenarios"
 	"brine/sim"
-	"brine/sim/internal/target"
+	"brine/sim/internal/deploy/attached"
 )
 
 // Options name exactly one source of events.
@@ -68,7 +68,7 @@ func open(ctx context.Context, options Options) (bus.Source, error) {
 	if options.Events != "" {
 		return openSaved(options.Events)
 	}
-	source, err := target.Overhear(ctx, options.MasterConfig, options.API)
+	source, err := attached.Overhear(ctx, options.MasterConfig, options.API)
 	if err == nil {
 		fmt.Fprintln(options.Notices, "Listening. Ctrl-C ends the recording.")
 	}

@@ -1,28 +1,25 @@
 package check
 
-import "brine/sim/history"
+import "brine/internal/event"
 
 type agreement struct{}
 
 func (agreement) need(needs *Needs) { needs.Inventory = true }
 
 func (agreement) start(facts *facts, found *finding) examination {
-	first := map[string]history.Record{}
+	first := map[string]*event.Inventory{}
 	masters := map[int]bool{}
 	return examination{
 		unit: "masters to compare",
-		observe: func(record *history.Record, _ *submission) {
-			if record.Kind != history.Inventory {
-				return
+		observe: on(func(held *event.Inventory, _ *submission) {
+			masters[held.Master] = true
+			if other, seen := first[held.Store]; !seen {
+				first[held.Store] = held
+			} else if other.Digest != held.Digest {
+				found.violated(violation{at: held.At, cause: held.Store}, "masters %d and %d differ in their %s, with %d and %d entries",
+					other.Master, held.Master, held.Store, other.Entries, held.Entries)
 			}
-			masters[record.Master] = true
-			if other, seen := first[record.Name]; !seen {
-				first[record.Name] = *record
-			} else if other.Payload != record.Payload {
-				found.violated(violation{at: record.At, cause: record.Name}, "masters %d and %d differ in their %s, with %d and %d entries",
-					other.Master, record.Master, record.Name, other.Count, record.Count)
-			}
-		},
+		}),
 		finish: func() {
 			if len(masters) > 1 {
 				found.Examined = int64(len(masters))

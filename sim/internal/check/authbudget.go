@@ -1,6 +1,6 @@
 package check
 
-import "brine/sim/history"
+import "brine/internal/event"
 
 type authBudget struct {
 	Max int `yaml:"max" min:"1" doc:"The sign-ins allowed to a minion for each rotation or restart."`
@@ -16,19 +16,20 @@ func (a authBudget) start(facts *facts, found *finding) examination {
 	overdrawn := map[string]bool{}
 	return examination{
 		unit: "minions after a rotation or restart",
-		observe: func(record *history.Record, _ *submission) {
-			if record.Kind == history.Rekeyed {
-				rekeyings[record.Master]++
+		observe: func(e event.Event, _ *submission) {
+			if rekeyed, ok := e.(*event.Rekeyed); ok {
+				rekeyings[rekeyed.Master]++
 			}
-			if record.Kind != history.SignedIn || rekeyings[record.Master] == 0 || facts.members[record.Minion] == nil {
+			signIn, ok := e.(*event.SignedIn)
+			if !ok || rekeyings[signIn.Master] == 0 || facts.members[signIn.Minion] == nil {
 				return
 			}
-			own := account{record.Minion, record.Master}
+			own := account{signIn.Minion, signIn.Master}
 			signIns[own]++
-			if budget := a.Max * rekeyings[record.Master]; signIns[own] > budget && !overdrawn[record.Minion] {
-				overdrawn[record.Minion] = true
-				found.violated(violation{at: record.At, minion: record.Minion, cause: "over-budget"},
-					"%s signed in for time number %d, after %d rotations or restarts that allow %d", record.Minion, signIns[own], rekeyings[record.Master], budget)
+			if budget := a.Max * rekeyings[signIn.Master]; signIns[own] > budget && !overdrawn[signIn.Minion] {
+				overdrawn[signIn.Minion] = true
+				found.violated(violation{at: signIn.At, minion: signIn.Minion, cause: "over-budget"},
+					"%s signed in for time number %d, after %d rotations or restarts that allow %d", signIn.Minion, signIns[own], rekeyings[signIn.Master], budget)
 			}
 		},
 		finish: func() {

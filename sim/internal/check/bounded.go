@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 )
@@ -45,22 +46,23 @@ func (b bounded) start(facts *facts, found *finding) examination {
 	var delays []span
 	return examination{
 		unit: "series",
-		observe: func(record *history.Record, s *submission) {
-			if record.Kind == history.Sent && s != nil && s.sent-s.due > mostDelay {
+		observe: func(e event.Event, s *submission) {
+			if _, sent := e.(*event.Sent); sent && s != nil && s.sent-s.due > mostDelay {
 				delays = append(delays, span{s.due, s.sent})
 			}
-			if record.Kind != history.Sampled || record.Usage.Role == history.RoleGenerator {
+			sample, ok := e.(*event.Sampled)
+			if !ok || sample.Usage.Role == history.RoleGenerator {
 				return
 			}
-			own := daemons[record.Name]
-			if len(own) == 0 || own[len(own)-1].at != record.At {
-				own = append(own, sampling{at: record.At})
+			own := daemons[sample.Daemon]
+			if len(own) == 0 || own[len(own)-1].at != sample.At {
+				own = append(own, sampling{at: sample.At})
 			}
-			own[len(own)-1].fileMemory += record.Usage.FileMemory
-			for i, figure := range []int64{record.Usage.Memory, int64(record.Usage.Descriptors), 1, int64(record.Usage.CacheFiles)} {
+			own[len(own)-1].fileMemory += sample.Usage.FileMemory
+			for i, figure := range []int64{sample.Usage.Memory, int64(sample.Usage.Descriptors), 1, int64(sample.Usage.CacheFiles)} {
 				own[len(own)-1].figures[i] += figure
 			}
-			daemons[record.Name] = own
+			daemons[sample.Daemon] = own
 		},
 		finish: func() {
 			load := span{facts.phases[history.PhaseLoad], facts.phases[history.PhaseLoad] + facts.layout.Duration}

@@ -1,10 +1,11 @@
 // Package check judges a history. A check sees the layout of the run and its
-// records, and nothing else: no scenario name, quirk or Salt version.
+// events, and nothing else: no scenario name, quirk or Salt version.
 package check
 
 import (
 	"time"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/result"
@@ -48,10 +49,19 @@ type check interface {
 type examination struct {
 	// unit names what is examined, in the plural.
 	unit string
-	// observe sees each record once the facts include it. The submission is the record's, or nil.
-	observe func(record *history.Record, s *submission)
-	// finish runs after the last record.
+	// observe sees each event once the facts include it. The submission is the event's, or nil.
+	observe func(e event.Event, s *submission)
+	// finish runs after the last event.
 	finish func()
+}
+
+// on makes the observer of a check that looks at one type of event.
+func on[E event.Event](see func(E, *submission)) func(event.Event, *submission) {
+	return func(e event.Event, s *submission) {
+		if wanted, ok := e.(E); ok {
+			see(wanted, s)
+		}
+	}
 }
 
 // Needs is what checks ask of a run beyond its workloads.
@@ -95,15 +105,15 @@ func NewPanel(layout history.Layout, checks []scenarios.Check) *Panel {
 	return p
 }
 
-// Observe takes the next record.
-func (p *Panel) Observe(record *history.Record) {
-	s := p.facts.observe(record)
+// Observe takes the next event.
+func (p *Panel) Observe(next event.Event) {
+	s := p.facts.observe(next)
 	for _, e := range p.examinations {
 		if e.observe != nil {
-			e.observe(record, s)
+			e.observe(next, s)
 		}
 	}
-	p.facts.release(record, s)
+	p.facts.release(next, s)
 }
 
 // Finish ends the pass. It returns each check's finding, and what else keeps the run from passing.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"brine/sim/history"
+	"brine/internal/event"
 )
 
 type concurrencyCap struct {
@@ -27,17 +27,17 @@ func (c concurrencyCap) start(facts *facts, found *finding) examination {
 	capOf := func(m *member) int { return cmp.Or(c.Max, m.group.JobCap) }
 	return examination{
 		unit: "executions under a cap",
-		observe: func(record *history.Record, s *submission) {
-			m := facts.members[record.Minion]
+		observe: func(e event.Event, s *submission) {
+			m := facts.members[e.About().Minion]
 			if s == nil || m == nil || capOf(m) <= 0 {
 				return
 			}
-			switch record.Kind {
-			case history.Executed:
+			switch e := e.(type) {
+			case *event.Executed:
 				found.Examined++
-				edges[m] = append(edges[m], jobEdge{record.At, 1, s.id, cmp.Or(record.JID, s.told)})
-			case history.Returned:
-				edges[m] = append(edges[m], jobEdge{at: record.At, delta: -1, submission: s.id})
+				edges[m] = append(edges[m], jobEdge{e.At, 1, s.id, cmp.Or(e.JID, s.told)})
+			case *event.Returned:
+				edges[m] = append(edges[m], jobEdge{at: e.At, delta: -1, submission: s.id})
 			}
 		},
 		finish: func() {

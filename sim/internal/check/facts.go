@@ -1,11 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -85,99 +87,103 @@ func newFacts(layout history.Layout) *facts {
 	return f
 }
 
-// observe takes in a record and returns its submission, if it has one.
-func (f *facts) observe(record *history.Record) *submission {
-	f.last = max(f.last, record.At)
-	switch record.Kind {
-	case history.Planned:
-		return f.plan(record)
-	case history.MinionUp, history.MinionDown:
-		f.observeLink(record)
-	case history.OutageStarted, history.OutageEnded:
-		f.observeOutage(record)
-	case history.Hindered, history.Acknowledged:
-		f.hindered.observe(record)
-	case history.PhaseBegan:
-		f.phases[record.Name] = record.At
-	case history.Stalled:
-		f.stalls = append(f.stalls, span{record.At - record.Took, record.At})
-	case history.BusGap:
-		f.gaps = append(f.gaps, gap{span{record.At - record.Took, record.At}, record.Master})
-	case history.Ended:
-		f.complete = record.Outcome == history.OK
+// observe takes in an event and returns its submission, if it has one.
+func (f *facts) observe(e event.Event) *submission {
+	f.last = max(f.last, e.Time())
+	switch e := e.(type) {
+	case *event.Planned:
+		return f.plan(e)
+	case *event.MinionUp:
+		f.observeLink(e, true)
+	case *event.MinionDown:
+		f.observeLink(e, false)
+	case *event.OutageStarted:
+		f.openOutage(e)
+	case *event.OutageEnded:
+		f.closeOutages(e)
+	case *event.Hindered:
+		f.hindered.add(e)
+	case *event.Acknowledged:
+		f.hindered.acknowledge(e)
+	case *event.PhaseBegan:
+		f.phases[e.Phase] = e.At
+	case *event.Stalled:
+		f.stalls = append(f.stalls, span{e.At - e.Length, e.At})
+	case *event.BusGap:
+		f.gaps = append(f.gaps, gap{span{e.At - e.Length, e.At}, e.Master})
+	case *event.Ended:
+		f.complete = e.Outcome == history.OK
 	}
-	s := f.submissions[record.Submission]
-	if s == nil {
-		s = f.owners[record.JID]
-	}
+	about := e.About()
+	s := cmp.Or(f.submissions[about.Submission], f.owners[about.JID])
 	if s != nil {
-		if record.JID != "" && f.owners[record.JID] == nil {
-			f.owners[record.JID], s.jids = s, append(s.jids, record.JID)
+		if about.JID != "" && f.owners[about.JID] == nil {
+			f.owners[about.JID], s.jids = s, append(s.jids, about.JID)
 		}
-		s.advance(record, f.members[record.Minion])
+		s.advance(e, f.members[about.Minion])
 	}
 	return s
 }
 
 // release forgets a submission of which nothing more can be heard, to keep long histories small.
-func (f *facts) release(record *history.Record, s *submission) {
-	if s != nil && record.Kind == history.Done && !s.workload.Publishes && s.workload.Kind != eventsKind {
+func (f *facts) release(e event.Event, s *submission) {
+	if _, done := e.(*event.Done); done && s != nil && !s.workload.Publishes && s.workload.Kind != eventsKind {
 		delete(f.submissions, s.id)
 	}
 }
 
-func (f *facts) plan(record *history.Record) *submission {
-	workload := f.workloads[record.Name]
-	if workload == nil || record.Submission == 0 {
+func (f *facts) plan(planned *event.Planned) *submission {
+	workload := f.workloads[planned.Workload]
+	if workload == nil || planned.Submission == 0 {
 		return nil
 	}
 	s := &submission{
-		id: record.Submission, workload: workload, targets: f.groups[workload.Group], due: record.At - record.Took,
-		payload: record.Payload, args: record.Args, expected: record.Return,
+		id: planned.Submission, workload: workload, targets: f.groups[workload.Group], due: planned.Due(),
+		payload: planned.Payload, args: planned.Args, expected: planned.Return,
 	}
-	if m := f.members[record.Minion]; m != nil {
+	if m := f.members[planned.Minion]; m != nil {
 		s.targets = f.groups[m.group.Name][m.index : m.index+1]
-	} else if record.Minion != "" {
+	} else if planned.Minion != "" {
 		s.targets = nil
 	}
 	f.submissions[s.id] = s
 	return s
 }
 
-func (f *facts) observeLink(record *history.Record) {
-	m := f.members[record.Minion]
+func (f *facts) observeLink(change event.Event, up bool) {
+	m, master := f.members[change.About().Minion], change.About().Master
 	if m == nil {
 		return
 	}
-	open := slices.IndexFunc(m.links, func(l link) bool { return l.master == record.Master && l.to == forever })
+	open := slices.IndexFunc(m.links, func(l link) bool { return l.master == master && l.to == forever })
 	switch {
-	case record.Kind == history.MinionUp && open < 0:
-		m.links = append(m.links, link{span{record.At, forever}, record.Master})
-	case record.Kind == history.MinionDown && open >= 0:
-		m.links[open].to = record.At
+	case up && open < 0:
+		m.links = append(m.links, link{span{change.Time(), forever}, master})
+	case !up && open >= 0:
+		m.links[open].to = change.Time()
 	}
 }
 
-func (f *facts) observeOutage(record *history.Record) {
-	if record.Kind == history.OutageEnded {
-		for i, o := range f.outages {
-			if o.fault == record.Name && o.to == forever {
-				f.outages[i].to = record.At
-			}
-		}
-		return
-	}
-	o := outage{span: span{record.At, forever}, fault: record.Name, master: record.Master, lossy: record.Outcome == history.Lost, link: record.Link}
-	if len(record.Minions) > 0 {
-		o.minions = make(map[string]bool, len(record.Minions))
-		for _, id := range record.Minions {
+func (f *facts) openOutage(started *event.OutageStarted) {
+	o := outage{span: span{started.At, forever}, fault: started.Fault, master: started.Master, lossy: started.Effect == history.Lost, link: started.Link}
+	if len(started.Minions) > 0 {
+		o.minions = make(map[string]bool, len(started.Minions))
+		for _, id := range started.Minions {
 			o.minions[id] = true
 		}
 	}
 	f.outages = append(f.outages, o)
 }
 
-// settle prepares for the questions that are asked after the last record.
+func (f *facts) closeOutages(ended *event.OutageEnded) {
+	for i, o := range f.outages {
+		if o.fault == ended.Fault && o.to == forever {
+			f.outages[i].to = ended.At
+		}
+	}
+}
+
+// settle prepares for the questions that are asked after the last event.
 func (f *facts) settle() { f.stalled = covered(f.stalls, 1) }
 
 // net is the length of a span less brine's own stalls.

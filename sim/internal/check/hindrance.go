@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -53,31 +54,32 @@ func callerLink(workload *history.Workload) history.Link {
 	return history.LinkClient
 }
 
-func (h *hindrances) observe(record *history.Record) {
-	from := sender{record.Link, record.Master, record.Minion}
-	if record.Kind == history.Acknowledged {
-		if since, waiting := h.unacknowledged[from]; waiting {
-			h.returns[from] = append(h.returns[from], span{since, record.At})
-			delete(h.unacknowledged, from)
-		}
-		return
+func (h *hindrances) acknowledge(ack *event.Acknowledged) {
+	from := sender{"", ack.Master, ack.Minion}
+	if since, waiting := h.unacknowledged[from]; waiting {
+		h.returns[from] = append(h.returns[from], span{since, ack.At})
+		delete(h.unacknowledged, from)
 	}
+}
+
+func (h *hindrances) add(e *event.Hindered) {
+	from := sender{e.Link, e.Master, e.Minion}
 	if h.requests == nil {
 		*h = hindrances{map[sender][]hindrance{}, map[sender][]span{}, map[sender]time.Duration{}, map[int64][]span{}, map[jobCopy]int{}, map[int][]span{}}
 	}
-	one := hindrance{span{record.At - record.Took, record.At}, record.Outcome == history.Lost, record.Count, record.Submission}
-	if record.Link == history.LinkJobs || record.Text == "return" {
+	one := hindrance{span{e.At - e.Held, e.At}, e.Effect == history.Lost, e.Connection, e.Submission}
+	if e.Link == history.LinkJobs || e.Request == event.ReturnRequest {
 		h.jobs[one.submission] = append(h.jobs[one.submission], one.span)
 	}
 	switch {
-	case record.Link == history.LinkWorker:
-		h.struck[record.Master] = append(h.struck[record.Master], one.span)
-	case record.Link == history.LinkJobs && one.lost:
-		h.destroyed[jobCopy{record.JID, record.Minion}]++
-	case record.Link == history.LinkJobs:
-	case record.Text == "return":
+	case e.Link == history.LinkWorker:
+		h.struck[e.Master] = append(h.struck[e.Master], one.span)
+	case e.Link == history.LinkJobs && one.lost:
+		h.destroyed[jobCopy{e.JID, e.Minion}]++
+	case e.Link == history.LinkJobs:
+	case e.Request == event.ReturnRequest:
 		h.delayReturns(from, one)
-	case record.Text == "sign-in", record.Text == "":
+	case e.Request == event.SignInRequest, e.Request == event.AnyRequest:
 		// Any request may be waiting for a sign-in, or be on a connection that was reset.
 		h.delayReturns(from, one)
 		fallthrough

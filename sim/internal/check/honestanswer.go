@@ -4,19 +4,20 @@ import (
 	"fmt"
 	"slices"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
 type honestAnswer struct{}
 
 func (honestAnswer) start(facts *facts, found *finding) examination {
-	answers, garbled := map[int64]history.Record{}, map[int64]bool{}
+	answers, garbled := map[int64]event.Shown{}, map[int64]bool{}
 	return examination{
 		unit: "answers",
-		observe: func(record *history.Record, s *submission) {
-			if s != nil && record.Kind == history.Shown {
-				answers[s.id] = *record
-			} else if s != nil && record.Kind == history.FaultHit && record.Outcome == history.Damaged && record.JID != "" && record.Link == "" {
+		observe: func(e event.Event, s *submission) {
+			if answer, ok := e.(*event.Shown); ok && s != nil {
+				answers[s.id] = *answer
+			} else if hit, ok := e.(*event.FaultHit); ok && s != nil && hit.Effect == history.Damaged && hit.JID != "" && hit.Link == "" {
 				garbled[s.id] = true
 			}
 		},
@@ -28,7 +29,7 @@ func (honestAnswer) start(facts *facts, found *finding) examination {
 				}
 				found.Examined++
 				if garbled[s.id] {
-					answer.Return = 0 // A bad minion's garbage need not survive JSON.
+					answer.Results = 0 // A bad minion's garbage need not survive JSON.
 				}
 				if lie := contradiction(facts, s, answer); lie.cause != "" {
 					found.violated(violation{max(answer.At, s.published), s.id, lie.minion, lie.jid, lie.cause},
@@ -43,7 +44,7 @@ func (honestAnswer) start(facts *facts, found *finding) examination {
 
 type lie struct{ cause, minion, jid, story string }
 
-func contradiction(facts *facts, s *submission, answer history.Record) lie {
+func contradiction(facts *facts, s *submission, answer event.Shown) lie {
 	var ranOn *member
 	var ranAs string
 	toldRan := false
@@ -65,9 +66,9 @@ func contradiction(facts *facts, s *submission, answer history.Record) lie {
 	return lie{}
 }
 
-func falseSuccess(facts *facts, s *submission, answer history.Record) lie {
-	mentioned := make(map[string]bool, len(answer.Minions)+len(answer.Silent))
-	for _, id := range slices.Concat(answer.Minions, answer.Silent) {
+func falseSuccess(facts *facts, s *submission, answer event.Shown) lie {
+	mentioned := make(map[string]bool, len(answer.Answered)+len(answer.Silent))
+	for _, id := range slices.Concat(answer.Answered, answer.Silent) {
 		mentioned[id] = true
 	}
 	for m, runs := range s.pairs() {
@@ -82,8 +83,8 @@ func falseSuccess(facts *facts, s *submission, answer history.Record) lie {
 		return omitted
 	}
 	var seen history.Digest
-	comparable := answer.Return != 0
-	for _, id := range answer.Minions {
+	comparable := answer.Results != 0
+	for _, id := range answer.Answered {
 		runs := s.runsOf(facts.members[id])
 		ran := slices.ContainsFunc(runs, func(r run) bool { return r.count() > 0 })
 		if !ran && facts.complete && !facts.unheard(s.master, span{s.sent, answer.At}, true) {
@@ -93,7 +94,7 @@ func falseSuccess(facts *facts, s *submission, answer history.Record) lie {
 			seen = seen.With(runs[0].seen)
 		}
 	}
-	if comparable && seen != answer.Return {
+	if comparable && seen != answer.Results {
 		return lie{"altered", s.soleTarget(), s.told, "with results that differ from the returns on the bus"}
 	}
 	return lie{}

@@ -1,11 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -23,120 +25,121 @@ type intactExam struct {
 	facts *facts
 	found *finding
 	// rejections are judged at the end, once every damaging hit is known.
-	rejections []history.Record
-	damage     []history.Record
+	rejections []event.Event
+	damage     []*event.FaultHit
 	// orphans have no token, and wait for the master's reply to tie their jid to a submission.
-	orphans map[string][]history.Record
+	orphans map[string][]event.Event
 }
 
 func (intact) start(facts *facts, found *finding) examination {
-	e := &intactExam{facts: facts, found: found, orphans: map[string][]history.Record{}}
+	e := &intactExam{facts: facts, found: found, orphans: map[string][]event.Event{}}
 	return examination{unit: "payloads", observe: e.observe, finish: e.finish}
 }
 
-func (e *intactExam) observe(record *history.Record, s *submission) {
-	switch record.Kind {
-	case history.Received, history.OnBus:
-		if s != nil {
-			e.compare(record, s)
-		} else if record.JID != "" {
-			e.orphans[record.JID] = append(e.orphans[record.JID], *record)
+func (e *intactExam) observe(next event.Event, s *submission) {
+	switch next := next.(type) {
+	case *event.Received, *event.OnBus:
+		if jid := next.About().JID; s != nil {
+			e.compare(next, s)
+		} else if jid != "" {
+			e.orphans[jid] = append(e.orphans[jid], next)
 		}
-	case history.Published:
-		for i := 0; s != nil && i < len(e.orphans[record.JID]); i++ {
-			e.compare(&e.orphans[record.JID][i], s)
+	case *event.Published:
+		for i := 0; s != nil && i < len(e.orphans[next.JID]); i++ {
+			e.compare(e.orphans[next.JID][i], s)
 		}
-		delete(e.orphans, record.JID)
-	case history.Done:
-		if s != nil && record.Payload != 0 && s.payload != 0 {
+		delete(e.orphans, next.JID)
+	case *event.Done:
+		if s != nil && next.Fetched != 0 && s.payload != 0 {
 			e.found.Examined++
-			if record.Payload != s.payload {
-				e.mismatch(record, s, s.soleTarget(), "the "+s.workload.Kind+" that "+s.soleTarget()+" fetched differs from what the master was given")
+			if next.Fetched != s.payload {
+				e.mismatch(next, s, s.soleTarget(), "the "+s.workload.Kind+" that "+s.soleTarget()+" fetched differs from what the master was given")
 			}
 		}
-	case history.Undecodable:
-		e.rejections = append(e.rejections, *record)
-	case history.Logged:
-		if decodeError.MatchString(record.Text) {
-			e.rejections = append(e.rejections, *record)
+	case *event.Undecodable:
+		e.rejections = append(e.rejections, next)
+	case *event.Logged:
+		if decodeError.MatchString(next.Text) {
+			e.rejections = append(e.rejections, next)
 		}
-	case history.FaultHit:
-		if record.Outcome == history.Damaged {
-			e.damage = append(e.damage, *record)
+	case *event.FaultHit:
+		if next.Effect == history.Damaged {
+			e.damage = append(e.damage, next)
 		}
 	}
 }
 
-func (e *intactExam) compare(record *history.Record, s *submission) {
-	if record.Outcome == history.Trimmed {
-		e.found.excuse("Salt trimmed the event for its size, and marked it so")
-		return
+func (e *intactExam) compare(seen event.Event, s *submission) {
+	minion := seen.About().Minion
+	m, what, problem := e.facts.members[minion], "the publish that "+minion+" received", ""
+	var payload history.Digest
+	switch seen := seen.(type) {
+	case *event.Received:
+		if payload = seen.Payload; s.args != 0 && seen.Args != s.args {
+			problem = " has a function or arguments that differ from what was sent"
+		}
+	case *event.OnBus:
+		if seen.Outcome == history.Trimmed {
+			e.found.excuse("Salt trimmed the event for its size, and marked it so")
+			return
+		}
+		if payload, what = seen.Payload, "what the bus carried from "+minion; seen.JID != "" && s.position(m) >= 0 {
+			problem = returnProblem(seen, s, m)
+		}
 	}
 	e.found.Examined++
-	m, problem := e.facts.members[record.Minion], ""
-	what := "the publish that " + record.Minion + " received"
-	if record.Kind == history.OnBus {
-		what = "what the bus carried from " + record.Minion
-	}
-	switch {
-	case s.position(m) < 0:
+	if s.position(m) < 0 {
 		problem = " is for a submission that did not target it"
-	case record.Payload != s.payload:
+	} else if payload != s.payload {
 		problem = " has a payload that differs from what was sent"
-	case record.Kind == history.Received && s.args != 0 && record.Args != s.args:
-		problem = " has a function or arguments that differ from what was sent"
-	case record.Kind == history.OnBus && record.JID != "":
-		problem = returnProblem(record, s, m)
 	}
 	if problem != "" {
-		e.mismatch(record, s, record.Minion, what+problem)
+		e.mismatch(seen, s, minion, what+problem)
 	}
 }
 
-func returnProblem(record *history.Record, s *submission, m *member) string {
-	made := s.runOf(m, record.JID).returned
+func returnProblem(seen *event.OnBus, s *submission, m *member) string {
+	made := s.runOf(m, seen.JID).returned
 	switch {
-	case m.group.Real && s.expected != 0 && record.Outcome == history.OK && record.Return != s.expected:
+	case m.group.Real && s.expected != 0 && seen.Outcome == history.OK && seen.Return != s.expected:
 		return " is not the return that the function has to give"
 	case m.group.Real:
 		return ""
-	case made == 0 && record.Submission != 0:
+	case made == 0 && seen.Submission != 0:
 		return " is a return that the minion never made"
-	case made != 0 && record.Return != made:
+	case made != 0 && seen.Return != made:
 		return " differs from the return that the minion made"
 	}
 	return ""
 }
 
-func (e *intactExam) mismatch(record *history.Record, s *submission, minion, problem string) {
-	jid := ""
-	if record.JID != "" {
-		jid = ", jid " + record.JID
+func (e *intactExam) mismatch(seen event.Event, s *submission, minion, problem string) {
+	jid := seen.About().JID
+	if jid != "" {
+		jid = ", jid " + jid
 	}
-	e.found.violated(violation{record.At, s.id, minion, record.JID, "mismatch"}, "%s (submission %d of %s%s)", problem, s.id, s.workload.Name, jid)
+	e.found.violated(violation{seen.Time(), s.id, minion, seen.About().JID, "mismatch"}, "%s (submission %d of %s%s)", problem, s.id, s.workload.Name, jid)
 }
 
 func (e *intactExam) finish() {
-	for _, record := range e.rejections {
-		if slices.ContainsFunc(e.damage, func(hit history.Record) bool {
-			sameMinion := hit.Minion == "" || record.Minion == "" || hit.Minion == record.Minion
+	for _, rejection := range e.rejections {
+		at, minion := rejection.Time(), rejection.About().Minion
+		logged, isLogged := rejection.(*event.Logged)
+		if slices.ContainsFunc(e.damage, func(hit *event.FaultHit) bool {
+			sameMinion := hit.Minion == "" || minion == "" || hit.Minion == minion
 			// Nothing that a fault spoils goes to the bus, and a caller's messages go to no minion.
-			elsewhere := (record.Kind == history.Undecodable && record.Minion == "") || (isCaller(hit.Link) && record.Minion != "")
-			return sameMinion && !elsewhere && hit.At <= record.At && record.At <= hit.At+damageLasts
+			elsewhere := (!isLogged && minion == "") || (isCaller(hit.Link) && minion != "")
+			return sameMinion && !elsewhere && hit.At <= at && at <= hit.At+damageLasts
 		}) {
 			e.found.excuse("a message that a fault had damaged was rejected")
 			continue
 		}
-		e.found.Examined++
-		if record.Kind == history.Logged {
-			e.found.violated(violation{at: record.At, minion: record.Minion, cause: "logged"}, "%s logged a decode error: %s", record.Name, decodeLine(record.Text))
-			continue
+		if e.found.Examined++; isLogged {
+			e.found.violated(violation{at: at, minion: minion, cause: "logged"}, "%s logged a decode error: %s", logged.Daemon, decodeLine(logged.Text))
+		} else {
+			e.found.violated(violation{at: at, minion: minion, cause: "undecodable"}, "%s got a message that does not decode: %s",
+				cmp.Or(minion, "the listener on the bus"), rejection.(*event.Undecodable).Error)
 		}
-		who := record.Minion
-		if who == "" {
-			who = "the listener on the bus"
-		}
-		e.found.violated(violation{at: record.At, minion: record.Minion, cause: "undecodable"}, "%s got a message that does not decode: %s", who, record.Text)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -64,11 +65,11 @@ func collectEndings(w scope, facts *facts, found *finding, keep func(ending) boo
 	byWorkload := map[string]*endings{}
 	return examination{
 		unit: "requests",
-		observe: func(record *history.Record, s *submission) {
-			if record.Kind != history.Done || !w.includes(s) {
+		observe: on(func(done *event.Done, s *submission) {
+			if !w.includes(s) {
 				return
 			}
-			switch record.Outcome {
+			switch done.Outcome {
 			case history.Shed:
 				found.doubt("brine had too many submissions in flight to send it")
 				return
@@ -82,10 +83,10 @@ func collectEndings(w scope, facts *facts, found *finding, keep func(ending) boo
 			all := byWorkload[s.workload.Name]
 			all.total++
 			found.Examined++
-			if e := (ending{span{record.At - record.Took, record.At}, s.id, s.soleTarget(), s.told, record.Outcome, record.Text}); keep(e) {
+			if e := (ending{span{done.Due(), done.At}, s.id, s.soleTarget(), s.told, done.Outcome, done.Error}); keep(e) {
 				all.kept = append(all.kept, e)
 			}
-		},
+		}),
 		finish: func() {
 			for _, workload := range facts.layout.Workloads {
 				if all := byWorkload[workload.Name]; all != nil {

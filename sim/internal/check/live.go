@@ -4,12 +4,13 @@ import (
 	"maps"
 	"sync"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 )
 
-// liveRecords is how many records a live panel takes before a fresh one replaces it, which bounds its memory.
-const liveRecords = 200_000
+// liveEvents is how many events a live panel takes before a fresh one replaces it, which bounds its memory.
+const liveEvents = 200_000
 
 // Live counts violations while a run goes on, for display. It is a first
 // impression: most checks can tell only at the end, and excuses come then too.
@@ -17,11 +18,9 @@ type Live struct {
 	layout history.Layout
 	checks []scenarios.Check
 
-	mu    sync.Mutex
-	panel *Panel
-	taken int
-	// latest spares each record a copy on the heap.
-	latest  history.Record
+	mu      sync.Mutex
+	panel   *Panel
+	taken   int
 	carried map[string]int64
 }
 
@@ -30,15 +29,14 @@ func NewLive(layout history.Layout, checks []scenarios.Check) *Live {
 	return &Live{layout: layout, checks: checks, panel: NewPanel(layout, checks), carried: map[string]int64{}}
 }
 
-// Observe takes the next record.
-func (l *Live) Observe(record history.Record) {
+// Observe takes the next event.
+func (l *Live) Observe(e event.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.taken++; l.taken%liveRecords == 0 {
+	if l.taken++; l.taken%liveEvents == 0 {
 		l.carried, l.panel = l.count(), NewPanel(l.layout, l.checks)
 	}
-	l.latest = record
-	l.panel.Observe(&l.latest)
+	l.panel.Observe(e)
 }
 
 // Violations returns the counts so far, by check.

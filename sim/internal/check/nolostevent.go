@@ -1,6 +1,9 @@
 package check
 
-import "brine/sim/history"
+import (
+	"brine/internal/event"
+	"brine/sim/history"
+)
 
 // The workload kinds whose submissions need their own treatment.
 const (
@@ -14,11 +17,11 @@ func (noLostEvent) start(facts *facts, found *finding) examination {
 	arrived := map[int64]bool{}
 	return examination{
 		unit: "events",
-		observe: func(record *history.Record, s *submission) {
-			if s != nil && record.Kind == history.OnBus && s.workload.Kind == eventsKind {
+		observe: on(func(_ *event.OnBus, s *submission) {
+			if s != nil && s.workload.Kind == eventsKind {
 				arrived[s.id] = true
 			}
-		},
+		}),
 		finish: func() {
 			for _, s := range facts.submissions {
 				switch {

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -29,7 +31,7 @@ type lostReturnExam struct {
 	// killed has the runs that a fault ended.
 	killed map[killedRun]bool
 	// complaints has what each real minion logged about bytes that do not decode, which may be why it lost a job.
-	complaints map[string][]history.Record
+	complaints map[string][]*event.Logged
 }
 
 type killedRun struct {
@@ -38,7 +40,7 @@ type killedRun struct {
 }
 
 func (noLostReturn) start(facts *facts, found *finding) examination {
-	e := &lostReturnExam{facts, found, map[*member]time.Duration{}, map[jobCopy]int{}, map[killedRun]bool{}, map[string][]history.Record{}}
+	e := &lostReturnExam{facts, found, map[*member]time.Duration{}, map[jobCopy]int{}, map[killedRun]bool{}, map[string][]*event.Logged{}}
 	return examination{unit: "job-minion pairs", observe: e.observe, finish: func() {
 		for s := range facts.jobs() {
 			if !accepted(s) {
@@ -51,12 +53,11 @@ func (noLostReturn) start(facts *facts, found *finding) examination {
 	}}
 }
 
-func (e *lostReturnExam) observe(record *history.Record, _ *submission) {
-	switch {
-	case record.Kind == history.FaultHit && record.Outcome == history.Lost && record.Submission != 0:
-		e.killed[killedRun{record.Submission, record.Minion}] = true
-	case record.Kind == history.Logged && record.Minion != "" && len(e.complaints[record.Minion]) < maxComplaints && decodeError.MatchString(record.Text):
-		e.complaints[record.Minion] = append(e.complaints[record.Minion], history.Record{At: record.At, Text: decodeLine(record.Text)})
+func (e *lostReturnExam) observe(next event.Event, _ *submission) {
+	if hit, ok := next.(*event.FaultHit); ok && hit.Effect == history.Lost && hit.Submission != 0 {
+		e.killed[killedRun{hit.Submission, hit.Minion}] = true
+	} else if logged, ok := next.(*event.Logged); ok && logged.Minion != "" && len(e.complaints[logged.Minion]) < maxComplaints && decodeError.MatchString(logged.Text) {
+		e.complaints[logged.Minion] = append(e.complaints[logged.Minion], logged)
 	}
 }
 
@@ -64,7 +65,7 @@ func (e *lostReturnExam) observe(record *history.Record, _ *submission) {
 func (e *lostReturnExam) complaintAfter(sent time.Duration, m *member) string {
 	for _, complaint := range e.complaints[m.id] {
 		if after := complaint.At - sent; after >= 0 && after < complaintLag {
-			return fmt.Sprintf("; %s after the send it logged %q", seconds(after), complaint.Text)
+			return fmt.Sprintf("; %s after the send it logged %q", seconds(after), decodeLine(complaint.Text))
 		}
 	}
 	return ""
@@ -171,12 +172,5 @@ func (e *lostReturnExam) lost(s *submission, m *member, furthest run) {
 	}
 	e.found.violated(violation{s.sent, s.id, m.id, jid, cause},
 		"submission %d of %s (jid %s) was lost for %s: %s within %s%s",
-		s.id, s.workload.Name, orNone(jid), m.id, story, seconds(e.facts.watchEnd()-s.sent), e.complaintAfter(s.sent, m))
-}
-
-func orNone(jid string) string {
-	if jid == "" {
-		return "unknown"
-	}
-	return jid
+		s.id, s.workload.Name, cmp.Or(jid, "unknown"), m.id, story, seconds(e.facts.watchEnd()-s.sent), e.complaintAfter(s.sent, m))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 )
@@ -64,27 +65,28 @@ func (n noStarvation) start(facts *facts, found *finding) examination {
 	return examination{unit: "requests", observe: e.observe, finish: e.finish}
 }
 
-func (e *starvationExam) observe(record *history.Record, s *submission) {
-	if record.Kind == history.FaultHit && record.Outcome == history.Slowed {
-		held := span{record.At, record.At + record.Took}
-		e.slow[record.Master] = append(e.slow[record.Master], held)
-		e.delays[record.Minion] = append(e.delays[record.Minion], held)
+func (e *starvationExam) observe(next event.Event, s *submission) {
+	if hit, ok := next.(*event.FaultHit); ok && hit.Effect == history.Slowed {
+		held := span{hit.At, hit.At + hit.Hold}
+		e.slow[hit.Master] = append(e.slow[hit.Master], held)
+		e.delays[hit.Minion] = append(e.delays[hit.Minion], held)
 	}
 	if s == nil || s.sent == 0 {
 		return
 	}
-	if record.Kind == history.Done && s.workload.Slow {
-		e.slow[s.master] = append(e.slow[s.master], span{s.sent, record.At})
+	done, isDone := next.(*event.Done)
+	if isDone && s.workload.Slow {
+		e.slow[s.master] = append(e.slow[s.master], span{s.sent, done.At})
 	}
-	switch {
+	switch ack, isAck := next.(*event.Acknowledged); {
 	case !e.includes(s) || (e.Workload == "" && s.workload.Slow):
-	case record.Kind == history.Acknowledged:
-		e.consider(request{span{record.At - record.Took, record.At}, s.id, s.workload, theReturn, record.Minion, record.JID, record.Master, record.Outcome == history.OK})
-	case record.Kind == history.Done && (record.Outcome == history.Refused || (record.Outcome == history.Failed && !s.workload.Publishes)) && record.At-s.sent <= e.Limit:
+	case isAck:
+		e.consider(request{span{ack.At - ack.Wait, ack.At}, s.id, s.workload, theReturn, ack.Minion, ack.JID, ack.Master, ack.Outcome == history.OK})
+	case isDone && (done.Outcome == history.Refused || (done.Outcome == history.Failed && !s.workload.Publishes)) && done.At-s.sent <= e.Limit:
 		// A quick error shows nothing about waiting, so it must not count toward a pass.
 		e.found.excuse("the request failed at once")
-	case record.Kind == history.Done:
-		e.consider(firstRequest(s, record.At, record.Outcome == history.OK))
+	case isDone:
+		e.consider(firstRequest(s, done.At, done.Outcome == history.OK))
 	}
 }
 

@@ -3,6 +3,7 @@ package check
 import (
 	"time"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 )
@@ -31,13 +32,13 @@ type stuckExam struct {
 	noStuckMinion
 	facts  *facts
 	found  *finding
-	probes map[string]history.Record
+	probes map[string]*event.Probed
 	// resting has each real minion's processes, by id, over the quiet phase.
 	resting map[string]map[int]*cpuWatch
 }
 
 func (n noStuckMinion) start(facts *facts, found *finding) examination {
-	e := &stuckExam{n, facts, found, map[string]history.Record{}, map[string]map[int]*cpuWatch{}}
+	e := &stuckExam{n, facts, found, map[string]*event.Probed{}, map[string]map[int]*cpuWatch{}}
 	return examination{unit: "minions", observe: e.observe, finish: func() {
 		for _, group := range facts.layout.Groups {
 			for _, id := range group.IDs {
@@ -47,22 +48,23 @@ func (n noStuckMinion) start(facts *facts, found *finding) examination {
 	}}
 }
 
-func (e *stuckExam) observe(record *history.Record, _ *submission) {
-	if record.Kind == history.Probed {
-		e.probes[record.Minion] = *record
+func (e *stuckExam) observe(next event.Event, _ *submission) {
+	if probe, ok := next.(*event.Probed); ok {
+		e.probes[probe.Minion] = probe
 	}
+	sample, ok := next.(*event.Sampled)
 	quiet := e.facts.phases[history.PhaseQuiet] != 0 && e.facts.phases[history.PhaseStop] == 0
-	if record.Kind != history.Sampled || record.Usage.Role != history.RoleMinion || !quiet {
+	if !ok || sample.Usage.Role != history.RoleMinion || !quiet {
 		return
 	}
-	if e.resting[record.Minion] == nil {
-		e.resting[record.Minion] = map[int]*cpuWatch{}
+	if e.resting[sample.Minion] == nil {
+		e.resting[sample.Minion] = map[int]*cpuWatch{}
 	}
-	processes := e.resting[record.Minion]
-	if processes[record.Usage.PID] == nil {
-		processes[record.Usage.PID] = &cpuWatch{span: span{from: record.At}, first: *record.Usage}
+	processes := e.resting[sample.Minion]
+	if processes[sample.Usage.PID] == nil {
+		processes[sample.Usage.PID] = &cpuWatch{span: span{from: sample.At}, first: *sample.Usage}
 	}
-	processes[record.Usage.PID].to, processes[record.Usage.PID].last = record.At, *record.Usage
+	processes[sample.Usage.PID].to, processes[sample.Usage.PID].last = sample.At, *sample.Usage
 }
 
 // restingLoad sums the processes that lasted, which leaves out the brief ones of a minion's own schedule.
@@ -84,7 +86,7 @@ func (e *stuckExam) judge(id string, isReal bool) {
 		e.found.doubt("the minion was never pinged after the faults")
 		return
 	}
-	wait := span{probe.At - probe.Took, probe.At}
+	wait := span{probe.At - probe.Wait, probe.At}
 	answered := probe.Outcome == history.OK
 	silent := e.facts.net(wait) > e.Within || (!answered && e.facts.net(wait) == e.Within)
 	cores, restless, watched := e.restingLoad(id)

@@ -1,15 +1,15 @@
 package check
 
-import "brine/sim/history"
+import "brine/internal/event"
 
 type returnOnce struct{}
 
 func (returnOnce) start(facts *facts, found *finding) examination {
-	return examination{unit: "returns", observe: func(record *history.Record, s *submission) {
-		if s == nil || record.Kind != history.OnBus || record.JID == "" {
+	return examination{unit: "returns", observe: on(func(seen *event.OnBus, s *submission) {
+		if s == nil || seen.JID == "" {
 			return
 		}
-		r := s.runOf(facts.members[record.Minion], record.JID)
+		r := s.runOf(facts.members[seen.Minion], seen.JID)
 		if r == nil {
 			return
 		}
@@ -17,9 +17,9 @@ func (returnOnce) start(facts *facts, found *finding) examination {
 		case 1:
 			found.Examined++
 		case 2:
-			found.violated(violation{record.At, s.id, record.Minion, record.JID, "repeated-event"},
+			found.violated(violation{seen.At, s.id, seen.Minion, seen.JID, "repeated-event"},
 				"the return of %s for jid %s (submission %d) was on the bus again, %s after the first time",
-				record.Minion, record.JID, s.id, seconds(record.At-r.onBus))
+				seen.Minion, seen.JID, s.id, seconds(seen.At-r.onBus))
 		}
-	}}
+	})}
 }

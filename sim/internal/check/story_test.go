@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/result"
@@ -176,7 +177,7 @@ checks: [`+check+`]`), scenarios.Kinds{Checks: Kinds(), Workloads: []scenarios.K
 	slices.SortStableFunc(all, func(a, b history.Record) int { return cmp.Compare(a.At, b.At) })
 	panel := NewPanel(layout, scenario.Checks)
 	for i := range all {
-		panel.Observe(&all[i])
+		panel.Observe(event.Of(&all[i]))
 	}
 	checks, doubts := panel.Finish()
 	return checks[0], doubts

@@ -1,11 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 )
 
@@ -125,50 +127,44 @@ func (s *submission) caller() string {
 	return "the master"
 }
 
-func (s *submission) advance(record *history.Record, m *member) {
-	switch record.Kind {
-	case history.Sent:
-		s.sent, s.master = record.At, record.Master
-		return
-	case history.Done:
-		s.done, s.outcome = record.At, record.Outcome
-		return
-	case history.Published:
-		s.told = s.shared(record.JID)
+func (s *submission) advance(e event.Event, m *member) {
+	switch e := e.(type) {
+	case *event.Sent:
+		s.sent, s.master = e.At, e.Master
+	case *event.Done:
+		s.done, s.outcome = e.At, e.Outcome
+	case *event.Published:
+		s.told = s.shared(e.JID)
 	}
-	if record.JID == "" {
+	jid := e.About().JID
+	if jid == "" {
 		return
 	}
-	if s.published == 0 || record.At < s.published {
-		s.published = record.At
+	if s.published == 0 || e.Time() < s.published {
+		s.published = e.Time()
 	}
-	if r := s.runOf(m, record.JID); r != nil {
-		r.advance(record)
+	if r := s.runOf(m, jid); r != nil {
+		r.advance(e)
 	}
 }
 
-func (r *run) advance(record *history.Record) {
-	first := func(at *time.Duration) {
-		if *at == 0 {
-			*at = record.At
-		}
-	}
-	switch record.Kind {
-	case history.Received:
-		first(&r.received)
-	case history.Executed:
-		first(&r.executed)
+func (r *run) advance(e event.Event) {
+	switch e := e.(type) {
+	case *event.Received:
+		r.received = cmp.Or(r.received, e.At)
+	case *event.Executed:
+		r.executed = cmp.Or(r.executed, e.At)
 		r.executions++
-	case history.Returned:
-		r.returned = record.Return
-	case history.Acknowledged:
-		if r.gaveUp = record.Outcome != history.OK; !r.gaveUp {
-			first(&r.acknowledged)
+	case *event.Returned:
+		r.returned = e.Return
+	case *event.Acknowledged:
+		if r.gaveUp = e.Outcome != history.OK; !r.gaveUp {
+			r.acknowledged = cmp.Or(r.acknowledged, e.At)
 		}
-	case history.OnBus:
-		first(&r.onBus)
-		if r.events++; record.Outcome != history.Trimmed {
-			r.seen = record.Return
+	case *event.OnBus:
+		r.onBus = cmp.Or(r.onBus, e.At)
+		if r.events++; e.Outcome != history.Trimmed {
+			r.seen = e.Return
 		}
 	}
 }

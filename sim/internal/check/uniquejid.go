@@ -1,6 +1,6 @@
 package check
 
-import "brine/sim/history"
+import "brine/internal/event"
 
 type uniqueJID struct{}
 
@@ -8,15 +8,16 @@ func (uniqueJID) start(facts *facts, found *finding) examination {
 	reported := map[int64]bool{}
 	return examination{
 		unit: "submissions",
-		observe: func(record *history.Record, s *submission) {
-			if s == nil || record.JID == "" || reported[s.id] {
+		observe: func(e event.Event, s *submission) {
+			jid := e.About().JID
+			if s == nil || jid == "" || reported[s.id] {
 				return
 			}
-			if owner := facts.owners[record.JID]; owner != s {
+			if owner := facts.owners[jid]; owner != s {
 				reported[s.id] = true
-				found.violated(violation{record.At, s.id, s.soleTarget(), record.JID, "shared-jid"},
+				found.violated(violation{e.Time(), s.id, s.soleTarget(), jid, "shared-jid"},
 					"submission %d of %s got jid %s, which submission %d of %s already had",
-					s.id, s.workload.Name, record.JID, owner.id, owner.workload.Name)
+					s.id, s.workload.Name, jid, owner.id, owner.workload.Name)
 			}
 		},
 		finish: func() {

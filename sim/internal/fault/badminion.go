@@ -8,10 +8,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"brine/internal/event"
 	"brine/internal/py/value"
 	"brine/minion"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/deploy"
 )
 
 // badMinion has simulated minions spoil the run's jobs, which the master and its callers must outlive.
@@ -44,23 +46,23 @@ func (f *badMinion) Validate(scenario *scenarios.Scenario) error {
 
 func (*badMinion) SteersSimulated(*scenarios.Scenario) bool { return true }
 
-// Prepare keeps garbage out of the job cache and the returners of a master that may be in production.
-func (f *badMinion) Prepare(setup *Setup) error {
-	if _, err := Shared(setup, newCustody); err != nil || f.How == "die" {
-		return err
+// Needs keeps garbage out of the job cache and the returners of a master that may be in production.
+func (f *badMinion) Needs(*scenarios.Scenario) deploy.Needs {
+	if f.How == "die" {
+		return deploy.Needs{}
 	}
-	return setup.Target.Require("the fault bad-minion with how: nonsense")
+	return deploy.Needs{Abilities: []deploy.Ability{deploy.Exclusive}, When: " with how: nonsense"}
 }
 
 func (f *badMinion) Inject(ctx context.Context, env *Env) error {
-	ids := f.candidates(env.Scenario())
+	ids := f.candidates(env.Scenario)
 	env.Random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 	chance := messageScope{Probability: f.Probability, Hits: f.Hits}.newLottery(env)
 	var minions errgroup.Group
 	for _, id := range ids[:cmp.Or(f.Count, len(ids))] {
 		minions.Go(func() error {
-			return env.withCustody(ctx, "jobs of "+id, func(*ward) error {
-				member := env.Swarm.Member(id)
+			return env.inTurn(ctx, "jobs of "+id, func(*subject) error {
+				member := env.Fleet.Swarm.Member(id)
 				member.Sabotage(func(job *value.Map) minion.Sabotage { return f.decide(env, chance, id, job) })
 				<-ctx.Done()
 				member.Sabotage(nil)
@@ -73,13 +75,13 @@ func (f *badMinion) Inject(ctx context.Context, env *Env) error {
 
 // decide spares the jobs that are not the run's, such as a caller's look for its job.
 func (f *badMinion) decide(env *Env, chance *lottery, id string, job *value.Map) minion.Sabotage {
-	hit := history.Record{Submission: env.Run.Submission(job), Minion: id, JID: job.Text("jid"), Outcome: history.Damaged, Text: f.How}
+	hit := event.FaultHit{Subject: event.Subject{Submission: env.Run.Submission(job), Minion: id, JID: job.Text("jid")}, Effect: history.Damaged, Detail: f.How}
 	if hit.Submission == 0 || !chance.draw() {
 		return minion.Behave
 	}
 	sabotage := minion.Nonsense
 	if f.How == "die" {
-		sabotage, hit.Outcome = minion.Die, history.Lost
+		sabotage, hit.Effect = minion.Die, history.Lost
 	}
 	env.Hit(hit)
 	return sabotage

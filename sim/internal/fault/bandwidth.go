@@ -17,20 +17,18 @@ type bandwidth struct {
 
 func newBandwidth() any { return &bandwidth{messageScope: newMessageScope()} }
 
-func (f *bandwidth) Prepare(setup *Setup) error { return f.intercept(setup, "bandwidth") }
-
 func (f *bandwidth) Inject(ctx context.Context, env *Env) error {
 	type line struct {
-		path     *path
+		path     path
 		toMaster bool
 	}
 	var mu sync.Mutex
 	busyUntil := map[line]time.Duration{}
-	return f.afflict(ctx, env, func(p *path, m *proxy.Message) proxy.Action {
+	return f.intercept(ctx, env, func(p path, m *proxy.Message) proxy.Action {
 		p.hit(env, m, "")
 		mu.Lock()
 		defer mu.Unlock()
-		now, way := env.Now(), line{p, m.Direction == proxy.Request}
+		now, way := env.Recorder.Now(), line{p, m.Direction == proxy.Request}
 		// No window is longer, and the sum cannot overflow.
 		const longest = 1000 * time.Hour
 		sending := time.Duration(float64(m.Size) / float64(f.PerSecond) * float64(time.Second))

@@ -11,13 +11,11 @@ type blackhole struct{ linkScope }
 
 func newBlackhole() any { return &blackhole{newLinkScope()} }
 
-func (f *blackhole) Prepare(setup *Setup) error { return f.intercept(setup, "blackhole") }
-
 func (f *blackhole) Inject(ctx context.Context, env *Env) error {
 	defer env.OutageEnded()
 	var heals []func()
 	for _, p := range f.paths(env) {
-		p.outageStarted(env, false)
+		p.outageStarted(env, false, p.Members)
 		heals = append(heals, p.Stall(proxy.Stall{Caught: func(c proxy.Connection) { p.hitConnection(env, c) }}))
 	}
 	<-ctx.Done()

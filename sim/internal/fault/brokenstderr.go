@@ -3,7 +3,9 @@ package fault
 import (
 	"context"
 
-	"brine/sim/internal/target"
+	"brine/scenarios"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
 )
 
 // brokenStderr takes away the reader of a daemon's stderr, as the end of a terminal or a log collector does.
@@ -11,19 +13,18 @@ type brokenStderr struct{ daemonScope }
 
 func newBrokenStderr() any { return &brokenStderr{} }
 
-func (f *brokenStderr) Prepare(setup *Setup) error {
-	f.beforeStart(setup, func(daemon *target.Daemon) { daemon.PipeStderr = true })
-	return claimProcesses(setup, "broken-stderr")
+func (f *brokenStderr) Needs(*scenarios.Scenario) deploy.Needs {
+	return deploy.Needs{Abilities: []deploy.Ability{deploy.Inspect}, PipedStderr: []deploy.DaemonScope{f.daemons()}}
 }
 
 func (f *brokenStderr) Inject(ctx context.Context, env *Env) error {
-	return f.eachDaemon(env, func(daemon *target.Daemon) error {
-		return env.withCustody(ctx, "stderr of "+daemon.Name, func(*ward) error {
-			mend, err := daemon.BreakStderr()
+	return env.eachDaemon(f.daemons(), func(d *daemon.Daemon) error {
+		return env.inTurn(ctx, "stderr of "+d.Name, func(*subject) error {
+			mend, err := d.BreakStderr()
 			if err != nil {
 				return err
 			}
-			env.Hit(hitOn(daemon, "closed the reader of "+daemon.Name+"'s stderr"))
+			env.Hit(hitOn(d, "closed the reader of "+d.Name+"'s stderr"))
 			<-ctx.Done()
 			return mend()
 		})

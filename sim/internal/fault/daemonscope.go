@@ -6,11 +6,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/exit"
-	"brine/internal/host/proc"
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/target"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
 )
 
 // minionScope chooses the real minions that a fault acts on.
@@ -29,8 +29,8 @@ func (s minionScope) Validate(scenario *scenarios.Scenario) error {
 	return nil
 }
 
-func (s minionScope) eachMinion(env *Env, act func(*target.Daemon) error) error {
-	return eachDaemon(env.Running.MinionsOf(string(s.Minions)), act)
+func (s minionScope) eachMinion(env *Env, act func(*daemon.Daemon) error) error {
+	return env.eachDaemon(deploy.DaemonScope{Role: history.RoleMinion, Group: string(s.Minions)}, act)
 }
 
 // daemonScope chooses masters, APIs or real minions.
@@ -61,48 +61,19 @@ func (s daemonScope) Validate(scenario *scenarios.Scenario) error {
 	return s.masterScope.Validate(scenario)
 }
 
-// includes takes the built-in master for its API, which has no process of its own.
-func (s daemonScope) includes(daemon *target.Daemon) bool {
-	if s.role() == history.RoleMinion {
-		return daemon.Role == history.RoleMinion && (s.Minions == "" || string(s.Minions) == daemon.Group)
-	}
-	servesAPI := s.role() == history.RoleAPI && daemon.Role == history.RoleMaster && daemon.Salt == nil
-	return (daemon.Role == s.role() || servesAPI) && s.reaches(daemon.Master)
-}
-
-// beforeStart shows each chosen daemon to adjust, before it first starts.
-func (s daemonScope) beforeStart(setup *Setup, adjust func(*target.Daemon)) {
-	setup.Start.Prepare = append(setup.Start.Prepare, func(daemon *target.Daemon) {
-		if s.includes(daemon) {
-			adjust(daemon)
-		}
-	})
-}
-
-func (s daemonScope) eachDaemon(env *Env, act func(*target.Daemon) error) error {
-	return eachDaemon(slices.DeleteFunc(env.Running.Daemons(), func(daemon *target.Daemon) bool { return !s.includes(daemon) }), act)
+func (s daemonScope) daemons() deploy.DaemonScope {
+	return deploy.DaemonScope{Role: s.role(), Masters: s.Masters, Group: string(s.Minions)}
 }
 
 // eachDaemon acts on all at once, and waits for them.
-func eachDaemon(daemons []*target.Daemon, act func(*target.Daemon) error) error {
+func (e *Env) eachDaemon(scope deploy.DaemonScope, act func(*daemon.Daemon) error) error {
 	var acting errgroup.Group
-	for _, daemon := range daemons {
-		acting.Go(func() error { return act(daemon) })
+	for _, d := range scope.In(e.Deployment) {
+		acting.Go(func() error { return act(d) })
 	}
 	return acting.Wait()
 }
 
-// claimProcesses refuses a target whose processes brine cannot reach into, for the fault of that kind.
-func claimProcesses(setup *Setup, kind string) error {
-	if err := (masterScope{}).claim(setup, kind); err != nil {
-		return err
-	}
-	if !proc.Observable {
-		return exit.Badf("the fault %s needs Linux", kind)
-	}
-	return nil
-}
-
-func hitOn(daemon *target.Daemon, text string) history.Record {
-	return history.Record{Master: daemon.Master, Minion: daemon.Minion, Text: text}
+func hitOn(d *daemon.Daemon, detail string) event.FaultHit {
+	return event.FaultHit{Subject: d.Subject, Detail: detail}
 }

@@ -1,10 +1,10 @@
 package fault
 
 import (
-	"context"
 	"fmt"
 
-	"brine/sim/history"
+	"brine/internal/event"
+	"brine/sim/internal/fleet"
 )
 
 // downtime is the way in which a master or a minion is taken down.
@@ -16,17 +16,8 @@ func newDowntime() downtime { return downtime{How: "kill"} }
 
 func (d downtime) freezes() bool { return d.How == "freeze" }
 
-// A victim is a daemon or a simulated minion.
-type victim interface {
-	Kill()
-	Stop()
-	Restart(context.Context) error
-	Freeze() error
-	Thaw() error
-}
-
-// takeDown records the hit, whose details say who the victim is.
-func (d downtime) takeDown(env *Env, v victim, hit history.Record) error {
+// takeDown takes a master too, whose daemon has the methods of a minion's.
+func (d downtime) takeDown(env *Env, v fleet.Member, who event.Subject) error {
 	switch d.How {
 	case "kill":
 		v.Kill()
@@ -37,16 +28,15 @@ func (d downtime) takeDown(env *Env, v victim, hit history.Record) error {
 			return fmt.Errorf("freezing: %w", err)
 		}
 	}
-	hit.Text = d.How
-	env.Hit(hit)
+	env.Hit(event.FaultHit{Subject: who, Detail: d.How})
 	return nil
 }
 
 // bringBack does not wait for a restart in a run that was interrupted.
-func (d downtime) bringBack(env *Env, v victim, w *ward) error {
+func (d downtime) bringBack(env *Env, v fleet.Member, held *subject) error {
 	if d.freezes() {
 		return v.Thaw()
 	}
-	w.restarts++
+	held.restarts++
 	return env.unlessInterrupted(v.Restart(env.Life))
 }

@@ -11,10 +11,8 @@ type drop struct{ messageScope }
 
 func newDrop() any { return &drop{newMessageScope()} }
 
-func (f *drop) Prepare(setup *Setup) error { return f.intercept(setup, "drop") }
-
 func (f *drop) Inject(ctx context.Context, env *Env) error {
-	return f.afflict(ctx, env, func(p *path, m *proxy.Message) proxy.Action {
+	return f.intercept(ctx, env, func(p path, m *proxy.Message) proxy.Action {
 		p.hit(env, m, "")
 		p.lost(env, m)
 		return proxy.Action{Drop: true}

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"brine/scenarios"
+	"brine/sim/internal/deploy"
 	"brine/sim/internal/proxy"
-	"brine/sim/internal/target"
 )
 
 // duplicate delivers messages twice, as a sender that retries does. It excuses
@@ -18,16 +18,14 @@ func (f *duplicate) Validate(scenario *scenarios.Scenario) error {
 	switch {
 	case f.Direction == string(proxy.Reply):
 		return &scenarios.KeyError{Key: "direction", Problem: "nothing makes a master reply twice, and a client would take the copy for its next answer; choose request or job"}
-	case f.Link == string(target.PeerClient):
+	case f.Link == string(deploy.PeerClient):
 		return &scenarios.KeyError{Key: "link", Problem: "brine's client leaves the jid to the master, so no master could tell a copy from a new job; choose api or cli"}
 	}
 	return f.messageScope.Validate(scenario)
 }
 
-func (f *duplicate) Prepare(setup *Setup) error { return f.intercept(setup, "duplicate") }
-
 func (f *duplicate) Inject(ctx context.Context, env *Env) error {
-	return f.afflict(ctx, env, func(p *path, m *proxy.Message) proxy.Action {
+	return f.intercept(ctx, env, func(p path, m *proxy.Message) proxy.Action {
 		p.hit(env, m, "")
 		return proxy.Action{Duplicate: true}
 	}, proxy.Request, proxy.Job)

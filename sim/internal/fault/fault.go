@@ -1,20 +1,19 @@
 // Package fault provokes a target. Each kind of fault is one file, and one line in Kinds.
 //
-// A run calls Prepare on each of a scenario's faults before any daemon starts, Inject
-// for the length of each one's window, and Setup.Close when the daemons have stopped.
+// A run collects the Needs of a scenario's faults before any daemon starts, and calls Inject for the length of each one's window.
 package fault
 
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
-	"time"
+	"sync"
 
+	"brine/internal/event"
 	"brine/scenarios"
-	"brine/sim/history"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet"
 	"brine/sim/internal/marker"
-	"brine/sim/internal/swarm"
-	"brine/sim/internal/target"
 )
 
 // Kinds lists the faults that a scenario may name. What New returns is a Fault.
@@ -44,74 +43,62 @@ func Kinds() []scenarios.Kind {
 	}
 }
 
-// A Fault is the options of one entry in a scenario, and what it does with them. It keeps
-// its state in the Setup, through Shared, so that one scenario can be run many times.
+// A Fault is the options of one entry in a scenario, and what it does with them.
+// It keeps no state, so that one scenario can be run many times.
 type Fault interface {
-	// Prepare refuses, with exit.Badf, a target that cannot take the fault, and adjusts how the target starts.
-	Prepare(setup *Setup) error
+	// Needs says what it asks of the target. Inject is called only on one that has granted that.
+	Needs(*scenarios.Scenario) deploy.Needs
 	// Inject applies the fault until ctx ends, and heals it before it returns. The deadline
 	// of ctx is the window's end. An error means that the fault could not be applied or healed.
 	Inject(ctx context.Context, env *Env) error
 }
 
-// Steering must be implemented by a Fault that uses Env.Swarm, whose members do not run where agents have the fleet.
+// Steering must be implemented by a Fault that acts inside simulated minions, which are out of reach where agents have them.
 type Steering interface {
 	SteersSimulated(*scenarios.Scenario) bool
 }
 
-// Setup is what the faults of one run have in common. It is not safe for concurrent
-// use, except that Shared may read it once every Prepare has returned.
-type Setup struct {
-	Target *target.Target
-	// Start is what the target will be started with. It holds the scenario and the recorder.
-	Start *target.Setup
+// Shared is what the faults of one run have in common.
+type Shared struct {
+	Scenario   *scenarios.Scenario
+	Deployment deploy.Deployment
+	Fleet      *fleet.Fleet
+	Recorder   event.Recorder
+	// Run tells this run's jobs from any others.
+	Run marker.Run
+	// Life outlasts every window, and ends if the run is interrupted. It bounds the wait for a daemon to come back.
+	Life context.Context
 
-	shared   map[any]any
-	cleanUps []func()
+	// subjects has a *subject for each name, and awaitingJobs the *daemon.Daemon of each channel from jobsFor.
+	subjects, awaitingJobs sync.Map
 }
 
-// OnClose registers a function for Close.
-func (s *Setup) OnClose(cleanUp func()) { s.cleanUps = append(s.cleanUps, cleanUp) }
-
-// Close releases what the faults hold, last first. Call it even if a Prepare failed.
-func (s *Setup) Close() {
-	for _, cleanUp := range slices.Backward(s.cleanUps) {
-		cleanUp()
+// JobPlanned tells the faults that a job is about to go to one minion of a group, or for "" to all.
+func (s *Shared) JobPlanned(group, minion string) {
+	for next, awaiting := range s.awaitingJobs.Range {
+		if d := awaiting.(*daemon.Daemon); d.Group == group && (minion == "" || minion == d.Minion) {
+			select {
+			case next.(chan struct{}) <- struct{}{}:
+			default:
+			}
+		}
 	}
-	s.cleanUps = nil
 }
 
-// Shared returns the run's one value of type *T, such as a gate or a set of proxies that several
-// faults use. The first call, which must come from a Prepare, makes it with create.
-func Shared[T any](setup *Setup, create func(*Setup) (*T, error)) (*T, error) {
-	key := (*T)(nil)
-	if held, ok := setup.shared[key].(*T); ok {
-		return held, nil
-	}
-	made, err := create(setup)
-	if err != nil {
-		return nil, err
-	}
-	if setup.shared == nil {
-		setup.shared = map[any]any{}
-	}
-	setup.shared[key] = made
-	return made, nil
+// jobsFor returns a channel that tells when a job has been planned for a real minion.
+func (s *Shared) jobsFor(minion *daemon.Daemon) <-chan struct{} {
+	next := make(chan struct{}, 1)
+	s.awaitingJobs.Store(next, minion)
+	return next
 }
 
 // Env is what one fault acts on during its window.
 type Env struct {
+	*Shared
 	// Name is the fault's name in the scenario, under which the helpers record.
-	Name    string
-	Setup   *Setup
-	Running *target.Running
-	Swarm   *swarm.Swarm
-	// Run tells this run's jobs from any others.
-	Run marker.Run
+	Name string
 	// Random is this fault's own, seeded from the run's seed.
 	Random *rand.Rand
-	// Life outlasts the window, and ends if the run is interrupted. It bounds the wait for a daemon to come back.
-	Life context.Context
 }
 
 // unlessInterrupted drops the error of a wait that the end of Life cut short.
@@ -122,35 +109,31 @@ func (e *Env) unlessInterrupted(err error) error {
 	return nil
 }
 
-// Scenario is the scenario being run.
-func (e *Env) Scenario() *scenarios.Scenario { return e.Setup.Start.Scenario }
-
-// Now reads the run's clock.
-func (e *Env) Now() time.Duration { return e.Setup.Start.Recorder.Now() }
-
 // IDs returns the ids of a group's minions, or of all minions for the empty name.
 func (e *Env) IDs(group scenarios.GroupName) []string {
 	var ids []string
-	for _, each := range e.Scenario().Groups(group) {
+	for _, each := range e.Scenario.Groups(group) {
 		ids = append(ids, each.IDs()...)
 	}
 	return ids
 }
 
-// Hit records that the provocation was applied once. Details may give Master, Minion, Outcome, Took and Text.
-func (e *Env) Hit(details history.Record) { e.record(history.FaultHit, details) }
+// Hit records that the provocation was applied once.
+func (e *Env) Hit(hit event.FaultHit) {
+	hit.Fault = e.Name
+	e.Recorder.Record(&hit)
+}
 
-// OutageStarted records that the fault cuts the path between details.Master and
-// details.Minions, or every minion if it lists none.
-func (e *Env) OutageStarted(details history.Record) { e.record(history.OutageStarted, details) }
+// OutageStarted records that the fault cuts a path.
+func (e *Env) OutageStarted(outage event.OutageStarted) {
+	outage.Fault = e.Name
+	e.Recorder.Record(&outage)
+}
 
 // OutageEnded closes all the fault's outages.
-func (e *Env) OutageEnded() { e.record(history.OutageEnded, history.Record{}) }
+func (e *Env) OutageEnded() { e.Recorder.Record(&event.OutageEnded{Fault: e.Name}) }
 
 // Rekeyed records that the fault restarted a master or rotated its key.
-func (e *Env) Rekeyed(master int) { e.record(history.Rekeyed, history.Record{Master: master}) }
-
-func (e *Env) record(kind history.Kind, record history.Record) {
-	record.Kind, record.Name = kind, e.Name
-	e.Setup.Start.Recorder.Record(record)
+func (e *Env) Rekeyed(master *daemon.Daemon) {
+	e.Recorder.Record(&event.Rekeyed{Subject: master.Subject, Fault: e.Name})
 }

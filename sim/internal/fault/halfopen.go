@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"brine/internal/exit"
-	"brine/sim/internal/proxy"
+	"brine/scenarios"
+	"brine/sim/internal/deploy"
 )
 
 // halfOpen loses open connections without a word to either end, as a firewall that forgets its
@@ -18,17 +18,15 @@ type halfOpen struct {
 
 func newHalfOpen() any { return &halfOpen{linkScope: newLinkScope()} }
 
-func (f *halfOpen) Prepare(setup *Setup) error {
-	if !proxy.CanForget {
-		return exit.Badf("the fault half-open needs Linux")
-	}
-	return f.intercept(setup, "half-open")
+// Needs asks for Linux, on which alone a proxy can forget a connection.
+func (f *halfOpen) Needs(scenario *scenarios.Scenario) deploy.Needs {
+	return f.linkScope.Needs(scenario).With(deploy.Need(deploy.Inspect))
 }
 
 func (f *halfOpen) Inject(ctx context.Context, env *Env) error {
 	defer env.OutageEnded()
 	for _, p := range f.paths(env) {
-		p.outageStarted(env, false)
+		p.outageStarted(env, false, p.Members)
 	}
 	return repeat(ctx, f.Every, func() error {
 		for _, p := range f.paths(env) {

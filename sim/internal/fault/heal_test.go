@@ -68,6 +68,7 @@ var viaAPI = []string{"master.api=cherrypy", "workloads.pings.via=api"}
 func faultCases() map[string]faultCase {
 	return map[string]faultCase{
 		"slow-worker":         {"kind: slow-worker", slowed("fetches", time.Second), nil},
+		"slow-pillar":         {"kind: slow-pillar, minions: web, delay: 1s", slowed("renders", time.Second), []string{"workloads.fetches={name: renders, kind: pillar, minions: web, burst: 1, at: 1s}"}},
 		"kill-worker":         {"kind: kill-worker, every: 300ms", nil, nil},
 		"master killed":       {"kind: master-down", ofKind(history.SignedIn), nil},
 		"minions killed":      {"kind: minion-down, minions: web", ofKind(history.SignedIn), nil},

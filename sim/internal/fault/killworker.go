@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"brine/internal/wait"
-	"brine/sim/history"
-	"brine/sim/internal/target"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
 )
 
 const (
@@ -24,28 +24,26 @@ type killWorker struct {
 
 func newKillWorker() any { return &killWorker{} }
 
-func (f *killWorker) Prepare(setup *Setup) error { return f.claim(setup, "kill-worker") }
-
 func (f *killWorker) Inject(ctx context.Context, env *Env) error {
-	return f.each(env, func(master *target.Master) error {
-		workers := crewOf(master)
+	return f.each(env, func(master *daemon.Daemon) error {
+		workers := env.Deployment.(deploy.Workers).Workers(master.Master)
 		err := repeat(ctx, f.Every, func() error {
-			return env.withCustody(ctx, master.Daemon.Name, func(*ward) error {
-				return strikeWorkers(env, history.Record{Master: master.Index}, func() (int, error) { return workers.kill(f.Count) })
+			return env.inTurn(ctx, master.Name, func(*subject) error {
+				return strikeWorkers(env, hitOn(master, ""), func() (int, error) { return workers.Kill(f.Count) })
 			})
 		})
 		if err != nil {
 			return err
 		}
-		return env.unlessInterrupted(awaitReplacements(env, master.Daemon.Name, workers))
+		return env.unlessInterrupted(awaitReplacements(env, master.Name, workers))
 	})
 }
 
-func awaitReplacements(env *Env, master string, workers crew) error {
+func awaitReplacements(env *Env, master string, workers deploy.WorkerPool) error {
 	for range replacementPatience / replacementPoll {
 		short := false
-		_ = env.withCustody(env.Life, master, func(*ward) error {
-			short = !workers.whole()
+		_ = env.inTurn(env.Life, master, func(*subject) error {
+			short = !workers.Whole()
 			return nil
 		})
 		if !short {

@@ -16,11 +16,9 @@ type latency struct {
 
 func newLatency() any { return &latency{messageScope: newMessageScope()} }
 
-func (f *latency) Prepare(setup *Setup) error { return f.intercept(setup, "latency") }
-
 func (f *latency) Inject(ctx context.Context, env *Env) error {
 	jitter := newDice(env)
-	return f.afflict(ctx, env, func(p *path, m *proxy.Message) proxy.Action {
+	return f.intercept(ctx, env, func(p path, m *proxy.Message) proxy.Action {
 		p.hit(env, m, "")
 		return proxy.Action{Delay: f.Delay + time.Duration(jitter.roll()*float64(f.Jitter))}
 	})

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 
-	"brine/internal/exit"
 	"brine/internal/host/rlimit"
 	"brine/scenarios"
-	"brine/sim/internal/target"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
 )
 
 // limit lowers resource limits, which stands for a host that runs out of descriptors, disk, memory or processes.
@@ -39,33 +38,34 @@ func (f *limit) Validate(scenario *scenarios.Scenario) error {
 	return f.daemonScope.Validate(scenario)
 }
 
-func (f *limit) Prepare(setup *Setup) error {
-	if f.Processes > 0 && os.Geteuid() == 0 {
-		return exit.Badf("the fault limit cannot limit the processes of root: run brine as another user")
+func (f *limit) Needs(*scenarios.Scenario) deploy.Needs {
+	needs := deploy.Need(deploy.Inspect)
+	if f.Processes > 0 {
+		needs.Abilities = append(needs.Abilities, deploy.LimitProcesses)
 	}
 	if f.FileSize > 0 {
 		// The limit would otherwise cut off the log, which the checks read.
-		f.beforeStart(setup, func(daemon *target.Daemon) { daemon.PipeStderr = true })
+		needs.PipedStderr = []deploy.DaemonScope{f.daemons()}
 	}
-	return claimProcesses(setup, "limit")
+	return needs
 }
 
 func (f *limit) Inject(ctx context.Context, env *Env) error {
-	return f.eachDaemon(env, func(daemon *target.Daemon) error {
-		return env.withCustody(ctx, "limits of "+daemon.Name, func(*ward) error {
-			usual, err := f.lower(env, daemon)
+	return env.eachDaemon(f.daemons(), func(d *daemon.Daemon) error {
+		return env.inTurn(ctx, "limits of "+d.Name, func(*subject) error {
+			usual, err := f.lower(env, d)
 			if err == nil {
 				<-ctx.Done()
 			}
-			return errors.Join(err, restoreLimits(daemon, usual))
+			return errors.Join(err, restoreLimits(d, usual))
 		})
 	})
 }
 
 // lower returns the highest of each limit that it lowered.
-func (f *limit) lower(env *Env, daemon *target.Daemon) (usual limits, _ error) {
+func (f *limit) lower(env *Env, d *daemon.Daemon) (usual limits, _ error) {
 	usual = limits{}
-	return usual, eachProcess(daemon, func(pid int) error {
+	return usual, eachProcess(d, func(pid int) error {
 		lowered := false
 		for resource, most := range f.wanted() {
 			current, err := rlimit.Get(pid, resource)
@@ -78,15 +78,15 @@ func (f *limit) lower(env *Env, daemon *target.Daemon) (usual limits, _ error) {
 			}
 		}
 		if lowered {
-			env.Hit(hitOn(daemon, fmt.Sprintf("process %d of %s", pid, daemon.Name)))
+			env.Hit(hitOn(d, fmt.Sprintf("process %d of %s", pid, d.Name)))
 		}
 		return nil
 	})
 }
 
 // restoreLimits also reaches the processes that have inherited the limits. A daemon that is down has shed them.
-func restoreLimits(daemon *target.Daemon, usual limits) error {
-	err := eachProcess(daemon, func(pid int) error {
+func restoreLimits(d *daemon.Daemon, usual limits) error {
+	err := eachProcess(d, func(pid int) error {
 		for resource, most := range usual {
 			if _, err := rlimit.Set(pid, resource, most); err != nil {
 				return err
@@ -94,22 +94,22 @@ func restoreLimits(daemon *target.Daemon, usual limits) error {
 		}
 		return nil
 	})
-	if errors.Is(err, target.ErrDown) {
+	if errors.Is(err, daemon.ErrDown) {
 		return nil
 	}
 	return err
 }
 
 // eachProcess goes round twice, for the children that were forked before their parent's turn.
-func eachProcess(daemon *target.Daemon, act func(pid int) error) error {
+func eachProcess(d *daemon.Daemon, act func(pid int) error) error {
 	for range 2 {
-		processes, err := daemon.Processes()
+		processes, err := d.Processes()
 		if err != nil {
 			return err
 		}
 		for _, process := range processes {
-			if err := act(process.PID); err != nil && !hasEnded(err) {
-				return fmt.Errorf("the limits of %s: %w", daemon.Name, err)
+			if err := act(process.PID); err != nil && !daemon.HasEnded(err) {
+				return fmt.Errorf("the limits of %s: %w", d.Name, err)
 			}
 		}
 	}

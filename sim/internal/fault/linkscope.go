@@ -12,8 +12,8 @@ import (
 
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/deploy"
 	"brine/sim/internal/proxy"
-	"brine/sim/internal/target"
 )
 
 // linkScope chooses the links that a fault acts on.
@@ -23,39 +23,36 @@ type linkScope struct {
 	masterScope
 }
 
-func newLinkScope() linkScope { return linkScope{Link: string(target.PeerMinions)} }
+func newLinkScope() linkScope { return linkScope{Link: string(deploy.PeerMinions)} }
 
-func (s linkScope) ofMinions() bool { return s.Link == string(target.PeerMinions) }
+func (s linkScope) ofMinions() bool { return s.Link == string(deploy.PeerMinions) }
 
-func (s linkScope) includes(link target.Link) bool {
-	return string(link.Peer) == s.Link && s.reaches(link.Master) && (s.Minions == "" || string(s.Minions) == link.Group)
+func (s linkScope) links() deploy.LinkScope {
+	return deploy.LinkScope{Peer: deploy.Peer(s.Link), Masters: s.Masters, Group: string(s.Minions)}
 }
 
 func (s linkScope) Validate(scenario *scenarios.Scenario) error {
 	switch {
 	case s.Minions != "" && !s.ofMinions():
 		return &scenarios.KeyError{Key: "minions", Problem: "goes with link: minions, since no group owns the " + s.Link + " link"}
-	case s.Link == string(target.PeerAPI) && scenario.Master.API == "none":
+	case s.Link == string(deploy.PeerAPI) && scenario.Master.API == "none":
 		return &scenarios.KeyError{Key: "link", Problem: "there is no API; set master.api to cherrypy or tornado"}
 	}
 	return s.masterScope.Validate(scenario)
 }
 
-// intercept has proxies put on the chosen links, for the fault of that kind.
-func (s linkScope) intercept(setup *Setup, kind string) error {
-	if err := setup.Target.Require("the fault " + kind); err != nil {
-		return err
-	}
-	n, err := Shared(setup, newNetwork)
-	if err == nil {
-		n.wanted = append(n.wanted, s)
-	}
-	return err
+// Needs has proxies put on the chosen links.
+func (s linkScope) Needs(*scenarios.Scenario) deploy.Needs {
+	return deploy.Needs{Links: []deploy.LinkScope{s.links()}}
 }
 
-func (s linkScope) paths(env *Env) []*path {
-	n, _ := Shared(env.Setup, newNetwork) // Prepare has made it.
-	return slices.DeleteFunc(slices.Clone(n.paths), func(p *path) bool { return !s.includes(p.Link) })
+func (s linkScope) paths(env *Env) (paths []path) {
+	for _, link := range env.Deployment.(deploy.Links).Links() {
+		if s.links().Includes(link) {
+			paths = append(paths, path{link})
+		}
+	}
+	return paths
 }
 
 // messageScope chooses messages on those links.
@@ -91,9 +88,9 @@ func (s messageScope) Validate(scenario *scenarios.Scenario) error {
 	return s.linkScope.Validate(scenario)
 }
 
-// afflict has act decide on each chosen message until ctx ends, and then lets go of what is held.
+// intercept has act decide on each chosen message until ctx ends, and then lets go of what is held.
 // Act records the hit. Any directions given are the only ones in which it is asked.
-func (s messageScope) afflict(ctx context.Context, env *Env, act func(*path, *proxy.Message) proxy.Action, only ...proxy.Direction) error {
+func (s messageScope) intercept(ctx context.Context, env *Env, act func(path, *proxy.Message) proxy.Action, only ...proxy.Direction) error {
 	if s.Direction != "" {
 		only = []proxy.Direction{proxy.Direction(s.Direction)}
 	}
@@ -118,7 +115,7 @@ func (s messageScope) afflict(ctx context.Context, env *Env, act func(*path, *pr
 				return act(p, m)
 			},
 			Held: func(m *proxy.Message, took time.Duration) {
-				p.hindered(env, m, history.Record{Outcome: history.Slowed, Took: took})
+				p.hindered(env, m, history.Slowed, took)
 			},
 			Stranded: func(m *proxy.Message) {
 				// A reply is stranded because its caller gave up, and is no further loss.

@@ -3,8 +3,8 @@ package fault
 import (
 	"context"
 
-	"brine/sim/history"
-	"brine/sim/internal/target"
+	"brine/internal/event"
+	"brine/sim/internal/daemon"
 )
 
 // masterDown takes masters away, as a crash, an upgrade or a hung host does. The
@@ -17,27 +17,24 @@ type masterDown struct {
 
 func newMasterDown() any { return &masterDown{downtime: newDowntime()} }
 
-func (f *masterDown) Prepare(setup *Setup) error { return f.claim(setup, "master-down") }
-
 func (f *masterDown) Inject(ctx context.Context, env *Env) error {
 	if !f.Permanent {
 		defer env.OutageEnded()
 	}
-	return f.each(env, func(master *target.Master) error {
-		return env.withCustody(ctx, master.Daemon.Name, func(w *ward) error {
-			where := history.Record{Master: master.Index}
-			env.OutageStarted(where)
-			if err := f.takeDown(env, master.Daemon, where); err != nil {
+	return f.each(env, func(master *daemon.Daemon) error {
+		return env.inTurn(ctx, master.Name, func(held *subject) error {
+			env.OutageStarted(event.OutageStarted{Subject: master.Subject})
+			if err := f.takeDown(env, master, master.Subject); err != nil {
 				return err
 			}
 			<-ctx.Done()
-			if w.lost = f.Permanent; w.lost {
+			if held.lost = f.Permanent; held.lost {
 				return nil
 			}
 			if !f.freezes() {
-				env.Rekeyed(master.Index)
+				env.Rekeyed(master)
 			}
-			return f.bringBack(env, master.Daemon, w)
+			return f.bringBack(env, master, held)
 		})
 	})
 }

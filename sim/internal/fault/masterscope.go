@@ -6,20 +6,16 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"brine/internal/wait"
 	"brine/scenarios"
-	"brine/sim/internal/target"
+	"brine/sim/history"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
 )
 
 // masterScope chooses the masters that a fault acts on.
 type masterScope struct {
 	Masters []int `yaml:"masters" min:"0" doc:"The masters, counted from 0. By default, all."`
-}
-
-func (s masterScope) reaches(master int) bool {
-	return len(s.Masters) == 0 || slices.Contains(s.Masters, master)
 }
 
 func (s masterScope) Validate(scenario *scenarios.Scenario) error {
@@ -30,24 +26,12 @@ func (s masterScope) Validate(scenario *scenarios.Scenario) error {
 	return nil
 }
 
-// claim refuses a master that is not brine's to disturb, for the fault of that kind.
-func (masterScope) claim(setup *Setup, kind string) error {
-	if err := setup.Target.Require("the fault " + kind); err != nil {
-		return err
-	}
-	_, err := Shared(setup, newCustody)
-	return err
-}
+// Needs refuses a master that is not brine's to disturb.
+func (masterScope) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Need(deploy.Disrupt) }
 
 // each acts on the chosen masters at once, and waits for all.
-func (s masterScope) each(env *Env, act func(*target.Master) error) error {
-	var masters errgroup.Group
-	for _, master := range env.Running.Masters {
-		if s.reaches(master.Index) {
-			masters.Go(func() error { return act(master) })
-		}
-	}
-	return masters.Wait()
+func (s masterScope) each(env *Env, act func(*daemon.Daemon) error) error {
+	return env.eachDaemon(deploy.DaemonScope{Role: history.RoleMaster, Masters: s.Masters}, act)
 }
 
 // repeat strikes as the window starts, and after each pause if there is one. It returns when ctx ends or a strike fails.

@@ -8,9 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/swarm"
+	"brine/sim/internal/deploy"
 )
 
 // minionDown takes minions away, as a reboot or a suspended machine does.
@@ -37,11 +38,8 @@ func (f *minionDown) SteersSimulated(scenario *scenarios.Scenario) bool {
 	return slices.ContainsFunc(scenario.Groups(f.Minions), func(g scenarios.Group) bool { return !g.Real() })
 }
 
-// Prepare accepts every target: the minions are brine's own even where the master is not.
-func (*minionDown) Prepare(setup *Setup) error {
-	_, err := Shared(setup, newCustody)
-	return err
-}
+// Needs accepts every target: the minions are brine's own even where the master is not.
+func (*minionDown) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Needs{} }
 
 func (f *minionDown) Inject(ctx context.Context, env *Env) error {
 	ids := env.IDs(f.Minions)
@@ -49,39 +47,27 @@ func (f *minionDown) Inject(ctx context.Context, env *Env) error {
 	ids = ids[:cmp.Or(f.Count, len(ids))]
 
 	// A frozen minion keeps its jobs, so their returns are still owed.
-	outage := history.Record{Minions: ids}
+	outage := event.OutageStarted{Minions: ids}
 	if !f.freezes() {
-		outage.Outcome = history.Lost
+		outage.Effect = history.Lost
 	}
-	for outage.Master = range env.Running.Masters {
+	for outage.Master = range env.Deployment.Masters() {
 		env.OutageStarted(outage)
 	}
 	defer env.OutageEnded()
 
 	var minions errgroup.Group
 	for _, id := range ids {
-		var minion victim = simulatedVictim{env.Swarm.Member(id)}
-		if daemon := env.Running.Minion(id); daemon != nil {
-			minion = daemon
-		}
+		minion := env.Fleet.Member(id)
 		minions.Go(func() error {
-			return env.withCustody(ctx, "minion-"+id, func(w *ward) error {
-				if err := f.takeDown(env, minion, history.Record{Minion: id}); err != nil {
+			return env.inTurn(ctx, "minion-"+id, func(held *subject) error {
+				if err := f.takeDown(env, minion, event.Subject{Minion: id}); err != nil {
 					return err
 				}
 				<-ctx.Done()
-				return f.bringBack(env, minion, w)
+				return f.bringBack(env, minion, held)
 			})
 		})
 	}
 	return minions.Wait()
 }
-
-// simulatedVictim stops as it is killed, since a minion takes no leave of its master.
-type simulatedVictim struct{ member *swarm.Member }
-
-func (s simulatedVictim) Kill()                         { s.member.Stop() }
-func (s simulatedVictim) Stop()                         { s.member.Stop() }
-func (s simulatedVictim) Restart(context.Context) error { s.member.Start(); return nil }
-func (s simulatedVictim) Freeze() error                 { s.member.Freeze(); return nil }
-func (s simulatedVictim) Thaw() error                   { s.member.Thaw(); return nil }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/proxy"
@@ -28,15 +29,13 @@ func (f *reset) Validate(scenario *scenarios.Scenario) error {
 	return f.messageScope.Validate(scenario)
 }
 
-func (f *reset) Prepare(setup *Setup) error { return f.intercept(setup, "reset") }
-
 func (f *reset) Inject(ctx context.Context, env *Env) error {
 	if f.byMessage() {
-		return f.afflict(ctx, env, func(p *path, m *proxy.Message) proxy.Action {
+		return f.intercept(ctx, env, func(p path, m *proxy.Message) proxy.Action {
 			p.hit(env, m, "")
 			p.lost(env, m)
 			if m.Direction == proxy.Job {
-				p.unsubscribed(env, []string{p.name(m.Subject().Minion)})
+				p.unsubscribed(env, []string{p.whose(m.Subject().Minion).Minion})
 			}
 			return proxy.Action{Reset: true}
 		})
@@ -50,16 +49,14 @@ func (f *reset) Inject(ctx context.Context, env *Env) error {
 	})
 }
 
-func (p *path) reset(env *Env, connections []proxy.Connection) {
+func (p path) reset(env *Env, connections []proxy.Connection) {
 	var subscribers []string
 	for _, c := range connections {
 		p.hitConnection(env, c)
 		if c.Subscription() {
-			subscribers = append(subscribers, p.name(c.Minion()))
+			subscribers = append(subscribers, p.whose(c.Minion()).Minion)
 		} else {
-			loss := p.record(false)
-			loss.Minion, loss.Outcome = p.name(c.Minion()), history.Lost
-			env.record(history.Hindered, loss)
+			env.Recorder.Record(&event.Hindered{Subject: p.whose(c.Minion()), Fault: env.Name, Link: p.lane(false), Effect: history.Lost})
 		}
 		c.Reset()
 	}
@@ -69,11 +66,10 @@ func (p *path) reset(env *Env, connections []proxy.Connection) {
 }
 
 // unsubscribed records an outage of no length. Checks then excuse the jobs that these minions miss until they are back.
-func (p *path) unsubscribed(env *Env, minions []string) {
-	outage := p.record(true)
-	if outage.Minions = minions; slices.Contains(minions, "") {
-		outage.Minions = p.members
+func (p path) unsubscribed(env *Env, minions []string) {
+	if slices.Contains(minions, "") {
+		minions = p.Members
 	}
-	env.OutageStarted(outage)
+	p.outageStarted(env, true, minions)
 	env.OutageEnded()
 }

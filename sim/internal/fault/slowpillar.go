@@ -4,9 +4,11 @@ import (
 	"context"
 	"time"
 
+	"brine/internal/event"
 	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/deploy"
 )
 
 // slowPillar holds renders in the master's workers, as a slow database behind an external pillar does.
@@ -17,25 +19,15 @@ type slowPillar struct {
 
 func newSlowPillar() any { return &slowPillar{} }
 
-func (*slowPillar) Prepare(setup *Setup) error {
-	if err := setup.Target.Require("the fault slow-pillar"); err != nil {
-		return err
-	}
-	_, err := Shared(setup, openGate)
-	return err
-}
+func (*slowPillar) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Need(deploy.HoldRenders) }
 
 func (f *slowPillar) Inject(ctx context.Context, env *Env) error {
-	gate, err := Shared(env.Setup, openGate)
-	if err != nil {
-		return err
-	}
 	delayed := map[string]bool{}
 	for _, id := range env.IDs(f.Minions) {
 		delayed[id] = true
 	}
-	gate.during(ctx, func(render render) {
-		if !delayed[render.minion] {
+	env.Deployment.(deploy.RenderHolder).HoldRenders(ctx, func(master int, minion string) {
+		if !delayed[minion] {
 			return
 		}
 		delay := f.Delay
@@ -43,7 +35,7 @@ func (f *slowPillar) Inject(ctx context.Context, env *Env) error {
 			delay = min(delay, time.Until(end))
 		}
 		if delay > 0 {
-			env.Hit(history.Record{Took: delay, Master: render.master, Minion: render.minion, Outcome: history.Slowed})
+			env.Hit(event.FaultHit{Subject: event.Subject{Master: master, Minion: minion}, Effect: history.Slowed, Hold: delay})
 			_ = wait.For(ctx, delay)
 		}
 	})

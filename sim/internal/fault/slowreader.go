@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"brine/internal/event"
 	"brine/internal/salt/bus"
 	"brine/internal/wire/transport"
 	"brine/scenarios"
-	"brine/sim/history"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
 	"brine/sim/internal/proxy"
-	"brine/sim/internal/target"
 )
 
 // slowReader has subscribers stop reading, as a hung minion or a forgotten event listener does.
@@ -22,7 +23,7 @@ type slowReader struct {
 func newSlowReader() any { return &slowReader{Of: "publishes"} }
 
 func (f *slowReader) scope() linkScope {
-	return linkScope{Link: string(target.PeerMinions), Minions: f.Minions, masterScope: f.masterScope}
+	return linkScope{Link: string(deploy.PeerMinions), Minions: f.Minions, masterScope: f.masterScope}
 }
 
 func (f *slowReader) Validate(scenario *scenarios.Scenario) error {
@@ -32,12 +33,12 @@ func (f *slowReader) Validate(scenario *scenarios.Scenario) error {
 	return f.scope().Validate(scenario)
 }
 
-func (f *slowReader) Prepare(setup *Setup) error {
+func (f *slowReader) Needs(scenario *scenarios.Scenario) deploy.Needs {
 	if f.Minions != "" {
-		return f.scope().intercept(setup, "slow-reader")
+		return f.scope().Needs(scenario)
 	}
 	// It would be possible on a running master, and can freeze one.
-	return setup.Target.Require("the fault slow-reader")
+	return deploy.Need(deploy.Disrupt)
 }
 
 func (f *slowReader) Inject(ctx context.Context, env *Env) error {
@@ -45,7 +46,9 @@ func (f *slowReader) Inject(ctx context.Context, env *Env) error {
 		f.stallGroup(ctx, env)
 		return nil
 	}
-	return f.each(env, func(master *target.Master) error { return f.addReader(ctx, env, master) })
+	return f.each(env, func(master *daemon.Daemon) error {
+		return f.addReader(ctx, env, env.Deployment.Masters()[master.Master])
+	})
 }
 
 func (f *slowReader) stallGroup(ctx context.Context, env *Env) {
@@ -53,7 +56,7 @@ func (f *slowReader) stallGroup(ctx context.Context, env *Env) {
 	var heals []func()
 	for _, p := range f.scope().paths(env) {
 		// The master may drop jobs for these minions, or the minions themselves.
-		p.outageStarted(env, true)
+		p.outageStarted(env, true, p.Members)
 		heals = append(heals, p.Stall(proxy.Stall{JobsOnly: true, Unread: func(m *proxy.Message) { p.hit(env, m, "") }}))
 	}
 	<-ctx.Done()
@@ -69,7 +72,7 @@ type subscriber struct {
 }
 
 // addReader subscribes twice. One subscriber never reads; what its twin gets is what it leaves unread.
-func (f *slowReader) addReader(ctx context.Context, env *Env, master *target.Master) error {
+func (f *slowReader) addReader(ctx context.Context, env *Env, master *deploy.Master) error {
 	slow, err := f.subscribe(ctx, master)
 	if err != nil {
 		return fmt.Errorf("subscribing to the %s of master %d: %w", f.Of, master.Index, err)
@@ -80,14 +83,14 @@ func (f *slowReader) addReader(ctx context.Context, env *Env, master *target.Mas
 		defer context.AfterFunc(ctx, twin.close)()
 		defer twin.close()
 		for twin.next() == nil {
-			env.Hit(history.Record{Master: master.Index, Text: "one of the " + f.Of})
+			env.Hit(event.FaultHit{Subject: event.Subject{Master: master.Index}, Detail: "one of the " + f.Of})
 		}
 	}
 	<-ctx.Done()
 	return nil
 }
 
-func (f *slowReader) subscribe(ctx context.Context, master *target.Master) (subscriber, error) {
+func (f *slowReader) subscribe(ctx context.Context, master *deploy.Master) (subscriber, error) {
 	if f.Of == "events" {
 		listener, err := bus.Listen(ctx, master.Bus)
 		return subscriber{func() error { _, err := listener.NextPacked(); return err }, listener.Close}, err

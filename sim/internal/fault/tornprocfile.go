@@ -12,7 +12,9 @@ import (
 	"brine/internal/control"
 	"brine/internal/py/value"
 	"brine/internal/wire/pack"
-	"brine/sim/internal/target"
+	"brine/scenarios"
+	"brine/sim/internal/daemon"
+	"brine/sim/internal/deploy"
 )
 
 // tornProcFile plants what a job leaves that is killed, or runs out of disk, as it writes its proc file.
@@ -20,9 +22,7 @@ type tornProcFile struct{ minionScope }
 
 func newTornProcFile() any { return &tornProcFile{} }
 
-func (*tornProcFile) Prepare(setup *Setup) error {
-	return setup.Target.Require("the fault torn-proc-file")
-}
+func (*tornProcFile) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Need(deploy.Disrupt) }
 
 func (f *tornProcFile) Inject(ctx context.Context, env *Env) error {
 	jid := fmt.Sprintf("20000101000000%06d", env.Random.IntN(1_000_000))
@@ -30,8 +30,8 @@ func (f *tornProcFile) Inject(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	return f.eachMinion(env, func(minion *target.Daemon) error {
-		path := filepath.Join(procDir(minion), jid)
+	return f.eachMinion(env, func(minion *daemon.Daemon) error {
+		path := filepath.Join(minion.ProcDir(), jid)
 		// It is made outside the folder, where Salt would remove it while it is still empty.
 		staged := filepath.Join(minion.Root.Dir, jid)
 		if err := errors.Join(os.WriteFile(staged, whole[:control.FirstPage], 0o600), os.Rename(staged, path)); err != nil {

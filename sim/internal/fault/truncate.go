@@ -16,10 +16,8 @@ type truncate struct {
 
 func newTruncate() any { return &truncate{messageScope: newMessageScope(), Keep: 0.5} }
 
-func (f *truncate) Prepare(setup *Setup) error { return f.intercept(setup, "truncate") }
-
 func (f *truncate) Inject(ctx context.Context, env *Env) error {
-	return f.afflict(ctx, env, func(p *path, m *proxy.Message) proxy.Action {
+	return f.intercept(ctx, env, func(p path, m *proxy.Message) proxy.Action {
 		p.hit(env, m, history.Damaged)
 		p.lost(env, m)
 		return proxy.Action{Cut: 1 - float64(f.Keep)}

@@ -3,6 +3,7 @@ package judge
 import (
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -33,30 +34,32 @@ func newCost() *cost {
 	return &cost{masters: meter{daemons: map[string]*daemon{}}, generator: meter{daemons: map[string]*daemon{}}}
 }
 
-func (c *cost) observe(record *history.Record) {
-	switch {
-	case record.Kind == history.Stalled:
-		c.stalled += record.Took
-	case record.Kind != history.Sampled:
-	case record.Usage.Role == history.RoleMaster:
-		c.masters.add(record, record.Usage.CPU+record.Usage.ChildCPU)
-	case record.Usage.Role == history.RoleGenerator:
-		// The generator's children are the daemons, which are not its own cost.
-		c.generator.add(record, record.Usage.CPU)
+func (c *cost) observe(e event.Event) {
+	switch e := e.(type) {
+	case *event.Stalled:
+		c.stalled += e.Length
+	case *event.Sampled:
+		switch e.Usage.Role {
+		case history.RoleMaster:
+			c.masters.add(e, e.Usage.CPU+e.Usage.ChildCPU)
+		case history.RoleGenerator:
+			// The generator's children are the daemons, which are not its own cost.
+			c.generator.add(e, e.Usage.CPU)
+		}
 	}
 }
 
-func (m *meter) add(record *history.Record, cpu time.Duration) {
-	d := m.daemons[record.Name]
+func (m *meter) add(sample *event.Sampled, cpu time.Duration) {
+	d := m.daemons[sample.Daemon]
 	if d == nil {
 		d = &daemon{lives: map[int]time.Duration{}}
-		m.daemons[record.Name] = d
+		m.daemons[sample.Daemon] = d
 	}
-	if d.at != record.At {
-		d.at, d.first, d.cpu, d.memory = record.At, record.Usage.PID, 0, 0
+	if d.at != sample.At {
+		d.at, d.first, d.cpu, d.memory = sample.At, sample.Usage.PID, 0, 0
 	}
 	d.cpu += cpu
-	d.memory += record.Usage.Memory
+	d.memory += sample.Usage.Memory
 	d.lives[d.first] = max(d.lives[d.first], d.cpu)
 	var memory int64
 	for _, each := range m.daemons {

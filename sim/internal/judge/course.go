@@ -3,6 +3,7 @@ package judge
 import (
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -18,8 +19,8 @@ type course struct {
 	fleetBegan, lastReady time.Duration
 	loadBegan             bool
 	last                  time.Duration
-	deaths                []history.Record
-	end                   history.Record
+	deaths                []*event.Died
+	end                   event.Ended
 }
 
 func newCourse(layout history.Layout) *course {
@@ -32,25 +33,25 @@ func newCourse(layout history.Layout) *course {
 	return c
 }
 
-func (c *course) observe(record *history.Record) {
-	c.last = max(c.last, record.At)
-	switch record.Kind {
-	case history.PhaseBegan:
-		if record.Name == history.PhaseFleet {
-			c.fleetBegan = record.At
+func (c *course) observe(e event.Event) {
+	c.last = max(c.last, e.Time())
+	switch e := e.(type) {
+	case *event.PhaseBegan:
+		if e.Phase == history.PhaseFleet {
+			c.fleetBegan = e.At
 		}
-		c.loadBegan = c.loadBegan || record.Name == history.PhaseLoad
-	case history.MinionUp:
-		if already, planned := c.up[record.Minion]; planned && !already && !c.loadBegan {
-			c.up[record.Minion], c.lastReady = true, record.At
+		c.loadBegan = c.loadBegan || e.Phase == history.PhaseLoad
+	case *event.MinionUp:
+		if already, planned := c.up[e.Minion]; planned && !already && !c.loadBegan {
+			c.up[e.Minion], c.lastReady = true, e.At
 			c.ready++
 		}
-	case history.Died:
+	case *event.Died:
 		if len(c.deaths) < maxDeaths {
-			c.deaths = append(c.deaths, *record)
+			c.deaths = append(c.deaths, e)
 		}
-	case history.Ended:
-		c.end = *record
+	case *event.Ended:
+		c.end = *e
 	}
 }
 
@@ -63,7 +64,7 @@ func (c *course) report(r *result.Result) {
 	case history.Interrupted:
 		doubt(r, "the run was interrupted")
 	case history.Failed:
-		r.Error = c.end.Text
+		r.Error = c.end.Error
 		doubt(r, "the run could not be carried out")
 	default:
 		doubt(r, "the history is incomplete: it stops after %.1f s, with no record of the run's end", r.Seconds)
@@ -72,6 +73,6 @@ func (c *course) report(r *result.Result) {
 		doubt(r, "the fleet did not come up: %d of %d minions were ready", c.ready, len(c.up))
 	}
 	for _, death := range c.deaths {
-		doubt(r, "%s ended at %.1f s, though no fault stopped it: %s", death.Name, death.At.Seconds(), death.Text)
+		doubt(r, "%s ended at %.1f s, though no fault stopped it: %s", death.Daemon, death.At.Seconds(), death.Reason)
 	}
 }

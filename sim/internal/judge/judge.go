@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"brine/internal/event"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/check"
@@ -16,14 +17,11 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	header := reader.Header
 	panel := check.NewPanel(header.Layout, checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
-	// One record for the whole pass saves an allocation for each. Observers copy what they keep.
-	var record history.Record
-	err := reader.Each(func(next history.Record) {
-		record = next
-		panel.Observe(&record)
-		course.observe(&record)
-		load.observe(&record)
-		cost.observe(&record)
+	err := event.Each(reader, func(e event.Event) {
+		panel.Observe(e)
+		course.observe(e)
+		load.observe(e)
+		cost.observe(e)
 	})
 	if err != nil {
 		return nil, err

@@ -1,8 +1,10 @@
 package judge
 
 import (
+	"cmp"
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -44,37 +46,42 @@ func newLoad(layout history.Layout) *load {
 	return l
 }
 
-func (l *load) observe(record *history.Record) {
-	switch record.Kind {
-	case history.FaultStarted, history.FaultHit, history.FaultEnded:
-		if fault := l.faults[record.Name]; fault != nil {
-			fault.observe(record)
-		}
-	case history.Planned:
-		if w := l.workloads[record.Name]; w != nil {
+// fault returns one that counts for nothing if the layout has none of that name.
+func (l *load) fault(name string) *faultCourse { return cmp.Or(l.faults[name], &faultCourse{}) }
+
+func (l *load) observe(e event.Event) {
+	switch e := e.(type) {
+	case *event.FaultStarted:
+		l.fault(e.Fault).start(e.At)
+	case *event.FaultHit:
+		l.fault(e.Fault).hits++
+	case *event.FaultEnded:
+		l.fault(e.Fault).ended, l.fault(e.Fault).problem = e.At, e.Error
+	case *event.Planned:
+		if w := l.workloads[e.Workload]; w != nil {
 			w.planned++
-			l.pending[record.Submission] = pending{record.At - record.Took, w}
+			l.pending[e.Submission] = pending{e.Due(), w}
 		}
-	case history.Sent:
-		if p, ok := l.pending[record.Submission]; ok {
-			l.maxLag = max(l.maxLag, record.At-p.due)
+	case *event.Sent:
+		if p, ok := l.pending[e.Submission]; ok {
+			l.maxLag = max(l.maxLag, e.At-p.due)
 		}
-	case history.Published, history.OnBus:
-		if p, ok := l.pending[record.Submission]; ok {
+	case *event.Published, *event.OnBus:
+		if p, ok := l.pending[e.About().Submission]; ok {
 			p.workload.reached = true
 		}
-	case history.Done:
-		if w := l.workloads[record.Name]; w != nil {
-			delete(l.pending, record.Submission)
-			w.add(record)
+	case *event.Done:
+		if w := l.workloads[e.Workload]; w != nil {
+			delete(l.pending, e.Submission)
+			w.add(e)
 			for _, fault := range l.faults {
-				fault.add(record)
+				fault.add(e)
 			}
 		}
 	}
 }
 
-func (w *workloadCourse) add(done *history.Record) {
+func (w *workloadCourse) add(done *event.Done) {
 	w.tally.add(done)
 	switch done.Outcome {
 	case history.OK:
@@ -85,7 +92,7 @@ func (w *workloadCourse) add(done *history.Record) {
 		w.timedOut++
 	}
 	if done.Outcome != history.OK && w.firstError == "" {
-		w.firstError = done.Text
+		w.firstError = done.Error
 	}
 }
 

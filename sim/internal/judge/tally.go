@@ -5,6 +5,7 @@ import (
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
+	"brine/internal/event"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -21,7 +22,7 @@ type tally struct {
 	latencies  *hdrhistogram.Histogram
 }
 
-func (t *tally) add(done *history.Record) {
+func (t *tally) add(done *event.Done) {
 	if done.Outcome == history.OK {
 		t.ok++
 	} else {
@@ -33,8 +34,8 @@ func (t *tally) add(done *history.Record) {
 	if t.latencies == nil {
 		t.latencies = hdrhistogram.New(1, longestLatency.Microseconds(), significantDigits)
 	}
-	t.longest = max(t.longest, done.Took)
-	_ = t.latencies.RecordValue(min(max(done.Took, 0), longestLatency).Microseconds()) // In range, so it cannot fail.
+	t.longest = max(t.longest, done.Latency)
+	_ = t.latencies.RecordValue(min(max(done.Latency, 0), longestLatency).Microseconds()) // In range, so it cannot fail.
 }
 
 func (t *tally) percentile(percent float64) time.Duration {

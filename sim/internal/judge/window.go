@@ -3,6 +3,7 @@ package judge
 import (
 	"time"
 
+	"brine/internal/event"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -30,24 +31,17 @@ type window struct {
 	lastTrouble, lastTroubleDue, lastHealthy time.Duration
 }
 
-func (f *faultCourse) observe(record *history.Record) {
-	switch record.Kind {
-	case history.FaultHit:
-		f.hits++
-	case history.FaultStarted:
-		f.started = record.At
-		for _, w := range f.windows {
-			if w.slowAbove = slowDefault; w.before.ok > 0 {
-				w.slowAbove = max(2*w.before.percentile(99), slowFloor)
-			}
+func (f *faultCourse) start(at time.Duration) {
+	f.started = at
+	for _, w := range f.windows {
+		if w.slowAbove = slowDefault; w.before.ok > 0 {
+			w.slowAbove = max(2*w.before.percentile(99), slowFloor)
 		}
-	case history.FaultEnded:
-		f.ended, f.problem = record.At, record.Text
 	}
 }
 
-func (f *faultCourse) add(done *history.Record) {
-	w, due := f.windows[done.Name], done.At-done.Took
+func (f *faultCourse) add(done *event.Done) {
+	w, due := f.windows[done.Workload], done.Due()
 	switch {
 	case f.started == 0 || done.At < f.started:
 		w.before.add(done)
@@ -58,7 +52,7 @@ func (f *faultCourse) add(done *history.Record) {
 	}
 	switch {
 	case f.started == 0:
-	case done.Outcome != history.OK || done.Took > w.slowAbove:
+	case done.Outcome != history.OK || done.Latency > w.slowAbove:
 		w.lastTrouble, w.lastTroubleDue = max(w.lastTrouble, done.At), max(w.lastTroubleDue, due)
 	default:
 		w.lastHealthy = max(w.lastHealthy, due)

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"brine/internal/event"
 	"brine/internal/py/value"
 	"brine/sim/history"
 )
@@ -59,15 +60,10 @@ func (r Run) Submission(load *value.Map) int64 {
 }
 
 // Received describes a decoded publish. Minions that share the publish can
-// share the record, and set its Minion and Master.
-func (r Run) Received(job *value.Map) history.Record {
-	return history.Record{
-		Kind:       history.Received,
-		Submission: r.Submission(job),
-		JID:        job.Text("jid"),
-		Payload:    PayloadDigest(job),
-		Args:       ArgsDigest(job.Text("fun"), job.List("arg")),
-	}
+// share this, and set its Minion and Master.
+func (r Run) Received(job *value.Map) event.Received {
+	about := event.Subject{Submission: r.Submission(job), JID: job.Text("jid")}
+	return event.Received{Subject: about, Payload: PayloadDigest(job), Args: ArgsDigest(job.Text("fun"), job.List("arg"))}
 }
 
 // PayloadDigest is the digest of the payload that a job or a return carries.

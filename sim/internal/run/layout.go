@@ -8,7 +8,7 @@ import (
 // Layout is what checks are told of the run.
 func (r *Run) Layout() history.Layout {
 	s := r.scenario
-	layout := history.Layout{Masters: s.Master.Count, Workers: r.Target.Workers(s), Duration: s.Duration, Drain: s.Drain}
+	layout := history.Layout{Masters: s.Master.Count, Workers: r.offer.Workers, Duration: s.Duration, Drain: s.Drain}
 	for _, group := range s.Minions {
 		jobCap, _ := group.Config.Int("process_count_max")
 		layout.Groups = append(layout.Groups, history.Group{Name: group.Name, IDs: group.IDs(), Real: group.Real(), JobCap: max(int(jobCap), 0)})

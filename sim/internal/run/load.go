@@ -6,10 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"brine/internal/event"
 	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/fault"
+	"brine/sim/internal/fleet"
 	"brine/sim/internal/plan"
 	"brine/sim/internal/workload"
 )
@@ -23,114 +25,111 @@ const (
 	linger = time.Second
 )
 
-// dispatcher sends the submissions of one run.
-type dispatcher struct {
+// load sends the submissions of one run, and injects its faults.
+type load struct {
 	*Run
-	// interrupted ends with the run; sending also ends with the drain.
+	fleet    *fleet.Fleet
+	faults   *fault.Shared
+	recorder event.Recorder
+	// interrupted ends with the run; sending also ends with the drain, through abandon.
 	interrupted, sending context.Context
+	abandon              context.CancelFunc
 	began                time.Time
 	beganAt              time.Duration
 	// members has, for each workload, its group's ids in the order of their turns.
-	members  [][]string
-	numbered atomic.Int64
-	inFlight atomic.Int64
-	calls    sync.WaitGroup
+	members        [][]string
+	numbered       atomic.Int64
+	inFlight       atomic.Int64
+	calls, probing sync.WaitGroup
 }
 
-// applyLoad runs the workloads and the faults, and then waits for what is outstanding.
-func (r *Run) applyLoad(ctx context.Context) {
-	sending, abandon := context.WithCancel(ctx)
-	defer abandon()
-	d := &dispatcher{Run: r, interrupted: ctx, sending: sending}
+func (r *Run) newLoad(ctx context.Context, minions *fleet.Fleet, recorder event.Recorder) *load {
+	l := &load{Run: r, fleet: minions, recorder: recorder, interrupted: ctx}
+	l.faults = &fault.Shared{Scenario: r.scenario, Deployment: minions.Deployment, Fleet: minions, Recorder: recorder, Run: r.id, Life: ctx}
+	l.sending, l.abandon = context.WithCancel(ctx)
 	for _, w := range r.scenario.Workloads {
 		group := r.scenario.Group(w.Minions)
 		ids := make([]string, group.Count)
 		for turn, member := range plan.Members(r.Seed, w, group.Count) {
 			ids[turn] = group.ID(member)
 		}
-		d.members = append(d.members, ids)
+		l.members = append(l.members, ids)
 	}
-	r.env.Running.Sample()
-	r.begin(history.PhaseLoad)
-	d.began, d.beganAt = time.Now(), r.env.Recorder.Now()
+	return l
+}
 
-	var faults, probing sync.WaitGroup
-	for _, f := range r.scenario.Faults {
-		faults.Go(func() { d.inject(ctx, f) })
+// apply runs the workloads and the faults. From the end of the last fault, minions are pinged for as long as a check asks.
+func (l *load) apply() {
+	l.began, l.beganAt = time.Now(), l.recorder.Now()
+	var faults sync.WaitGroup
+	for _, f := range l.scenario.Faults {
+		faults.Go(func() { l.inject(f) })
 	}
-	probing.Go(func() {
-		if len(r.scenario.Faults) == 0 {
-			d.waitUntil(r.scenario.Duration)
+	l.probing.Go(func() {
+		if len(l.scenario.Faults) == 0 {
+			l.waitUntil(l.scenario.Duration)
 		}
-		faults.Wait()
-		r.probe(ctx)
+		if faults.Wait(); l.checks.ProbeFor > 0 && l.interrupted.Err() == nil {
+			l.fleet.Listener.Probe(l.interrupted, &l.fleet.Merger.Stalls, l.checks.ProbeFor)
+		}
 	})
-	d.startClosedLoops()
-	d.dispatchOpenLoops()
-	d.waitUntil(r.scenario.Duration)
+	l.startClosedLoops()
+	l.dispatchOpenLoops()
+	l.waitUntil(l.scenario.Duration)
 	faults.Wait()
-
-	r.env.Running.Sample()
-	r.begin(history.PhaseDrain)
-	d.drain(ctx)
-	abandon()
-	d.calls.Wait()
-	probing.Wait()
 }
 
 // waitUntil reports whether the run is still on at a time of the load.
-func (d *dispatcher) waitUntil(at time.Duration) bool {
-	if early := at - time.Since(d.began); early > 0 {
-		return wait.For(d.interrupted, early) == nil
+func (l *load) waitUntil(at time.Duration) bool {
+	if early := at - time.Since(l.began); early > 0 {
+		return wait.For(l.interrupted, early) == nil
 	}
-	return d.interrupted.Err() == nil
+	return l.interrupted.Err() == nil
 }
 
-func (d *dispatcher) inject(ctx context.Context, f scenarios.Fault) {
-	if !d.waitUntil(f.At) {
+func (l *load) inject(f scenarios.Fault) {
+	if !l.waitUntil(f.At) {
 		return
 	}
-	window, cancel := context.WithDeadline(ctx, d.began.Add(f.At+f.For))
+	window, cancel := context.WithDeadline(l.interrupted, l.began.Add(f.At+f.For))
 	defer cancel()
-	d.env.Recorder.Record(history.Record{Kind: history.FaultStarted, Name: f.Name})
-	err := f.Options.(fault.Fault).Inject(window, &fault.Env{
-		Name: f.Name, Setup: d.faults, Running: d.env.Running, Swarm: d.env.Swarm, Run: d.id, Random: plan.Random(d.Seed, "fault "+f.Name), Life: ctx,
-	})
-	ended := history.Record{Kind: history.FaultEnded, Name: f.Name}
+	l.recorder.Record(&event.FaultStarted{Fault: f.Name})
+	err := f.Options.(fault.Fault).Inject(window, &fault.Env{Shared: l.faults, Name: f.Name, Random: plan.Random(l.Seed, "fault "+f.Name)})
+	ended := &event.FaultEnded{Fault: f.Name}
 	if err != nil {
-		ended.Text = err.Error()
+		ended.Error = err.Error()
 	}
-	d.env.Recorder.Record(ended)
+	l.recorder.Record(ended)
 }
 
-func (d *dispatcher) dispatchOpenLoops() {
-	for send := range plan.Sends(d.Seed, d.scenario.Workloads) {
-		if !d.waitUntil(send.At) {
+func (l *load) dispatchOpenLoops() {
+	for send := range plan.Sends(l.Seed, l.scenario.Workloads) {
+		if !l.waitUntil(send.At) {
 			return
 		}
-		s := d.plan(send)
-		if d.inFlight.Load() >= maxInFlight {
-			d.finish(s, workload.Ending{Outcome: history.Shed, Problem: "brine had too many submissions in flight"})
+		s := l.plan(send)
+		if l.inFlight.Load() >= maxInFlight {
+			l.finish(s, workload.Ending{Outcome: history.Shed, Problem: "brine had too many submissions in flight"})
 			continue
 		}
-		d.inFlight.Add(1)
-		d.calls.Go(func() {
-			defer d.inFlight.Add(-1)
-			d.send(send.Workload, s)
+		l.inFlight.Add(1)
+		l.calls.Go(func() {
+			defer l.inFlight.Add(-1)
+			l.send(send.Workload, s)
 		})
 	}
 }
 
-func (d *dispatcher) startClosedLoops() {
-	for i, w := range d.scenario.Workloads {
+func (l *load) startClosedLoops() {
+	for i, w := range l.scenario.Workloads {
 		var turns atomic.Int64
 		for range w.Concurrency {
-			d.inFlight.Add(1)
-			d.calls.Go(func() {
-				defer d.inFlight.Add(-1)
-				for due := w.At; due < w.At+w.For && d.waitUntil(due); {
-					ending := d.send(i, d.plan(plan.Send{At: due, Workload: i, Turn: int(turns.Add(1) - 1)}))
-					if due = time.Since(d.began); ending.Outcome != history.OK {
+			l.inFlight.Add(1)
+			l.calls.Go(func() {
+				defer l.inFlight.Add(-1)
+				for due := w.At; due < w.At+w.For && l.waitUntil(due); {
+					ending := l.send(i, l.plan(plan.Send{At: due, Workload: i, Turn: int(turns.Add(1) - 1)}))
+					if due = time.Since(l.began); ending.Outcome != history.OK {
 						due += failurePause
 					}
 				}
@@ -139,56 +138,48 @@ func (d *dispatcher) startClosedLoops() {
 	}
 }
 
-func (d *dispatcher) plan(send plan.Send) *workload.Submission {
-	s := &workload.Submission{Turn: send.Turn, Record: history.Record{
-		Kind: history.Planned, Submission: d.numbered.Add(1), Name: d.scenario.Workloads[send.Workload].Name,
-	}}
-	members := d.members[send.Workload]
-	d.drivers[send.Workload].Plan(s, members[send.Turn%len(members)])
-	s.At = d.env.Recorder.Now()
-	s.Took = max(s.At-d.beganAt-send.At, 0)
-	d.env.Recorder.Record(s.Record)
+func (l *load) plan(send plan.Send) *workload.Submission {
+	w, driver, members := l.scenario.Workloads[send.Workload], l.drivers[send.Workload], l.members[send.Workload]
+	s := &workload.Submission{Turn: send.Turn, Planned: event.Planned{Subject: event.Subject{Submission: l.numbered.Add(1)}, Workload: w.Name}}
+	driver.Plan(s, members[send.Turn%len(members)])
+	s.At = l.recorder.Now()
+	s.Lag = max(s.At-l.beganAt-send.At, 0)
+	if l.recorder.Record(&s.Planned); driver.Via != "" {
+		l.faults.JobPlanned(string(w.Minions), s.Minion)
+	}
 	return s
 }
 
-func (d *dispatcher) send(index int, s *workload.Submission) workload.Ending {
-	ending := d.carryOut(d.sending, index, s)
+func (l *load) send(index int, s *workload.Submission) workload.Ending {
+	ending := l.fleet.Send(l.sending, index, s)
 	switch {
-	case ending.Outcome == history.OK || d.sending.Err() == nil:
-	case d.interrupted.Err() != nil:
+	case ending.Outcome == history.OK || l.sending.Err() == nil:
+	case l.interrupted.Err() != nil:
 		ending = workload.Ending{Outcome: history.Interrupted, Problem: "the run was stopped"}
 	default:
 		ending = workload.Ending{Outcome: history.Abandoned, Problem: "it had not ended by the end of the drain"}
 	}
-	d.finish(s, ending)
+	l.finish(s, ending)
 	return ending
 }
 
-func (d *dispatcher) finish(s *workload.Submission, ending workload.Ending) {
-	now, due := d.env.Recorder.Now(), s.At-s.Took
-	d.env.Recorder.Record(history.Record{
-		At: now, Kind: history.Done, Submission: s.Submission, Name: s.Name, Took: now - due,
-		Outcome: ending.Outcome, Text: ending.Problem, Payload: ending.Payload,
+func (l *load) finish(s *workload.Submission, ending workload.Ending) {
+	now := l.recorder.Now()
+	l.recorder.RecordAt(now, &event.Done{
+		Subject: event.Subject{Submission: s.Submission}, Workload: s.Workload, Latency: now - s.Due(), Outcome: ending.Outcome, Error: ending.Problem, Fetched: ending.Payload,
 	})
 }
 
-// drain ends early once nothing has been outstanding for a while.
-func (d *dispatcher) drain(ctx context.Context) {
+// drain waits for what is outstanding, and ends early once nothing has been for a while.
+func (l *load) drain() {
 	var calmSince time.Time
-	d.stalls.allow(d.scenario.Drain).until(ctx, func() bool {
-		if d.inFlight.Load() > 0 || d.env.Listener.Outstanding() > 0 || d.unsettled.Load() > 0 || calmSince.IsZero() {
+	l.fleet.Merger.Stalls.Await(l.interrupted, l.scenario.Drain, func() bool {
+		if l.inFlight.Load() > 0 || l.fleet.Listener.Outstanding() > 0 || l.fleet.Unsettled() > 0 || calmSince.IsZero() {
 			calmSince = time.Now()
 		}
 		return time.Since(calmSince) >= linger
 	})
-}
-
-func (r *Run) countUnsettled(record history.Record) {
-	switch {
-	case record.Submission == 0:
-	case record.Kind == history.Executed:
-		r.unsettled.Add(1)
-	case record.Kind == history.Acknowledged:
-		r.unsettled.Add(-1)
-	}
+	l.abandon()
+	l.calls.Wait()
+	l.probing.Wait()
 }

@@ -14,9 +14,6 @@ import (
 // These are below what was measured, so that only a run that cannot fit is refused.
 const (
 	simulatedMinionBytes = 16 << 10
-	builtinDaemonBytes   = 8 << 20
-	saltMinionBytes      = 40 << 20
-	saltMasterBytes      = 150 << 20
 	// The history has three records for a submission, and five for each target of a job.
 	submissionBytes = 150
 	targetBytes     = 500
@@ -37,18 +34,11 @@ func roomAt(dir string) room {
 
 // leastRoom is what the run will take at the very least.
 func (r *Run) leastRoom() (needs room) {
-	masterBytes, minionBytes := builtinDaemonBytes, builtinDaemonBytes
-	if r.Target.MasterSalt != nil {
-		masterBytes = saltMasterBytes
-	}
-	if r.Target.MinionSalt != nil {
-		minionBytes = saltMinionBytes
-	}
-	needs.memory = float64(r.scenario.Master.Count * masterBytes)
+	needs.memory = float64(r.scenario.Master.Count * r.offer.MasterBytes)
 	for _, group := range r.scenario.Minions {
 		each := simulatedMinionBytes
 		if group.Real() {
-			each = minionBytes
+			each = r.offer.MinionBytes
 		}
 		needs.memory += float64(group.Count) * float64(each)
 	}

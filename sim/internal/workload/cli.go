@@ -114,7 +114,7 @@ func (o *output) Write(data []byte) (int, error) {
 	o.kept.Write(data[:min(len(data), maxOutput-o.kept.Len())])
 	if line, _, whole := bytes.Cut(o.kept.Bytes()[:min(o.kept.Len(), 100)], []byte("\n")); whole && o.call != nil {
 		if jid, ok := strings.CutPrefix(string(line), "jid: "); ok {
-			o.call.record(history.Record{Kind: history.Published, JID: strings.TrimSpace(jid)})
+			o.call.published(strings.TrimSpace(jid))
 		}
 		o.call = nil
 	}

@@ -6,9 +6,10 @@ import (
 	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/listen"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/marker"
-	"brine/sim/internal/swarm"
+	"brine/sim/internal/observe"
 )
 
 type events struct {
@@ -18,9 +19,9 @@ type events struct {
 func newEvents() any { return &events{} }
 
 func (e *events) Prepare(setup *Setup) (*Driver, error) {
-	driver, err := memberDriver(setup, setup.carrying(e.Size),
+	driver, err := memberDriver(setup, deploy.Needs{}, setup.carrying(e.Size),
 		func(ctx context.Context, _ *Env, line swarm.Line, s *Submission) (history.Digest, error) {
-			return 0, line.FireEvent(ctx, listen.EventTag, value.NewMap("metadata", setup.Run.Metadata(s.Submission, s.payload)))
+			return 0, line.FireEvent(ctx, observe.EventTag, value.NewMap("metadata", setup.Run.Metadata(s.Submission, s.payload)))
 		})
 	if err == nil {
 		driver.FiresEvent = true

@@ -9,8 +9,9 @@ import (
 	"brine/internal/wire/crypt"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/marker"
-	"brine/sim/internal/swarm"
 )
 
 const defaultFileSize = 4 << 10
@@ -33,14 +34,13 @@ func (f *file) Prepare(setup *Setup) (*Driver, error) {
 	if f.Path != "" {
 		return f.prepareExisting(setup)
 	}
-	if !setup.Target.Can.Manage {
+	if !setup.Offer.Has(deploy.Configure) {
 		return nil, setup.refusef("has to put a file in the master's file root, which needs a master that brine starts; give it the path of a file that is there already")
 	}
 	size := cmp.Or(f.Size, defaultFileSize)
 	path, content := "brine/"+setup.Name+".dat", setup.payload(0, size)
-	setup.Start.Files[path] = content
 	digest := marker.Digest(content)
-	return memberDriver(setup, func(*Submission) history.Digest { return digest },
+	return memberDriver(setup, deploy.Needs{Files: map[string]string{path: content}}, func(*Submission) history.Digest { return digest },
 		func(ctx context.Context, _ *Env, line swarm.Line, _ *Submission) (history.Digest, error) {
 			fetched, err := line.FetchFile(ctx, path, int64(size))
 			if err != nil {
@@ -53,7 +53,7 @@ func (f *file) Prepare(setup *Setup) (*Driver, error) {
 // prepareExisting knows the file only through the master's hash, so its digest is that of whether the two agree.
 func (f *file) prepareExisting(setup *Setup) (*Driver, error) {
 	agrees := marker.Digest(true)
-	return memberDriver(setup, func(*Submission) history.Digest { return agrees },
+	return memberDriver(setup, deploy.Needs{}, func(*Submission) history.Digest { return agrees },
 		func(ctx context.Context, _ *Env, line swarm.Line, _ *Submission) (history.Digest, error) {
 			same, err := matchesItsHash(ctx, line, strings.TrimPrefix(f.Path, "salt://"))
 			if err != nil {

@@ -7,14 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/internal/py/saltyaml"
 	"brine/internal/py/value"
 	"brine/internal/salt/client"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/listen"
+	"brine/sim/internal/deploy"
 	"brine/sim/internal/marker"
-	"brine/sim/internal/target"
+	"brine/sim/internal/observe"
 )
 
 // jobTimeout is how long brine itself waits for a job's returns. Salt's own tools keep their default.
@@ -43,6 +44,7 @@ type job struct {
 	delivery
 	// ledger is set for a state run whose SLS writes to it.
 	ledger *ledger
+	needs  deploy.Needs
 }
 
 func newJob() any { return &job{Function: "test.ping", delivery: newDelivery()} }
@@ -64,12 +66,12 @@ func (j *job) Calls() string { return j.Function }
 type call struct {
 	*Submission
 	env     *Env
-	master  *target.Master
+	master  *deploy.Master
 	job     client.Job
 	targets []string
 	// absent are the ids that the job lists after its targets, and that no minion has.
 	absent  map[string]bool
-	returns *listen.Expectation
+	returns *observe.Expectation
 	// timeout is the workload's, or 0.
 	timeout, poll time.Duration
 }
@@ -119,7 +121,7 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 			s.Args = marker.ArgsDigest(composed.Function, saltyaml.JoinArgs(composed.Args, composed.Kwargs))
 		}
 	}
-	if ledger != nil {
+	if driver.Needs = j.needs; ledger != nil {
 		driver.Collect = ledger.collect
 	}
 	return driver, nil
@@ -153,18 +155,17 @@ func (d delivery) aim(s *Submission, member string) {
 
 // route picks the tool, or says why the target lacks it.
 func (d delivery) route(setup *Setup, size scenarios.Size) (via string, send sender, err error) {
-	can := setup.Target.Can
-	hasAPI := can.API && (!can.Manage || setup.Start.Scenario.Master.API != "none")
+	local, cli, hasAPI := setup.Offer.Has(deploy.LocalClient), setup.Offer.Has(deploy.SaltCommand), setup.Offer.Has(deploy.API)
 	switch {
-	case d.Via == "client" && can.Local:
+	case d.Via == "client" && local:
 		return d.Via, viaClient, nil
 	case d.Via == "client":
-		return "api-async", viaAPIEvents, nil
-	case d.Via == "cli" && can.CLI && size > maxArgument:
+		return "api-async", viaClient, nil
+	case d.Via == "cli" && cli && size > maxArgument:
 		return "", nil, setup.refusef("has a payload above %v, which does not fit on a command line", scenarios.Size(maxArgument))
-	case d.Via == "cli" && can.CLI:
+	case d.Via == "cli" && cli:
 		return d.Via, viaCLI, nil
-	case d.Via == "runner" && can.Local:
+	case d.Via == "runner" && local:
 		return d.Via, viaRunner, nil
 	case d.Via == "api" && hasAPI:
 		return d.Via, viaAPI, nil
@@ -179,14 +180,14 @@ func (d delivery) route(setup *Setup, size scenarios.Size) (via string, send sen
 func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Submission) client.Job) *Driver {
 	everyone, glob := setup.Group.IDs(), setup.glob()
 	// On a running master a glob could reach minions that are not brine's.
-	byList := d.Target == "list" || !setup.Target.Can.Manage
+	byList := d.Target == "list" || !setup.Offer.Has(deploy.Exclusive)
 	absent := scenarios.Group{Name: "not a group", Count: d.Absent, IDStyle: "uuid"}.IDs()
 	isAbsent := make(map[string]bool, len(absent))
 	for _, id := range absent {
 		isAbsent[id] = true
 	}
 	return &Driver{Via: via, Send: func(ctx context.Context, env *Env, s *Submission) Ending {
-		c := &call{Submission: s, env: env, master: env.Running.Masters[d.Master], job: compose(s), targets: everyone, timeout: setup.Timeout, poll: d.Poll}
+		c := &call{Submission: s, env: env, master: env.Deployment.Masters()[d.Master], job: compose(s), targets: everyone, timeout: setup.Timeout, poll: d.Poll}
 		if s.Minion != "" {
 			c.targets = []string{s.Minion}
 		}
@@ -198,7 +199,7 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 			c.job.Target, c.job.TargetType, c.absent = slices.Concat(c.targets, absent), "list", isAbsent
 		}
 		c.returns = env.Listener.Expect(s.Submission, c.targets)
-		c.record(history.Record{Kind: history.Sent})
+		env.sent(s, d.Master)
 		ending := send(ctx, c)
 		if ending.Outcome == history.Refused || ending.Outcome == history.Shed {
 			env.Listener.Forget(s.Submission)
@@ -207,7 +208,12 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 	}}
 }
 
-func (c *call) record(record history.Record) {
-	record.Master = c.master.Index
-	c.env.record(c.Submission, record)
+func (c *call) about() event.Subject {
+	return event.Subject{Submission: c.Submission.Submission, Master: c.master.Index}
+}
+
+func (c *call) published(jid string) {
+	told := &event.Published{Subject: c.about()}
+	told.JID = jid
+	c.env.Recorder.Record(told)
 }

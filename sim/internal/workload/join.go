@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"brine/sim/history"
+	"brine/sim/internal/deploy"
 )
 
 type join struct{}
@@ -12,18 +12,19 @@ type join struct{}
 func newJoin() any { return &join{} }
 
 func (*join) Prepare(setup *Setup) (*Driver, error) {
-	if err := cmp.Or(setup.requireManaged(), setup.requireSimulated()); err != nil {
+	if err := setup.requireSimulated(); err != nil {
 		return nil, err
 	}
 	if setup.Concurrency > 0 {
 		return nil, setup.refusef("would add minions without bound in a closed loop; give it a rate or a burst")
 	}
 	return &Driver{
-		Plan: func(*Submission, string) {},
+		Needs: deploy.Need(deploy.Exclusive),
+		Plan:  func(*Submission, string) {},
 		Send: func(ctx context.Context, env *Env, s *Submission) Ending {
 			ctx, cancel := context.WithTimeout(ctx, cmp.Or(setup.Timeout, requestTimeout))
 			defer cancel()
-			env.record(s, history.Record{Kind: history.Sent})
+			env.sent(s, 0)
 			_, err := env.Swarm.Join(ctx, setup.Group.Name)
 			return requestEnding(ctx, err)
 		},

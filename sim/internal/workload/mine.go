@@ -10,8 +10,9 @@ import (
 	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/marker"
-	"brine/sim/internal/swarm"
 )
 
 type mine struct {
@@ -21,17 +22,14 @@ type mine struct {
 func newMine() any { return &mine{Size: 256} }
 
 func (m *mine) Prepare(setup *Setup) (*Driver, error) {
-	if err := setup.requireManaged(); err != nil {
-		return nil, err
-	}
 	function := "brine_" + setup.Name
 	// A member always sends the same data, so that two of its submissions may overlap.
 	expected := func(s *Submission) history.Digest {
 		s.payload = setup.payload(int64(marker.Digest(s.Minion)), m.Size)
 		return marker.Digest(s.payload)
 	}
-	copies := &mineCopies{timeout: cmp.Or(setup.Timeout, requestTimeout)}
-	driver, err := memberDriver(setup, expected, func(ctx context.Context, env *Env, line swarm.Line, s *Submission) (history.Digest, error) {
+	copies := &mineCopies{masters: setup.Scenario.Master.Count, timeout: cmp.Or(setup.Timeout, requestTimeout)}
+	driver, err := memberDriver(setup, deploy.Need(deploy.Exclusive), expected, func(ctx context.Context, env *Env, line swarm.Line, s *Submission) (history.Digest, error) {
 		update := value.NewMap(function, s.payload)
 		copies.send(ctx, env, s.Minion, line.Master(), update)
 		if err := line.SendMine(ctx, update); err != nil {
@@ -59,12 +57,13 @@ func (m *mine) Prepare(setup *Setup) (*Driver, error) {
 // mineCopies go to a member's other hot masters, as Salt's minion sends its mine to each. A submission
 // does not wait for them, or one master's trouble would be laid to another's charge.
 type mineCopies struct {
+	masters int
 	timeout time.Duration
 	sending sync.WaitGroup
 }
 
 func (c *mineCopies) send(ctx context.Context, env *Env, minion string, except int, update *value.Map) {
-	for master := range env.Running.Masters {
+	for master := range c.masters {
 		line, err := env.Swarm.Member(minion).Line(master)
 		if err != nil || master == except {
 			continue

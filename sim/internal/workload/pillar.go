@@ -8,9 +8,9 @@ import (
 	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/marker"
-	"brine/sim/internal/swarm"
-	"brine/sim/internal/target"
 )
 
 const defaultPillarSize = 256
@@ -22,21 +22,18 @@ type pillar struct {
 func newPillar() any { return &pillar{} }
 
 func (p *pillar) Prepare(setup *Setup) (*Driver, error) {
-	if !setup.Target.Can.Manage && p.Size == 0 {
+	if !setup.Offer.Has(deploy.Configure) && p.Size == 0 {
 		// A running master's pillar is not brine's to know: it can only be seen to decode and verify.
 		verified := marker.Digest(true)
-		return memberDriver(setup, func(*Submission) history.Digest { return verified }, fetchPillar(func(*value.Map) any { return true }))
-	}
-	if err := setup.requireManaged(); err != nil {
-		return nil, err
+		return memberDriver(setup, deploy.Needs{}, func(*Submission) history.Digest { return verified }, fetchPillar(func(*value.Map) any { return true }))
 	}
 	// The id is in the value so that one minion's pillar cannot pass for another's.
 	key, content := "brine_"+setup.Name, setup.payload(0, cmp.Or(p.Size, defaultPillarSize))
-	setup.Start.Pillars = append(setup.Start.Pillars, target.Pillar{
+	needs := deploy.Needs{Pillars: []deploy.Pillar{{
 		Glob: setup.glob(), IDs: setup.Group.IDs(),
 		Text: fmt.Sprintf("%s: \"{{ grains['id'] }} %s\"\n", key, content),
-	})
-	return memberDriver(setup, func(s *Submission) history.Digest { return marker.Digest(s.Minion + " " + content) },
+	}}}
+	return memberDriver(setup, needs, func(s *Submission) history.Digest { return marker.Digest(s.Minion + " " + content) },
 		fetchPillar(func(data *value.Map) any { return data.Get(key) }))
 }
 

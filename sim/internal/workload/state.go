@@ -7,6 +7,7 @@ import (
 
 	"brine/internal/py/value"
 	"brine/scenarios"
+	"brine/sim/internal/deploy"
 )
 
 // highstate is the value of sls that applies whatever the top file gives.
@@ -40,16 +41,16 @@ func (s *state) Prepare(setup *Setup) (*Driver, error) {
 		if s.SLS != "" || !setup.Group.Real() {
 			return nil, setup.refusef("has sleep, which is for real minions and the SLS that brine writes; simulated minions take their time from behaviour")
 		}
-		apply.ledger = newLedger(setup, s.Sleep.Seconds())
+		apply.ledger = &ledger{setup, s.Sleep.Seconds()}
 	}
 	switch s.SLS {
 	case highstate:
 		apply.Args = nil
 	case "":
-		if !setup.Target.Can.Manage {
+		if !setup.Offer.Has(deploy.Configure) {
 			return nil, setup.refusef("has to put files in the master's file root, which needs a master that brine starts; give it the sls of a state that is there already")
 		}
-		s.write(setup, apply.ledger)
+		apply.needs.Files = s.tree(setup, apply.ledger)
 		apply.Args = []any{"brine." + setup.Name}
 	}
 	if s.Queue {
@@ -58,16 +59,18 @@ func (s *state) Prepare(setup *Setup) (*Driver, error) {
 	return apply.Prepare(setup)
 }
 
-// write makes an SLS that puts its files in the minion's own cache folder, which is within the run's.
-func (s *state) write(setup *Setup, ledger *ledger) {
+// tree has an SLS that puts its files in the minion's own cache folder, which is within the run's.
+func (s *state) tree(setup *Setup, ledger *ledger) map[string]string {
+	files := map[string]string{}
 	var sls strings.Builder
 	for i := range s.Files {
 		path := fmt.Sprintf("brine/%s/%d.dat", setup.Name, i)
-		setup.Start.Files[path] = setup.payload(int64(i), s.Size)
+		files[path] = setup.payload(int64(i), s.Size)
 		fmt.Fprintf(&sls, "file-%d:\n  file.managed:\n    - name: {{ (opts['cachedir'] ~ '/managed/%s') | json }}\n    - source: salt://%[2]s\n    - makedirs: True\n", i, path)
 	}
 	if ledger != nil {
 		fmt.Fprintf(&sls, "sleep:\n  cmd.run:\n    - name: |\n        %s\n", ledger.command("{{ pillar['"+submissionPillar+"'] }}"))
 	}
-	setup.Start.Files["brine/"+setup.Name+".sls"] = sls.String()
+	files["brine/"+setup.Name+".sls"] = sls.String()
+	return files
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/event"
 	"brine/internal/py/value"
 	"brine/internal/salt/client"
 	"brine/internal/wait"
@@ -16,25 +17,13 @@ import (
 
 // viaClient leaves the jid to the master and never resends, so that the master's own jids are what is tested.
 func viaClient(ctx context.Context, c *call) Ending {
-	return c.publishAndListen(ctx, func(ctx context.Context) (client.Published, error) { return c.master.Client.Publish(ctx, c.job) })
-}
-
-// viaAPIEvents stands in for viaClient on a master that only its API can reach.
-func viaAPIEvents(ctx context.Context, c *call) Ending {
-	return c.publishAndListen(ctx, func(ctx context.Context) (client.Published, error) {
-		published, _, err := c.master.API.LocalAsync(ctx, c.job)
-		return published, err
-	})
-}
-
-func (c *call) publishAndListen(ctx context.Context, publish func(context.Context) (client.Published, error)) Ending {
 	timed, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, jobTimeout))
 	defer cancel()
-	published, err := publish(timed)
+	published, err := c.master.Publish(timed, c.job)
 	if err != nil {
 		return c.turnedDown(ctx, err)
 	}
-	c.record(history.Record{Kind: history.Published, JID: published.JID})
+	c.published(published.JID)
 	switch missing, failed := c.returns.Wait(timed); {
 	case len(missing) > 0:
 		return Ending{Outcome: history.Unknown, Problem: "no return from " + some(missing)}
@@ -57,7 +46,7 @@ func viaAPIPolling(ctx context.Context, c *call) Ending {
 	if err != nil {
 		return c.turnedDown(ctx, err)
 	}
-	c.record(history.Record{Kind: history.Published, JID: published.JID})
+	c.published(published.JID)
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, jobTimeout))
 	defer cancel()
 	problem := "it was never polled"
@@ -102,23 +91,23 @@ func (c *call) turnedDown(ctx context.Context, err error) Ending {
 		ending.Outcome = history.Refused
 	}
 	if ctx.Err() == nil && ending.Outcome != history.Shed {
-		c.record(history.Record{Kind: history.Shown, Outcome: ending.Outcome, Text: ending.Problem})
+		c.env.Recorder.Record(&event.Shown{Subject: c.about(), Outcome: ending.Outcome, Error: ending.Problem})
 	}
 	return ending
 }
 
 // shown records an answer that claims success, with its results by minion.
 func (c *call) shown(returns *value.Map) Ending {
-	answer := history.Record{Kind: history.Shown, Outcome: history.OK}
+	answer := &event.Shown{Subject: c.about(), Outcome: history.OK}
 	for id, result := range returns.Named() {
 		if !saysNoReturn(result) {
-			answer.Minions = append(answer.Minions, id)
-			answer.Return = answer.Return.With(marker.Digest(result))
+			answer.Answered = append(answer.Answered, id)
+			answer.Results = answer.Results.With(marker.Digest(result))
 		} else if !c.absent[id] {
 			answer.Silent = append(answer.Silent, id)
 		}
 	}
-	c.record(answer)
+	c.env.Recorder.Record(answer)
 	if omitted := c.leftOut(returns); len(omitted) > 0 {
 		return Ending{Outcome: history.Failed, Problem: "the answer leaves out " + some(omitted)}
 	}

@@ -11,15 +11,15 @@ import (
 	"syscall"
 	"time"
 
+	"brine/internal/event"
 	"brine/internal/exit"
 	"brine/internal/wire/channel"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/check"
-	"brine/sim/internal/listen"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/marker"
-	"brine/sim/internal/swarm"
-	"brine/sim/internal/target"
+	"brine/sim/internal/observe"
 )
 
 // Kinds lists the workloads that a scenario may name. What New returns is a Workload.
@@ -40,23 +40,32 @@ func Kinds() []scenarios.Kind {
 // A Workload is the options of one entry in a scenario. It keeps no state, so
 // that one scenario can be run many times.
 type Workload interface {
-	// Prepare refuses, with exit.Badf, a target that cannot take the workload, and adjusts how the target starts.
+	// Prepare refuses, with exit.Badf, a target that cannot take the workload in any form.
 	Prepare(setup *Setup) (*Driver, error)
 }
 
-// Setup is what one workload is prepared with.
+// Setup is what one workload is prepared with. It is only read.
 type Setup struct {
 	scenarios.Workload
-	Group  scenarios.Group
-	Seed   int64
-	Run    marker.Run
-	Needs  check.Needs
-	Target *target.Target
-	Start  *target.Setup
+	Group    scenarios.Group
+	Seed     int64
+	Run      marker.Run
+	Scenario *scenarios.Scenario
+	Offer    deploy.Offer
+	// Executions is set if a check needs to know when real minions start and end jobs.
+	Executions bool
+}
+
+// Prepare makes the driver of one of the scenario's workloads.
+func Prepare(w scenarios.Workload, setup Setup) (*Driver, error) {
+	setup.Workload, setup.Group = w, *setup.Scenario.Group(w.Minions)
+	return w.Options.(Workload).Prepare(&setup)
 }
 
 // Driver carries out a prepared workload.
 type Driver struct {
+	// Needs is what it asks of the target.
+	Needs deploy.Needs
 	// Via is set if the submissions are jobs, and names the tool that they go through.
 	Via string
 	// ByMember is set if each submission is a request of its Minion, and so is sent from wherever that runs.
@@ -71,10 +80,19 @@ type Driver struct {
 	Collect func(env *Env) error
 }
 
+// Collect calls that of each driver that has one.
+func Collect(drivers []*Driver, env *Env) (err error) {
+	for _, driver := range drivers {
+		if driver.Collect != nil {
+			err = errors.Join(err, driver.Collect(env))
+		}
+	}
+	return err
+}
+
 // Submission is one planned send.
 type Submission struct {
-	// Record is the Planned record.
-	history.Record
+	event.Planned
 	// Turn counts the workload's submissions from 0.
 	Turn    int
 	payload string
@@ -90,22 +108,20 @@ type Ending struct {
 
 // Env is what workloads act on.
 type Env struct {
-	Recorder *history.Recorder
-	Running  *target.Running
+	Recorder event.Recorder
 	Swarm    *swarm.Swarm
-	Listener *listen.Listener
+	// Deployment and Listener are not there in an agent, which carries out only what is ByMember.
+	Deployment deploy.Deployment
+	Listener   *observe.Listener
 }
 
-func (e *Env) record(s *Submission, record history.Record) {
-	record.Submission = s.Submission
-	e.Recorder.Record(record)
+func (e *Env) sent(s *Submission, master int) {
+	e.Recorder.Record(&event.Sent{Subject: event.Subject{Submission: s.Submission, Master: master}})
 }
 
 func (s *Setup) refusef(format string, args ...any) error {
 	return exit.Badf("the workload %s %s", s.Name, fmt.Sprintf(format, args...))
 }
-
-func (s *Setup) requireManaged() error { return s.Target.Require("the workload " + s.Name) }
 
 func (s *Setup) requireSimulated() error {
 	if s.Group.Real() {
@@ -121,7 +137,7 @@ func (s *Setup) payload(submission int64, size scenarios.Size) string {
 
 // glob matches the ids of the group and of no other, or is "" if no glob is sure to.
 func (s *Setup) glob() string {
-	grows := slices.ContainsFunc(s.Start.Scenario.Workloads, func(w scenarios.Workload) bool { return w.Kind == "join" && w.Minions == s.Minions })
+	grows := slices.ContainsFunc(s.Scenario.Workloads, func(w scenarios.Workload) bool { return w.Kind == "join" && w.Minions == s.Minions })
 	if grows || s.Group.IDStyle == "uuid" {
 		return ""
 	}
@@ -136,13 +152,13 @@ type memberRequest func(context.Context, *Env, swarm.Line, *Submission) (history
 
 // memberDriver makes a driver whose submissions are requests of one simulated minion.
 // Expected returns the digest that the request should yield, or 0.
-func memberDriver(setup *Setup, expected func(*Submission) history.Digest, request memberRequest) (*Driver, error) {
+func memberDriver(setup *Setup, needs deploy.Needs, expected func(*Submission) history.Digest, request memberRequest) (*Driver, error) {
 	if err := setup.requireSimulated(); err != nil {
 		return nil, err
 	}
 	timeout := cmp.Or(setup.Timeout, requestTimeout)
 	return &Driver{
-		ByMember: true,
+		Needs: needs, ByMember: true,
 		Plan: func(s *Submission, member string) {
 			s.Minion = member
 			s.Payload = expected(s)
@@ -154,7 +170,7 @@ func memberDriver(setup *Setup, expected func(*Submission) history.Digest, reque
 			if err != nil {
 				return endingOf(err, history.Refused)
 			}
-			env.record(s, history.Record{Kind: history.Sent, Master: line.Master()})
+			env.sent(s, line.Master())
 			digest, err := request(ctx, env, line, s)
 			ending := requestEnding(ctx, err)
 			ending.Payload = digest

@@ -1,0 +1,76 @@
+package event
+
+import (
+	"time"
+
+	"brine/sim/history"
+)
+
+// SignedIn is a master's answer to a sign-in: OK or Refused.
+type SignedIn struct {
+	moment
+	Subject
+	Outcome history.Outcome
+	Error   string `as:"Text"`
+}
+
+// MinionUp says that a minion is signed in and subscribed to a master.
+type MinionUp struct {
+	moment
+	Subject
+}
+
+// MinionDown says that a minion is no longer subscribed to a master.
+type MinionDown struct {
+	moment
+	Subject
+	Reason string `as:"Text"`
+}
+
+// Undecodable says that a minion, or with none the listener on a master's bus, got a message that did not decode or verify.
+type Undecodable struct {
+	moment
+	Subject
+	Error string `as:"Text"`
+}
+
+// Sampled is the usage of one process of a daemon. The processes of one sampling share their time.
+type Sampled struct {
+	moment
+	Subject
+	Daemon string `as:"Name"`
+	Usage  *history.Usage
+}
+
+// Logged is what a daemon logged as a warning or worse, or wrote outside its log format, as a traceback is.
+type Logged struct {
+	moment
+	Subject
+	Daemon string `as:"Name"`
+	Text   string
+}
+
+// Died says that a daemon or an agent ended, though no fault stopped it.
+type Died struct {
+	moment
+	Subject
+	Daemon string `as:"Name"`
+	Reason string `as:"Text"`
+}
+
+// Probed says that, Wait after the last fault ended, a minion answered a ping (OK) or still had not (Unknown).
+type Probed struct {
+	moment
+	Subject
+	Outcome history.Outcome
+	Wait    time.Duration `as:"Took"`
+}
+
+// Inventory is a digest of one of a master's stores: "keys" or "mine".
+type Inventory struct {
+	moment
+	Subject
+	Store   string         `as:"Name"`
+	Digest  history.Digest `as:"Payload"`
+	Entries int64          `as:"Count"`
+}

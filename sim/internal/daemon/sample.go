@@ -1,0 +1,117 @@
+package daemon
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"brine/internal/event"
+	"brine/internal/host/proc"
+	"brine/sim/history"
+)
+
+// goroutinesPatience is a small part of the time between samples.
+const goroutinesPatience = 100 * time.Millisecond
+
+// Sample records what its processes use now.
+func (d *Daemon) Sample() {
+	tree := d.current()
+	if tree == nil {
+		return
+	}
+	whole := history.Usage{Role: d.Role}
+	if d.Role != history.RoleAPI {
+		whole.CacheFiles = d.cacheFiles.count(d.Root.CacheDir(), d.ExactSamples)
+	}
+	var processes []proc.Process
+	if d.ExactSamples {
+		processes, _ = tree.Measure()
+		whole.Goroutines = d.goroutines()
+	} else {
+		// Walking the pages of Salt's processes each second would cost more than a fleet's returns do.
+		processes, _ = d.estimator.Measure(tree, d.Role == history.RoleMinion)
+	}
+	RecordSamples(d.Recorder, event.Sampled{Subject: d.Subject, Daemon: d.Name}, processes, whole)
+}
+
+// goroutines is 0 for Salt, and for a master that is frozen.
+func (d *Daemon) goroutines() (count int) {
+	if d.Goroutines != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), goroutinesPatience)
+		defer cancel()
+		count, _ = d.Goroutines(ctx)
+	}
+	return count
+}
+
+// RecordSamples gives the first process what is known only of the whole daemon.
+func RecordSamples(recorder event.Recorder, sample event.Sampled, processes []proc.Process, whole history.Usage) {
+	sample.At = recorder.Now()
+	for _, process := range processes {
+		sample.Usage = &history.Usage{
+			Role: whole.Role, PID: process.PID, Title: shortTitle(process.Title), CPU: process.CPU, ChildCPU: process.ChildCPU,
+			Memory: process.Memory, FileMemory: process.FileMemory, Descriptors: process.Descriptors,
+			CacheFiles: whole.CacheFiles, Goroutines: whole.Goroutines,
+		}
+		if whole.Role == history.RoleMinion {
+			sample.Usage.Waited = process.Waited
+		}
+		recorder.Record(&sample)
+		whole = history.Usage{Role: whole.Role}
+	}
+}
+
+// cacheCount counts the files in a cache. Unless a check needs every count, that of
+// a large fleet is walked less often, so that sampling keeps to a small part of a core.
+type cacheCount struct {
+	mu    sync.Mutex
+	files int
+	at    time.Time
+}
+
+func (c *cacheCount) count(dir string, always bool) int {
+	const filesPerSecond = 500
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !always && c.files > filesPerSecond && time.Since(c.at).Seconds()*filesPerSecond < float64(c.files) {
+		return history.NotCounted
+	}
+	c.files, c.at = countCacheFiles(dir), time.Now()
+	return c.files
+}
+
+// countCacheFiles leaves out the job cache, which grows by design.
+func countCacheFiles(dir string) int {
+	count, jobs := 0, filepath.Join(dir, "jobs")
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if path == jobs {
+			return filepath.SkipDir
+		}
+		if entry != nil && !entry.IsDir() {
+			count++
+		}
+		return nil
+	})
+	return count
+}
+
+// shortTitle keeps the program and the role that Salt appends to its command line. The rest
+// is the same in every sample, or is a job's arguments, which may be secret.
+func shortTitle(title string) string {
+	words := strings.Fields(title)
+	if len(words) > 1 && strings.HasPrefix(filepath.Base(words[0]), "python") && strings.HasPrefix(filepath.Base(words[1]), "salt") {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	program := filepath.Base(words[0])
+	if config := slices.Index(words, "-c"); strings.HasPrefix(program, "salt-") && config > 0 && config+2 < len(words) {
+		return program + " " + strings.Join(words[config+2:], " ")
+	}
+	return program
+}

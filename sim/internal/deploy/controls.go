@@ -1,0 +1,67 @@
+package deploy
+
+import (
+	"context"
+	"time"
+
+	"brine/internal/py/value"
+	"brine/sim/internal/daemon"
+)
+
+// MinionDirVariable names, in the environment of a real minion, the folder that is its Root.
+const MinionDirVariable = "BRINE_MINION_DIR"
+
+// Links is a Deployment that was granted Needs.Links.
+type Links interface {
+	// Links lists those that have a proxy.
+	Links() []*Link
+}
+
+// Workers is a Deployment with SignalWorkers.
+type Workers interface {
+	Workers(master int) WorkerPool
+}
+
+// WorkerPool is one master's workers, for one fault. Pause and Kill reach count of them, or all for 0, and say how many.
+type WorkerPool interface {
+	Pause(count int) (int, error)
+	Resume() error
+	Kill(count int) (int, error)
+	// Whole reports whether every killed worker has been replaced.
+	Whole() bool
+}
+
+// KeyRotator is a Deployment with RotateKey.
+type KeyRotator interface {
+	// RotateKey returns once the master has said that the key which it shares with its minions is new.
+	RotateKey(ctx context.Context, master int) error
+}
+
+// RenderHolder is a Deployment with HoldRenders.
+type RenderHolder interface {
+	// HoldRenders shows each pillar render to hold, which keeps its worker waiting for as long as it
+	// does not return. It goes on until ctx ends, and returns when the last call of hold has.
+	HoldRenders(ctx context.Context, hold func(master int, minion string))
+}
+
+// Inventories is a Deployment with TakeInventory.
+type Inventories interface {
+	// Inventory returns a master's accepted "keys" and its "mine", each by minion id, as they are on its disk.
+	Inventory(master int) (*value.Map, error)
+}
+
+// Turn runs act while no other fault has the daemon, and reports whether it got to.
+type Turn func(act func() error) (ran bool, err error)
+
+// Clocks is a Deployment that was granted Needs.Clocks.
+type Clocks interface {
+	// SetClock steps a daemon's wall clock, or with a step of 0 freezes it.
+	SetClock(d *daemon.Daemon, step time.Duration, turn Turn) (setRight func() error, err error)
+}
+
+// JobCatcher is a Deployment with CatchJobs.
+type JobCatcher interface {
+	// CatchJobs suspends a minion's jobs as they write their proc files, one at a time and each for as long as hold
+	// does not return, until ctx ends. Midway is false for a job whose file was whole by then.
+	CatchJobs(ctx context.Context, minion *daemon.Daemon, turn Turn, hold func(jid string, midway bool)) error
+}

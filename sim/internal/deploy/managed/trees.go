@@ -1,0 +1,97 @@
+package managed
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"brine/internal/exit"
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt"
+	"brine/sim/internal/deploy"
+)
+
+// pillarEnvironment holds Needs.Pillars. Salt merges the top files of all pillar
+// environments, so with one of their own they never shadow the user's top file.
+const pillarEnvironment = "brine"
+
+// writeTrees writes the files and pillar that all daemons share, and points options at them.
+func (d *deployment) writeTrees(options *value.Map) error {
+	order, flags := d.order, d.flags
+	fileRoots, err := d.roots(options, "file_roots", flags.FileRoot, order.Scenario.Files)
+	if err != nil {
+		return err
+	}
+	added := filepath.Join(d.dir, "added-files")
+	if err := realsalt.WriteTree(added, order.Files); err != nil {
+		return err
+	}
+	fileRoots.Set("base", append([]any{added}, fileRoots.List("base")...))
+
+	pillarRoots, err := d.roots(options, "pillar_roots", flags.PillarRoot, order.Scenario.Pillar)
+	if err != nil {
+		return err
+	}
+	if len(order.Pillars) > 0 {
+		dir := filepath.Join(d.dir, "added-pillar")
+		if err := writePillars(dir, cmp.Or(options.Text("state_top"), "top.sls"), order.Pillars); err != nil {
+			return err
+		}
+		pillarRoots.Set(pillarEnvironment, []string{dir})
+	}
+	options.Set("file_roots", fileRoots).Set("pillar_roots", pillarRoots)
+	return nil
+}
+
+func (d *deployment) modulesDir() string { return filepath.Join(d.dir, "modules") }
+
+// roots returns an option such as file_roots. Its base environment is the folder
+// of the flag, then those of the overlay, then one with the scenario's files.
+func (d *deployment) roots(options *value.Map, option, flag string, files map[string]string) (*value.Map, error) {
+	roots := value.NewMap().Update(options.Map(option))
+	base := roots.Strings("base")
+	if single := roots.Text("base"); single != "" {
+		base = []string{single}
+	}
+	if flag != "" {
+		dir, err := filepath.Abs(flag)
+		if err != nil {
+			return nil, err
+		}
+		base = append([]string{dir}, base...)
+	}
+	for name := range files {
+		if !filepath.IsLocal(name) {
+			return nil, exit.Badf("the scenario's file %q must be a relative path within its tree", name)
+		}
+		for _, dir := range base {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				deploy.Notef(d.notices, "%s takes the place of the scenario's own %s", filepath.Join(dir, name), name)
+			}
+		}
+	}
+	own := filepath.Join(d.dir, option)
+	return roots.Set("base", append(base, own)), realsalt.WriteTree(own, files)
+}
+
+func writePillars(dir, topName string, pillars []deploy.Pillar) error {
+	files, targets := map[string]string{}, value.NewMap()
+	for i, pillar := range pillars {
+		name := fmt.Sprintf("brine_%d", i)
+		files[name+".sls"] = pillar.Text
+		target, entry := pillar.Glob, []any{}
+		if target == "" {
+			target, entry = strings.Join(pillar.IDs, ","), []any{value.NewMap("match", "list")}
+		}
+		if earlier := targets.List(target); earlier != nil {
+			entry = earlier
+		}
+		targets.Set(target, append(entry, name))
+	}
+	if err := realsalt.WriteTree(dir, files); err != nil {
+		return err
+	}
+	return realsalt.WriteConfig(dir, strings.TrimPrefix(topName, "salt://"), value.NewMap(pillarEnvironment, targets))
+}

@@ -1,0 +1,74 @@
+package fleet
+
+import (
+	"context"
+
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet/agents"
+	"brine/sim/internal/fleet/swarm"
+	"brine/sim/internal/fleet/wiring"
+	"brine/sim/internal/workload"
+)
+
+// simulated is the part of a fleet that makes workloads' requests in its members' names.
+type simulated interface {
+	part
+	Send(ctx context.Context, workload int, s *workload.Submission) workload.Ending
+	// Collect waits for what workloads do once the load is over, if that is not done in this process.
+	Collect(context.Context) error
+	Close()
+}
+
+// local is a swarm in this process.
+type local struct {
+	*swarm.Swarm
+	fleet *Fleet
+}
+
+func (l local) Send(ctx context.Context, index int, s *workload.Submission) workload.Ending {
+	return l.fleet.Drivers[index].Send(ctx, &l.fleet.env, s)
+}
+
+func (local) Collect(context.Context) error { return nil }
+
+func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
+	ways := wiring.Config{Gateways: map[string]string{}, InMemory: f.Offer.InMemory, Notices: f.Notices, OnRelay: f.Sampler.Follow, OnLoss: f.Abort}
+	f.Transport, f.Routes = f.Deployment.Masters()[0].Transport, map[string][]deploy.Route{}
+	for _, group := range f.Scenario.Minions {
+		f.Routes[group.Name] = f.Deployment.Routes(group.Name)
+		for _, route := range f.Routes[group.Name] {
+			if route.MemorySocket != "" {
+				ways.Gateways[route.Host] = route.MemorySocket
+			}
+		}
+	}
+	f.wires = wiring.New(ways)
+	config := f.Terms.Swarm(f.Scenario.Minions, f.Run, f.Merger.Local, f.wires.Dial)
+	if !config.OwnMaster {
+		config.Admit = f.Deployment.Admit
+	}
+	if f.Swarm, err = swarm.New(config); err != nil {
+		return err
+	}
+	f.simulated, f.env = local{f.Swarm, f}, workload.Env{Recorder: f.Merger.Local, Swarm: f.Swarm, Deployment: f.Deployment, Listener: f.Listener}
+	// Agents connect by themselves to a master on another host.
+	if f.Flags.Count == 0 || f.Offer.Has(deploy.LocalClient) {
+		err = f.wires.Provide(f.Swarm.Need())
+	}
+	if f.Flags.Count == 0 || err != nil {
+		return err
+	}
+	remote, err := agents.Open(ctx, f.Config.Config, f.Deployment.Admit, f.wires.Dial)
+	if err == nil {
+		f.simulated = remote
+	}
+	return err
+}
+
+// simulatedMember stops as it is killed, since a minion takes no leave of its master.
+type simulatedMember struct{ *swarm.Member }
+
+func (s simulatedMember) Kill()                         { s.Stop() }
+func (s simulatedMember) Restart(context.Context) error { s.Start(); return nil }
+func (s simulatedMember) Freeze() error                 { s.Member.Freeze(); return nil }
+func (s simulatedMember) Thaw() error                   { s.Member.Thaw(); return nil }

@@ -1,0 +1,66 @@
+package swarm
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"brine/internal/host/cachedir"
+	"brine/internal/wire/crypt"
+)
+
+// weakKeys finds its primes once for all the runs of a process.
+var weakKeys = sync.OnceValue(crypt.NewWeakKeys)
+
+// WeakKey is the key of the simulated minion with this id, on masters that serve one run alone.
+func WeakKey(id string) *crypt.PrivateKey { return weakKeys().For(id) }
+
+// keyOf gives each id the same key every time.
+func (s *Swarm) keyOf(id string) (*crypt.PrivateKey, error) {
+	if s.config.OwnMaster {
+		return WeakKey(id), nil
+	}
+	// A hash makes a file name of any id.
+	sum := sha256.Sum256([]byte(id))
+	name := hex.EncodeToString(sum[:16])
+	dir, err := cachedir.Dir("keys", name[:2])
+	if err != nil {
+		return nil, err
+	}
+	return crypt.LoadOrCreateKey(dir, name, crypt.KeyBits)
+}
+
+// equip gives the members their keys, on every core.
+func (s *Swarm) equip(ctx context.Context, members []*Member) error {
+	workers, working := errgroup.WithContext(ctx)
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, member := range members {
+		if working.Err() != nil {
+			break
+		}
+		workers.Go(func() error {
+			key, err := s.keyOf(member.id)
+			if err != nil {
+				return fmt.Errorf("the key of %s: %w", member.id, err)
+			}
+			member.key.Store(key)
+			member.minion.Store(member.group.simulator.New(member.id, key, member.group.GrainsOf(member.index), member.observe))
+			s.keyed.Add(1)
+			return nil
+		})
+	}
+	if err := cmp.Or(workers.Wait(), ctx.Err()); err != nil || s.config.Admit == nil || len(members) == 0 {
+		return err
+	}
+	keys := make(map[string]string, len(members))
+	for _, member := range members {
+		keys[member.id] = member.Key().Public().PEM()
+	}
+	return s.config.Admit(ctx, keys)
+}
