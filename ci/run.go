@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,13 +15,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/internal/child"
 	"brine/internal/exit"
 	"brine/internal/host/proc"
 	"brine/internal/safetext"
 	"brine/reports"
 	"brine/scenarios"
-	"brine/sim/result"
+	"brine/sim/trial"
 )
 
 const logLines = 15
@@ -122,19 +120,23 @@ func (r *runner) say(format string, args ...any) {
 
 func (r *runner) runOnce(ctx context.Context, c scenarios.Case, n int, limit time.Duration) reports.CaseRun {
 	run := reports.CaseRun{Dir: filepath.Join(c.Name, strconv.Itoa(n))}
-	dir := filepath.Join(r.Dir, run.Dir)
+	attempt := trial.Trial{Command: r.command(c, n), Dir: filepath.Join(r.Dir, run.Dir)}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 	began := time.Now()
-	err := execute(ctx, r.command(c, n, dir), dir+".log", limit)
+	judged, err := attempt.Run(limited)
 	run.Seconds = time.Since(began).Seconds()
-	judged, loadErr := result.Load(dir)
-	if loadErr == nil {
+	if limited.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("the run had not ended after %v", limit)
+	}
+	if judged != nil {
 		run.Result = judged
 		run.Status, run.Finding = assess(c, judged)
 	}
-	if (err != nil || loadErr != nil) && run.Status != reports.Broken {
+	if err != nil && run.Status != reports.Broken {
 		run.Status, run.Finding = reports.NotRun, "could not run"
 		// The error is often the end of the log.
-		said, problem := proc.Tail(dir+".log", logLines), cmp.Or(err, loadErr).Error()
+		said, problem := proc.Tail(attempt.Log(), logLines), err.Error()
 		if !strings.Contains(said, problem) {
 			said = problem + "\n" + said
 		}
@@ -143,8 +145,8 @@ func (r *runner) runOnce(ctx context.Context, c scenarios.Case, n int, limit tim
 	return run
 }
 
-func (r *runner) command(c scenarios.Case, n int, dir string) []string {
-	argv := []string{r.Brine, "run", c.Scenario, "--out", dir, "--seed", strconv.FormatInt(r.Seed+int64(n-1), 10)}
+func (r *runner) command(c scenarios.Case, n int) []string {
+	argv := []string{r.Brine, "run", c.Scenario, "--seed", strconv.FormatInt(r.Seed+int64(n-1), 10)}
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
@@ -164,15 +166,4 @@ func (r *runner) command(c scenarios.Case, n int, dir string) []string {
 		argv = append(argv, "--allow-code")
 	}
 	return argv
-}
-
-// execute runs brine, and returns an error unless it ends with a verdict within the limit.
-func execute(ctx context.Context, argv []string, log string, limit time.Duration) error {
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	err := child.Run(limited, argv, log)
-	if limited.Err() != nil && ctx.Err() == nil {
-		return fmt.Errorf("the run had not ended after %v", limit)
-	}
-	return err
 }

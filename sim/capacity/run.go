@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/child"
 	"brine/internal/host/machine"
 	"brine/internal/wait"
 	"brine/sim/result"
+	"brine/sim/trial"
 )
 
 // outcome is a run that has ended. It has either an error, or a result with its usage.
@@ -48,22 +48,19 @@ func (o outcome) reasons() []string {
 
 // run makes one run in a process of its own, so that what it measures of the generator is its own too.
 func (s *search) run(ctx context.Context, name string, assignments ...[]string) outcome {
-	dir := filepath.Join(s.Dir, name)
-	argv := append(slices.Clone(s.Run), "--out", dir)
+	t := trial.Trial{Command: slices.Clone(s.Run), Dir: filepath.Join(s.Dir, name)}
 	for _, assignment := range slices.Concat(assignments...) {
-		argv = append(argv, "--set", assignment)
+		t.Command = append(t.Command, "--set", assignment)
 	}
 	began := time.Now()
 	stopWatching := watchMachine(began)
-	err := child.Run(ctx, argv, dir+".log")
+	judged, err := t.Run(ctx)
 	machine := stopWatching()
 	if err != nil {
 		return outcome{err: err}
 	}
-	o := outcome{machine: machine}
-	if o.result, o.err = result.Load(dir); o.err == nil {
-		o.usage, o.err = readUsage(dir)
-	}
+	o := outcome{result: judged, machine: machine}
+	o.usage, o.err = readUsage(t.Dir)
 	for i := 0; o.err == nil && i < len(machine); i++ {
 		machine[i].at -= o.result.Started.Sub(began)
 	}

@@ -197,11 +197,11 @@ func (b *bisection) confirmEnds(good, bad string, probe func(name string) series
 }
 
 // probe stops at the first failure, since one proves the bug, while a pass may be luck.
-func (b *bisection) probe(ctx context.Context, t trial) series {
+func (b *bisection) probe(ctx context.Context, t experiment) series {
 	return b.repeat(ctx, t, func(runs series) bool { return runs.worst().verdict() == result.Fail })
 }
 
-func (b *bisection) place(ctx context.Context, t trial) side {
+func (b *bisection) place(ctx context.Context, t experiment) side {
 	passing, failing := byAge(b.fix, older, newer)
 	worst := b.probe(ctx, t).worst()
 	switch {

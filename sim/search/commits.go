@@ -90,7 +90,7 @@ func (b *bisection) clone(ctx context.Context, checkout string) (string, error) 
 	return clone, err
 }
 
-func (b *bisection) trialAt(clone, commit string) trial {
+func (b *bisection) trialAt(clone, commit string) experiment {
 	const shortCommit = 12
 	t := b.trialOn(clone, b.scenario)
 	t.label, t.commit = commit[:shortCommit], commit

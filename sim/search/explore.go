@@ -37,7 +37,7 @@ func (s *search) explore(ctx context.Context, timeLeft func() bool) error {
 	for made == 0 || timeLeft() && ctx.Err() == nil {
 		name, scenario := draw(s.Run.Seed, made)
 		made++
-		o := s.run(ctx, trial{label: fmt.Sprintf("%04d %s", made, name), attempt: 1, scenario: scenario, options: s.Run})
+		o := s.run(ctx, experiment{label: fmt.Sprintf("%04d %s", made, name), attempt: 1, scenario: scenario, options: s.Run})
 		if verdicts[o.verdict()]++; made == hopelessRuns && verdicts[notRun] == made {
 			return o.err
 		}

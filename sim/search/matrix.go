@@ -35,8 +35,8 @@ func Matrix(ctx context.Context, options Options, scenario *scenarios.Scenario, 
 	return newSearch(options).matrix(ctx, scenario.YAML(), targets)
 }
 
-func (s *search) trialOn(target string, scenario []byte) trial {
-	t := trial{label: target, scenario: scenario, options: s.Run}
+func (s *search) trialOn(target string, scenario []byte) experiment {
+	t := experiment{label: target, scenario: scenario, options: s.Run}
 	if target != builtin {
 		t.options.Target.Salt, t.options.Quirks = target, nil
 	}

@@ -88,11 +88,11 @@ func (o outcome) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s", o.verdict(), o.reason()), ": ")
 }
 
-// series is the repeats of one trial.
+// series is the repeats of one experiment.
 type series []outcome
 
-// repeat makes a trial up to Repeat times, until enough is known or it cannot be run.
-func (s *search) repeat(ctx context.Context, t trial, enough func(series) bool) (runs series) {
+// repeat makes an experiment up to Repeat times, until enough is known or it cannot be run.
+func (s *search) repeat(ctx context.Context, t experiment, enough func(series) bool) (runs series) {
 	for len(runs) < max(s.Repeat, 1) {
 		t.attempt++
 		runs = append(runs, s.run(ctx, t))

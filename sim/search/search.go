@@ -29,8 +29,8 @@ type Options struct {
 	Answer, Progress io.Writer
 }
 
-// trial is one run to make.
-type trial struct {
+// experiment is one run to make.
+type experiment struct {
 	// label names it for people, and attempt tells its repeats apart.
 	label   string
 	attempt int
@@ -43,7 +43,7 @@ type trial struct {
 
 type search struct {
 	Options
-	run func(context.Context, trial) outcome
+	run func(context.Context, experiment) outcome
 }
 
 func newSearch(options Options) *search {

@@ -33,10 +33,10 @@ func failing(check, cause string) outcome {
 }
 
 // faked is a search whose runs end as the test says.
-func faked(t *testing.T, repeat int, run func(trial) outcome) (*search, *strings.Builder) {
+func faked(t *testing.T, repeat int, run func(experiment) outcome) (*search, *strings.Builder) {
 	answer := &strings.Builder{}
 	options := Options{Run: sim.Options{Dir: t.TempDir(), Seed: 1}, Repeat: repeat, Answer: answer, Progress: io.Discard}
-	return &search{options, func(_ context.Context, t trial) outcome { return run(t) }}, answer
+	return &search{options, func(_ context.Context, t experiment) outcome { return run(t) }}, answer
 }
 
 func expect(t *testing.T, err error, code exit.Code, text string, says ...string) {
@@ -75,7 +75,7 @@ func TestAMatrixPassesOnlyIfEveryRunDoes(t *testing.T) {
 		"3000 3003":      {exit.Inconclusive, "3000 not run 1 of 1 no Python suits it"},
 		"3000":           {exit.CouldNotRun, "not run"},
 	} {
-		s, answer := faked(t, 2, func(t trial) outcome { return runs[t.options.Target.Salt][t.attempt-1] })
+		s, answer := faked(t, 2, func(t experiment) outcome { return runs[t.options.Target.Salt][t.attempt-1] })
 		err := s.matrix(t.Context(), nil, strings.Fields(targets))
 		expect(t, err, want.code, answer.String(), want.says)
 	}
@@ -129,7 +129,7 @@ func TestBisectingReleases(t *testing.T) {
 		"no release":            {Range{Good: "main", Bad: "3008.3"}, passed, ranTwice, nil, exit.BadInput, []string{"with --checkout"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, answer := faked(t, 3, func(t trial) outcome {
+			s, answer := faked(t, 3, func(t experiment) outcome {
 				release, _ := realsalt.ParseRelease(t.options.Target.Salt)
 				if odd, found := c.odd[t.label]; found {
 					return odd
@@ -168,7 +168,7 @@ func TestBisectingCommitsLeavesTheCheckoutAlone(t *testing.T) {
 		{Range{Good: "HEAD~2", Bad: "HEAD"}, []outcome{3: passed, uninstalled, ranTwice}, exit.Inconclusive, "is one of:"},
 		{Range{Good: "absent", Bad: "HEAD"}, nil, exit.BadInput, "has no revision absent"},
 	} {
-		s, answer := faked(t, 1, func(t trial) outcome {
+		s, answer := faked(t, 1, func(t experiment) outcome {
 			step := map[string]int{"3003": 1, "3003.1": 6}[t.label]
 			if text, err := os.ReadFile(filepath.Join(t.options.Target.Salt, "step")); err == nil {
 				step, _ = strconv.Atoi(strings.TrimSpace(string(text)))
@@ -199,7 +199,7 @@ checks: [intact, run-once, latency: {workload: file}]
 `
 
 func TestShrinkingKeepsOnlyWhatTheSameFailureNeeds(t *testing.T) {
-	s, answer := faked(t, 3, func(tr trial) outcome {
+	s, answer := faked(t, 3, func(tr experiment) outcome {
 		scenario := parse(t, tr.scenario)
 		web := scenario.Group("web")
 		switch {
@@ -227,7 +227,7 @@ func TestShrinkingKeepsOnlyWhatTheSameFailureNeeds(t *testing.T) {
 }
 
 func TestAFailureThatDoesNotComeBackIsNotShrunk(t *testing.T) {
-	s, _ := faked(t, 3, func(trial) outcome { return failing("run-once", "another-cause") })
+	s, _ := faked(t, 3, func(experiment) outcome { return failing("run-once", "another-cause") })
 	file := filepath.Join(t.TempDir(), "small.yaml")
 	expect(t, s.shrink(t.Context(), parse(t, []byte(crowded)), ranTwice.failures()[0], file), exit.Inconclusive, "", "did not fail again in 3 runs")
 	if _, err := os.Stat(file); err == nil {
@@ -265,7 +265,7 @@ func TestExploringKeepsEachDistinctFailureOnce(t *testing.T) {
 		"no Python":                                                   {[]outcome{uninstalled, uninstalled, uninstalled, passed}, exit.CouldNotRun},
 	} {
 		made := 0
-		s, answer := faked(t, 1, func(trial) outcome {
+		s, answer := faked(t, 1, func(experiment) outcome {
 			o := c.runs[made]
 			o.dir = strconv.Itoa(made)
 			made++

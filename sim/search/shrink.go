@@ -53,7 +53,7 @@ func (s *search) shrink(ctx context.Context, scenario *scenarios.Scenario, sough
 		return exit.Badf("the run's scenario has no check %s", sought.check)
 	}
 	s.progressf("Keeping %s, from %s", sought, sizeOf(scenario))
-	runs := s.repeat(ctx, k.trial("unchanged", k.best), func(runs series) bool { return runs.showing(sought) > 0 })
+	runs := s.repeat(ctx, k.experiment("unchanged", k.best), func(runs series) bool { return runs.showing(sought) > 0 })
 	switch last := runs[len(runs)-1]; {
 	case ctx.Err() != nil:
 		return &exit.Error{Code: exit.Inconclusive, Err: errors.New("interrupted before anything was taken away")}
@@ -72,8 +72,8 @@ func (s *search) shrink(ctx context.Context, scenario *scenarios.Scenario, sough
 	return k.conclude(ctx, scenario, file)
 }
 
-func (k *shrinking) trial(label string, scenario *scenarios.Scenario) trial {
-	return trial{label: label, scenario: scenario.YAML(), options: k.Run}
+func (k *shrinking) experiment(label string, scenario *scenarios.Scenario) experiment {
+	return experiment{label: label, scenario: scenario.YAML(), options: k.Run}
 }
 
 // adopt keeps a smaller scenario if it fails twice. Once would let the search drift to one that hardly ever does.
@@ -83,7 +83,7 @@ func (k *shrinking) adopt(ctx context.Context, label string, smaller *scenarios.
 	}
 	k.tried[string(smaller.YAML())] = true
 	need := min(2, max(k.Repeat, 1))
-	runs := k.repeat(ctx, k.trial(label, smaller), func(runs series) bool {
+	runs := k.repeat(ctx, k.experiment(label, smaller), func(runs series) bool {
 		shown := runs.showing(k.sought)
 		return shown >= need || shown+k.Repeat-len(runs) < need
 	})
@@ -139,7 +139,7 @@ func (k *shrinking) lessTime(ctx context.Context) {
 // conclude takes the failure rate from new runs, since those that chose the scenario were picked for failing.
 func (k *shrinking) conclude(ctx context.Context, original *scenarios.Scenario, file string) error {
 	var runs series
-	t := k.trial("smallest", k.best)
+	t := k.experiment("smallest", k.best)
 	for t.attempt = 1; t.attempt <= max(k.Repeat, ratingRuns) && ctx.Err() == nil; t.attempt++ {
 		runs = append(runs, k.run(ctx, t))
 	}
