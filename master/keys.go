@@ -7,7 +7,6 @@ import (
 	"brine/internal/exit"
 	"brine/internal/py/value"
 	"brine/internal/salt/bus"
-	"brine/internal/salt/saltconf"
 	"brine/master/internal/admin"
 	"brine/master/internal/keys"
 	"brine/master/internal/miniondata"
@@ -18,7 +17,8 @@ const eventPatience = 5 * time.Second
 
 // CallKey runs one of Salt's key.* wheel functions directly on the files of the
 // master that config describes, as salt-key does. The master need not be running.
-func CallKey(ctx context.Context, config *saltconf.Config, function string, kwargs *value.Map) (any, error) {
+// Kwargs may be nil; a caller outside this module makes them as a scenarios.Map.
+func CallKey(ctx context.Context, config *Config, function string, kwargs *value.Map) (any, error) {
 	s, endpoint := readKeySettings(config), bus.FromConfig(config)
 	if err := config.Err(); err != nil {
 		return nil, exit.Badf("%w", err)

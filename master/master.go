@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"brine/internal/exit"
 	"brine/internal/py/value"
 	"brine/internal/salt/bus"
 	"brine/internal/salt/saltconf"
@@ -31,10 +32,18 @@ import (
 	"brine/master/internal/trust"
 )
 
+// Config holds Salt's master options. Make one with LoadConfig.
+type Config = saltconf.Config
+
+// LoadConfig reads the master file and the master.d folder in dir, unless dir is "", and then
+// sets the options, which have Salt's names and any values that encoding/json can write.
+func LoadConfig(dir string, options map[string]any) (*Config, error) {
+	return saltconf.LoadWith(dir, saltconf.Master, options)
+}
+
 // Options describe a master.
 type Options struct {
-	// Config holds Salt's options, from files or from memory.
-	Config *saltconf.Config
+	Config *Config
 	// Quirks holds names from Quirks.
 	Quirks []string
 	// Log may be nil.
@@ -94,6 +103,9 @@ const (
 // Start returns a master that is ready for minions. A mistake in the options is
 // an error with the exit code for bad input.
 func Start(options Options) (*Master, error) {
+	if options.Config == nil {
+		return nil, exit.Badf("the master has no Config; make one with LoadConfig")
+	}
 	m := &Master{
 		log:         netconn.Logger(options.Log),
 		clock:       clock.New(time.Now),

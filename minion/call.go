@@ -11,7 +11,6 @@ import (
 	"brine/internal/py/pycall"
 	"brine/internal/py/value"
 	"brine/internal/salt/client"
-	"brine/internal/salt/saltconf"
 	"brine/minion/internal/core"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/hostfs"
@@ -45,7 +44,7 @@ type Answer struct {
 // Call runs one function as salt-call does. With "file_client: local" or
 // "master_type: disable" in config it needs no master. A function that could
 // not do its work gives an error with salt-call's exit status.
-func Call(ctx context.Context, config *saltconf.Config, invocation Invocation) (Answer, error) {
+func Call(ctx context.Context, config *Config, invocation Invocation) (Answer, error) {
 	log := cmp.Or(invocation.Log, slog.New(slog.DiscardHandler))
 	options, err := readOptions(config)
 	if err != nil {

@@ -1,6 +1,7 @@
 package minion
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,11 +23,21 @@ import (
 	"brine/minion/internal/modules"
 )
 
+// Config holds Salt's minion options. Make one with LoadConfig.
+type Config = saltconf.Config
+
+// LoadConfig reads the minion file and the minion.d folder in dir, unless dir is "", and then
+// sets the options, which have Salt's names and any values that encoding/json can write.
+func LoadConfig(dir string, options map[string]any) (*Config, error) {
+	return saltconf.LoadWith(dir, saltconf.Minion, options)
+}
+
 // Options describe a real minion.
 type Options struct {
-	Config *saltconf.Config
+	Config *Config
 	// Quirks are names from Quirks.
 	Quirks []string
+	// Log and Stderr may be nil.
 	Log    *slog.Logger
 	Stderr io.Writer
 }
@@ -34,7 +45,10 @@ type Options struct {
 // Run is the minion's daemon. It returns nil once ctx has ended and its jobs
 // with it, or an error if it cannot start or its masters reject its key.
 func Run(ctx context.Context, o Options) error {
-	quirks, err := parseQuirks(o.Quirks, o.Stderr)
+	if o.Config == nil {
+		return exit.Badf("the minion has no Config; make one with LoadConfig")
+	}
+	quirks, err := parseQuirks(o.Quirks, cmp.Or(o.Stderr, io.Discard))
 	if err != nil {
 		return exit.Badf("%w", err)
 	}

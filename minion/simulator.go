@@ -1,6 +1,7 @@
 package minion
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -22,6 +23,10 @@ import (
 
 // The types that a Simulator's caller meets.
 type (
+	// Address is where a master listens.
+	Address = channel.Address
+	// Key is a minion's private key.
+	Key = crypt.PrivateKey
 	// Event is something that happened to a simulated minion.
 	Event = core.Event
 	// Line makes requests in a simulated minion's name, outside any job.
@@ -55,8 +60,8 @@ const (
 // SimulatorConfig describes a group of like simulated minions.
 type SimulatorConfig struct {
 	// Options are Salt's minion options. Where the masters are is not read from them.
-	Options *saltconf.Config
-	Masters []channel.Address
+	Options *Config
+	Masters []Address
 	// Release is the version of Salt to play. If empty, it follows from the master's dialect.
 	Release string
 	// Resilient makes them keep returns and leave a frozen master as `brine minion`
@@ -71,9 +76,9 @@ type SimulatorConfig struct {
 	OwnMaster bool
 	Quirks    []string
 
-	Seed   int64
+	Seed int64
+	// Shared, Dial and Logger may be nil: for a cache of the group's own, the real network and no log.
 	Shared *channel.Shared
-	// Dial may be nil, for the real network.
 	Dial   transport.Dial
 	Logger *slog.Logger
 }
@@ -89,6 +94,8 @@ type Simulator struct {
 
 // NewSimulator checks a group's configuration.
 func NewSimulator(config SimulatorConfig) (*Simulator, error) {
+	config.Options = cmp.Or(config.Options, saltconf.FromMap(saltconf.Minion, "", nil))
+	config.Shared, config.Logger = cmp.Or(config.Shared, &channel.Shared{}), cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	settings, grains := core.ReadSettings(config.Options), config.Options.Map("grains")
 	if keepAlive := saltKeepAlive(config.Options); !config.Resilient {
 		config.Dial = withKeepAlive(config.Dial, keepAlive)
@@ -143,8 +150,11 @@ type Simulated struct {
 	life     atomic.Pointer[core.Minion]
 }
 
+// NewKey makes a key for a simulated minion.
+func NewKey() (*Key, error) { return crypt.GenerateKey() }
+
 // New makes a minion, and does not start it. Grains must have the same names for each. Observe must not block.
-func (s *Simulator) New(id string, key *crypt.PrivateKey, grains *value.Map, observe func(Event)) *Simulated {
+func (s *Simulator) New(id string, key *Key, grains *value.Map, observe func(Event)) *Simulated {
 	sum := sha256.Sum256([]byte(id))
 	config := s.template
 	config.Random = sharedRandom(uint64(s.seed), binary.BigEndian.Uint64(sum[:]))

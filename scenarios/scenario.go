@@ -14,6 +14,9 @@ import (
 	"brine/internal/py/value"
 )
 
+// Map holds options, grains and other data of Salt's, in order. Its zero value is empty and ready for Set.
+type Map = value.Map
+
 // Scenario is a fleet, the load and faults to put on it, and the checks that must hold.
 type Scenario struct {
 	Name      string            `yaml:"name" doc:"Names the run and its folder. By default, the file's name."`

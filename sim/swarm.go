@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,8 @@ import (
 	"log/slog"
 	"time"
 
-	"brine/internal/wire/channel"
 	"brine/internal/wire/transport"
+	"brine/minion"
 	"brine/scenarios"
 	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/fleet/wiring"
@@ -18,9 +19,10 @@ import (
 // SwarmOptions describe a fleet that runs by itself, against masters that brine did not start.
 type SwarmOptions struct {
 	// Group needs no name: ids are IDPrefix and a number.
-	Group     scenarios.Group
-	IDPrefix  string
-	Masters   []channel.Address
+	Group    scenarios.Group
+	IDPrefix string
+	Masters  []minion.Address
+	// Transport is "zeromq", the default, or "tcp".
 	Transport transport.Kind
 	// Release is the version of Salt to play. If empty, it follows from the master's dialect.
 	Release string
@@ -30,7 +32,7 @@ type SwarmOptions struct {
 	Starting int
 	Quirks   []string
 
-	// Ready gets one line when all are up. Progress gets a line every few seconds until then.
+	// Ready gets one line when all are up. Progress gets a line every few seconds until then. Either may be nil.
 	Ready, Progress io.Writer
 	// Logger gets the minions' own logs, and may be nil.
 	Logger *slog.Logger
@@ -39,6 +41,7 @@ type SwarmOptions struct {
 // RunSwarm runs simulated minions until ctx ends.
 func RunSwarm(ctx context.Context, options SwarmOptions) error {
 	options.Group.Name = "swarm"
+	options.Ready, options.Progress = cmp.Or(options.Ready, io.Discard), cmp.Or(options.Progress, io.Discard)
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	wires := wiring.New(wiring.Config{Notices: options.Progress, OnLoss: abort})

@@ -2,60 +2,20 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
-
 	"github.com/spf13/cobra"
 
-	"brine/internal/exit"
+	"brine/cmd/internal/cli"
+	"brine/cmd/internal/saltcmd"
+	"brine/cmd/reexec"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	code := execute(ctx, newRootCommand())
-	stop()
-	os.Exit(int(code))
+	reexec.Serve()
+	cli.Main(newRootCommand())
 }
 
 func newRootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "brine",
-		Short:         "Load-test Salt, inject faults and get a verdict",
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.AddCommand(commands()...)
+	root := cli.Root(append(commands(), saltcmd.Commands()...)...)
 	addCompletions(root)
 	return root
-}
-
-func execute(ctx context.Context, root *cobra.Command) exit.Code {
-	// Cobra reports a bad flag or argument as a plain error, so what tells bad
-	// input from a failure to run is whether the command's own code was reached.
-	reached := false
-	markWhenRun(root, &reached)
-	command, err := root.ExecuteContextC(ctx)
-	if err != nil && !reached {
-		err = exit.Badf("%w\nRun '%s --help' for usage", err, command.CommandPath())
-	}
-	if coded, ok := errors.AsType[*exit.Error](err); err != nil && (!ok || coded.Err != nil) {
-		fmt.Fprintln(root.ErrOrStderr(), "brine:", err)
-	}
-	return exit.CodeOf(err)
-}
-
-func markWhenRun(command *cobra.Command, reached *bool) {
-	if run := command.RunE; run != nil {
-		command.RunE = func(command *cobra.Command, args []string) error {
-			*reached = true
-			return run(command, args)
-		}
-	}
-	for _, child := range command.Commands() {
-		markWhenRun(child, reached)
-	}
 }

@@ -2,10 +2,12 @@
 //
 // Each tree hangs from a watchdog: a copy of this executable that adopts the
 // tree's orphans and waits on a pipe. When the pipe closes, on purpose or because
-// this process has died, the watchdog kills whatever is left.
+// this process has died, the watchdog kills whatever is left. A binary that
+// must not be run again makes do with a process group; see startInGroup.
 package proc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +17,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"brine/internal/host/self"
 )
 
 // Spec describes a program to start.
@@ -50,7 +54,8 @@ func (e Exit) Error() string {
 type Tree struct {
 	pid      int
 	watchdog *exec.Cmd
-	lifeline *os.File
+	reaper   *exec.Cmd     // the process that answers for the CPU time of the others
+	kill     func()        // leads to gone being closed, and may be called again
 	exit     Exit          // set before done closes
 	done     chan struct{} // the first process has ended
 	gone     chan struct{} // every process has ended
@@ -58,9 +63,8 @@ type Tree struct {
 
 // Start runs a program in a process group of its own, out of reach of the terminal's Ctrl-C.
 func Start(spec Spec) (*Tree, error) {
-	watchdog, err := watchdogCommand(spec)
-	if err != nil {
-		return nil, err
+	if len(spec.Argv) == 0 {
+		return nil, errors.New("no program to start")
 	}
 	if spec.Log != "" {
 		log, err := os.OpenFile(spec.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -68,16 +72,46 @@ func Start(spec Spec) (*Tree, error) {
 			return nil, err
 		}
 		defer log.Close()
-		if watchdog.Stdout == nil {
-			watchdog.Stdout = log
+		if spec.Stdout == nil {
+			spec.Stdout = log
 		}
-		if watchdog.Stderr == nil {
-			watchdog.Stderr = log
+		if spec.Stderr == nil {
+			spec.Stderr = log
 		}
+	}
+	start := startInGroup
+	if self.Serves.Load() {
+		start = startWatched
+	}
+	tree := &Tree{done: make(chan struct{}), gone: make(chan struct{})}
+	if err := start(tree, spec); err != nil {
+		return nil, fmt.Errorf("start %s: %w", spec.Argv[0], err)
+	}
+	return tree, nil
+}
+
+// command runs argv in the folder and environment of the spec, with its streams.
+func (spec Spec) command(argv ...string) *exec.Cmd {
+	command := exec.Command(argv[0], argv[1:]...)
+	command.Dir, command.Stdout, command.Stderr = spec.Dir, spec.Stdout, spec.Stderr
+	command.Env = append(command.Environ(), spec.Env...)
+	command.WaitDelay = 5 * time.Second
+	return command
+}
+
+func startWatched(t *Tree, spec Spec) error {
+	own, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	watchdog := spec.command(append([]string{cmp.Or(lastingExecutable, own)}, spec.Argv...)...)
+	watchdog.Args[0], watchdog.SysProcAttr = watchdogName, &syscall.SysProcAttr{Setsid: true}
+	if spec.Argv[0] == own {
+		watchdog.Env = append(watchdog.Env, self.ChildVariable+"=1")
 	}
 	lifeline, reports, err := startWithPipes(watchdog)
 	if err != nil {
-		return nil, fmt.Errorf("start %s: %w", spec.Argv[0], err)
+		return err
 	}
 	decoder := json.NewDecoder(reports)
 	var started startReport
@@ -87,32 +121,14 @@ func Start(spec Spec) (*Tree, error) {
 	if started.Error != "" {
 		_, _ = lifeline.Close(), reports.Close()
 		_ = watchdog.Wait()
-		return nil, fmt.Errorf("start %s: %s", spec.Argv[0], started.Error)
+		return errors.New(started.Error)
 	}
-	tree := &Tree{pid: started.PID, watchdog: watchdog, lifeline: lifeline, done: make(chan struct{}), gone: make(chan struct{})}
+	t.pid, t.watchdog, t.reaper, t.kill = started.PID, watchdog, watchdog, func() { _ = lifeline.Close() }
 	go func() {
 		defer reports.Close()
-		tree.follow(decoder)
+		t.follow(decoder)
 	}()
-	return tree, nil
-}
-
-func watchdogCommand(spec Spec) (*exec.Cmd, error) {
-	if len(spec.Argv) == 0 {
-		return nil, errors.New("no program to start")
-	}
-	self, err := ownExecutable()
-	if err != nil {
-		return nil, err
-	}
-	watchdog := exec.Command(self, spec.Argv...)
-	watchdog.Args[0] = watchdogName
-	watchdog.Dir = spec.Dir
-	watchdog.Env = append(watchdog.Environ(), spec.Env...)
-	watchdog.Stdout, watchdog.Stderr = spec.Stdout, spec.Stderr
-	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	watchdog.WaitDelay = 5 * time.Second
-	return watchdog, nil
+	return nil
 }
 
 func startWithPipes(watchdog *exec.Cmd) (lifeline, reports *os.File, err error) {
@@ -141,7 +157,7 @@ func (t *Tree) follow(reports *json.Decoder) {
 	}
 	close(t.done)
 	_ = t.watchdog.Wait()
-	_ = t.lifeline.Close()
+	t.kill()
 	close(t.gone)
 }
 
@@ -212,7 +228,7 @@ func (t *Tree) Stop(grace time.Duration) {
 
 // Kill ends every process at once, and returns when they have gone.
 func (t *Tree) Kill() {
-	_ = t.lifeline.Close()
+	t.kill()
 	<-t.gone
 }
 

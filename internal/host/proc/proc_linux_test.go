@@ -16,11 +16,15 @@ import (
 	"time"
 
 	"brine/internal/host/proc"
+	"brine/internal/host/self"
 	"brine/internal/salt/realsalt/salttest"
 )
 
 // family has a child, and an orphan in a session of its own, as a Salt job is.
-const family = `sleep 601 & (setsid sleep 602 &); trap '' TERM; sleep 603`
+var family = `sleep 601 & (setsid sleep 602 &); trap '' TERM; sleep 603`
+
+// groupFamily has an orphan that stays in the process group.
+const groupFamily = `sleep 601 & (sleep 602 &); trap '' TERM HUP; sleep 603`
 
 func start(t *testing.T, script string) *proc.Tree {
 	t.Helper()
@@ -47,7 +51,22 @@ func sleepers(t *testing.T, list func() ([]proc.Process, error), stopped bool) (
 	return pids
 }
 
-func alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
+func alive(pid int) bool {
+	_, err := proc.Find(pid)
+	return err == nil
+}
+
+// A binary that may not be its own watchdog still has trees, though of what stays in one process group or below it.
+func TestTreesWithoutAWatchdog(t *testing.T) {
+	self.Serves.Store(false)
+	defer self.Serves.Store(true)
+	defer func(whole string) { family = whole }(family)
+	family = groupFamily
+	t.Run("signals", TestFreezeThawAndStopReachTheWholeTree)
+	t.Run("stop", TestStopIsCleanWhereItCanBe)
+	t.Run("run", TestRun)
+	t.Run("owner", func(t *testing.T) { killOwner(t, "group") })
+}
 
 func TestFreezeThawAndStopReachTheWholeTree(t *testing.T) {
 	tree := start(t, family)
@@ -77,14 +96,23 @@ func TestStopIsCleanWhereItCanBe(t *testing.T) {
 }
 
 func TestTreeDiesWithItsKilledOwner(t *testing.T) {
-	if os.Getenv("BRINE_TEST_OWNER") != "" {
+	if kind := os.Getenv("BRINE_TEST_OWNER"); kind != "" {
+		if kind == "group" {
+			self.Serves.Store(false)
+			family = `sleep 601 & sleep 602 & trap '' TERM HUP; sleep 603`
+		}
 		tree := start(t, family)
 		sleepers(t, tree.Processes, false)
 		_ = tree.SignalAll(syscall.SIGSTOP)
 		time.Sleep(salttest.Patience)
 	}
-	owner := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	owner.Env = append(os.Environ(), "BRINE_TEST_OWNER=1")
+	killOwner(t, "watchdog")
+}
+
+func killOwner(t *testing.T, kind string) {
+	t.Helper()
+	owner := exec.Command(os.Args[0], "-test.run=^TestTreeDiesWithItsKilledOwner$")
+	owner.Env = append(os.Environ(), "BRINE_TEST_OWNER="+kind)
 	owner.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := owner.Start(); err != nil {
 		t.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"brine/internal/host/self"
 )
 
 // Observable is true where trees can be listed and measured.
@@ -19,8 +22,8 @@ const Observable = true
 // tick is the unit of CPU time in /proc, on every architecture that Go supports.
 const tick = 10 * time.Millisecond
 
-// ownExecutable gives a name that works even after the file has been replaced or deleted.
-func ownExecutable() (string, error) { return "/proc/self/exe", nil }
+// lastingExecutable names this binary even after its file has been replaced or deleted.
+const lastingExecutable = "/proc/self/exe"
 
 // adoptOrphans keeps within the tree those processes that detach themselves, as Salt's jobs do.
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
@@ -50,8 +53,8 @@ func signalTree(watchdog, first int, signal syscall.Signal) {
 // descendants lists the processes below root, parents first.
 func descendants(root int) []int {
 	children := listedChildren
-	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
-		byParent := scanParents()
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil || !self.Serves.Load() {
+		byParent := scanParents(root)
 		children = func(pid int) []int { return byParent[pid] }
 	}
 	found, seen := []int{root}, map[int]bool{root: true}
@@ -80,12 +83,17 @@ func listedChildren(pid int) []int {
 	return children
 }
 
-// scanParents reads every process of the host, for kernels that keep no lists of children.
-func scanParents() map[int][]int {
+// scanParents reads every process of the host, for kernels that keep no lists of children and for
+// trees that adopt no orphans. A member of root's group whose parent is outside it counts as root's child.
+func scanParents(root int) map[int][]int {
 	byParent := map[int][]int{}
 	all, _ := procfs.AllProcs()
+	slices.SortFunc(all, func(a, b procfs.Proc) int { return a.PID - b.PID })
 	for _, process := range all {
 		if stat, err := process.Stat(); err == nil {
+			if group, _ := syscall.Getpgid(stat.PPID); stat.PGRP == root && group != root {
+				stat.PPID = root
+			}
 			byParent[stat.PPID] = append(byParent[stat.PPID], process.PID)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+
+	"brine/internal/host/self"
 )
 
 // Observable is true where trees can be listed and measured.
@@ -15,7 +17,7 @@ const Observable = false
 
 var errNeedsLinux = fmt.Errorf("listing and measuring processes needs Linux: %w", errors.ErrUnsupported)
 
-func ownExecutable() (string, error) { return os.Executable() }
+const lastingExecutable = ""
 
 // adoptOrphans can do nothing here: the tree is the first process's group, and one that leaves it is lost.
 func adoptOrphans() error { return nil }
@@ -25,7 +27,12 @@ func endUnadopted(first int) { _ = syscall.Kill(-first, syscall.SIGKILL) }
 
 func programAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-func signalTree(_, first int, signal syscall.Signal) { _ = syscall.Kill(-first, signal) }
+func signalTree(watchdog, first int, signal syscall.Signal) {
+	if !self.Serves.Load() {
+		first = watchdog
+	}
+	_ = syscall.Kill(-first, signal)
+}
 
 func listTree(int, int, bool) ([]Process, error) { return nil, errNeedsLinux }
 

@@ -50,7 +50,7 @@ func (t *Tree) list(measured bool) ([]Process, error) {
 func (t *Tree) CPU() (time.Duration, error) {
 	processes, err := t.Processes()
 	if isClosed(t.gone) {
-		state := t.watchdog.ProcessState
+		state := t.reaper.ProcessState
 		return state.UserTime() + state.SystemTime(), nil
 	}
 	var total time.Duration

@@ -26,9 +26,8 @@ type startReport struct {
 	Error string
 }
 
-// The switch is made here, and not in main, so that any binary that can start
-// a tree, a test's included, can also be its watchdog.
-func init() {
+// ServeWatchdog does not return if this process was started as a watchdog.
+func ServeWatchdog() {
 	if len(os.Args) > 1 && os.Args[0] == watchdogName {
 		watch(os.Args[1:])
 		// os.Exit would linger for a second under the race detector.

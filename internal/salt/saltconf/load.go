@@ -1,6 +1,7 @@
 package saltconf
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,6 +52,25 @@ func Load(dir string, role Role) (*Config, error) {
 	}
 	c.absent = append(c.absent, files.absent...)
 	return c, nil
+}
+
+// LoadWith is Load, or no files if dir is "", under options given as anything that encoding/json can write.
+func LoadWith(dir string, role Role, options map[string]any) (c *Config, err error) {
+	if dir == "" {
+		c = FromMap(role, "", nil)
+	} else if c, err = Load(dir, role); err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(options)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := value.ParseJSON(text)
+	given, _ := parsed.(*value.Map)
+	for name, v := range given.Named() {
+		c.Set(name, v, "")
+	}
+	return c, err
 }
 
 type loader struct {

@@ -1,6 +1,6 @@
 // Package salttest runs real Salt, and brine's own binary, for tests. Whatever it
-// starts ends with the test, whose failure also prints the logs. It never skips:
-// a Salt that cannot be installed fails the test.
+// starts ends with the test, whose failure also prints the logs. Only -short
+// skips: without it, a Salt that cannot be installed fails the test.
 //
 //	master := salttest.StartMaster(t, salttest.Latest, salttest.MasterOptions{})
 //	master.StartMinion(t, salttest.Python2, "web", nil)
@@ -33,9 +33,18 @@ const (
 // Patience is how long a test waits for anything, generous enough for a busy machine.
 const Patience = 3 * time.Minute
 
+// SkipIfShort leaves the test out of a run with -short, for the reason given.
+func SkipIfShort(t testing.TB, reason string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("left out by -short, since " + reason)
+	}
+}
+
 // Install returns a release from the cache, and installs it first if need be.
 func Install(t testing.TB, release string) *realsalt.Install {
 	t.Helper()
+	SkipIfShort(t, "it needs Salt")
 	install, err := realsalt.Open(context.Background(), release, realsalt.Options{Progress: os.Stderr})
 	if err != nil {
 		t.Fatal(err)
@@ -46,6 +55,7 @@ func Install(t testing.TB, release string) *realsalt.Install {
 // Tool installs a PyPI requirement, such as "salt-pepper", apart from any Salt, and returns its bin folder.
 func Tool(t testing.TB, requirements ...string) string {
 	t.Helper()
+	SkipIfShort(t, "it needs Python")
 	bin, err := realsalt.InstallTool(context.Background(), requirements...)
 	if err != nil {
 		t.Fatal(err)

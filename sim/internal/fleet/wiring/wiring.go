@@ -16,6 +16,7 @@ import (
 	"brine/internal/host/proc"
 	"brine/internal/wire/multiplex"
 	"brine/internal/wire/netconn"
+	"brine/internal/wire/relay"
 )
 
 // spare descriptors are for sign-ins, jobs' own connections, and the rest of brine.
@@ -74,7 +75,7 @@ func (w *Wiring) Provide(need Need) error {
 		return fmt.Errorf("reading the limit on open files: %w", err)
 	}
 	files := int(min(limit.Cur, 1<<30))
-	chosen, err := choose(need, w.config, room{files: files, ports: localPorts(), sources: hasLoopbackSources})
+	chosen, err := choose(need, w.config, room{files: files, ports: relay.LocalPorts(), sources: relay.HasLoopbackSources})
 	switch {
 	case err != nil:
 		return err
@@ -87,7 +88,7 @@ func (w *Wiring) Provide(need Need) error {
 		w.noticef("%d minions need more than the limit of %d open files, so %d child processes hold their sockets", need.Minions, files, chosen.relays)
 		w.dial, err = w.throughRelays(chosen)
 	default:
-		w.dial = fromSources(chosen.sources)
+		w.dial = relay.FromSources(chosen.sources)
 	}
 	return err
 }

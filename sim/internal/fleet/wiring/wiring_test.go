@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"brine/internal/host/proc"
+	"brine/internal/wire/relay"
 )
 
 func TestConnectionsMoveOnlyWhenTheyMust(t *testing.T) {
@@ -54,7 +55,7 @@ func TestRelaysShareTheSocketsAndTellOfTheirEnd(t *testing.T) {
 	w := New(Config{OnRelay: func(_ string, tree *proc.Tree) { relays = append(relays, tree) }, OnLoss: func(err error) { lost <- err }})
 	defer w.Close()
 	chosen := choice{relays: 2}
-	if hasLoopbackSources {
+	if relay.HasLoopbackSources {
 		chosen.sources = 3
 	}
 	if w.dial, err = w.throughRelays(chosen); err != nil {

@@ -1,4 +1,4 @@
-package wiring
+package relay
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 	"brine/internal/wire/netconn"
 )
 
-// fromSources dials from one of that many loopback addresses, or with 0 as the system chooses.
-func fromSources(count int) netconn.Dial {
+// FromSources dials from one of that many loopback addresses, or with 0 as the system chooses.
+func FromSources(count int) netconn.Dial {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		dialer := net.Dialer{KeepAliveConfig: netconn.KeepAlive()}
 		if count > 0 {

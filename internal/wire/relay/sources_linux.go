@@ -1,4 +1,4 @@
-package wiring
+package relay
 
 import (
 	"cmp"
@@ -9,10 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const hasLoopbackSources = true
+// HasLoopbackSources is true where every address of 127.0.0.0/8 can be a source.
+const HasLoopbackSources = true
 
-// localPorts is how many connections one address can have to one destination.
-func localPorts() int {
+// LocalPorts is how many connections one address can have to one destination.
+func LocalPorts() int {
 	low, high := 32768, 60999
 	if text, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range"); err == nil {
 		_, _ = fmt.Sscan(string(text), &low, &high)

@@ -1,10 +1,11 @@
-package main
+package saltcmd
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"brine/cmd/internal/cli"
 	"brine/internal/exit"
 	"brine/internal/salt/realsalt/salttest"
 )
@@ -34,11 +35,11 @@ func TestCallExitsAsItsManualSays(t *testing.T) {
 		{"test.ping", "master 127.0.0.1", 4},
 	} {
 		var printed strings.Builder
-		root := newRootCommand()
+		root := cli.Root(Commands()...)
 		root.SetOut(&printed)
 		root.SetErr(&printed)
 		root.SetArgs(append([]string{"call", "-c", dir}, strings.Fields(strings.ReplaceAll(c.line, "@", dir))...))
-		if code := execute(t.Context(), root); code != c.code || !strings.Contains(printed.String(), c.prints) {
+		if code := cli.Execute(t.Context(), root); code != c.code || !strings.Contains(printed.String(), c.prints) {
 			t.Errorf("%s: exit %d, want %d and %q in:\n%s", c.line, code, c.code, c.prints, &printed)
 		}
 	}

@@ -1,0 +1,12 @@
+package proc_test
+
+import (
+	"testing"
+
+	"brine/cmd/reexec"
+)
+
+func TestMain(m *testing.M) {
+	reexec.Serve()
+	m.Run()
+}

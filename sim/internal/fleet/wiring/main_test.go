@@ -1,0 +1,12 @@
+package wiring_test
+
+import (
+	"testing"
+
+	"brine/cmd/reexec"
+)
+
+func TestMain(m *testing.M) {
+	reexec.Serve()
+	m.Run()
+}
