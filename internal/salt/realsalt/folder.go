@@ -2,6 +2,7 @@ package realsalt
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,6 +32,11 @@ func openFolder(ctx context.Context, name string, options Options) (*Install, er
 		return nil, exit.Badf("--python does not apply to %s, which has a Python of its own", name)
 	case python != "" && master != "":
 		install := &Install{Dir: dir, Python: python, Env: append(isolatedEnv(), noBytecode), scripts: filepath.Dir(master)}
+		// A copy of one of brine's installs has its marker.
+		if note, err := os.ReadFile(filepath.Join(dir, completeMarker)); err == nil {
+			recorded, _ := readRecord(dir, note)
+			install.Differences = recorded.Differences
+		}
 		return install, install.askVersions(ctx)
 	case firstFile(dir, "salt/version.py") != "":
 		return openCheckout(ctx, dir, options)
@@ -50,22 +56,11 @@ func firstFile(dir string, names ...string) string {
 // openCheckout runs the source where it lies, on a cached virtualenv that has
 // only the dependencies. So an edit, or a step of git bisect, needs no install.
 func openCheckout(ctx context.Context, dir string, options Options) (*Install, error) {
-	release := checkoutRelease(ctx, dir)
-	recipe := recipeFor(release)
-	env, err := saltVenv("for-"+release.series()+"-"+digest(recipe.packages...), options)
+	env, differences, err := checkoutVenv(ctx, dir, options)
 	if err != nil {
 		return nil, err
 	}
-	_, err = env.ensure(ctx, func(ctx context.Context) ([]byte, error) {
-		if err := installDependencies(ctx, env, release, options); err != nil {
-			return nil, err
-		}
-		return nil, writeScripts(env)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("install the dependencies of Salt %s for %s: %w", release.series(), dir, err)
-	}
-	install := &Install{Dir: dir, Python: env.python(), Commit: commitOf(ctx, dir), scripts: filepath.Join(env.dir, "bin")}
+	install := &Install{Dir: dir, Python: env.python(), Commit: commitOf(ctx, dir), Differences: differences, scripts: filepath.Join(env.dir, "bin")}
 	install.Env = append(isolatedEnv(), "PYTHONPATH="+dir, noBytecode)
 	if err := install.askVersions(ctx); err != nil {
 		return nil, err
@@ -77,6 +72,43 @@ func openCheckout(ctx context.Context, dir string, options Options) (*Install, e
 	bytecode, err := cachedir.Dir("bytecode")
 	install.Env = append(isolatedEnv(), "PYTHONPATH="+dir, "PYTHONPYCACHEPREFIX="+bytecode)
 	return install, err
+}
+
+// checkoutVenv returns a virtualenv with a checkout's dependencies. Checkouts that lock the same ones share it.
+func checkoutVenv(ctx context.Context, dir string, options Options) (env *venv, differences []string, err error) {
+	release := checkoutRelease(ctx, dir)
+	from, err := readCheckout(dir)
+	if err != nil {
+		return nil, nil, exit.Badf("cannot read the checkout %s: %w", dir, err)
+	}
+	r := from.recipe(release)
+	wanted := []string{fmt.Sprint(r)}
+	for _, minor := range anyPython3() {
+		wanted = append(wanted, fmt.Sprint(from.lock(minor)))
+	}
+	wanted = append(wanted, fmt.Sprint(from.lock(r.pythons[0])))
+	if env, err = saltVenv("for-"+release.series()+"-"+digest(wanted...), options); err != nil {
+		return nil, nil, err
+	}
+	note, err := env.ensure(ctx, func(ctx context.Context) ([]byte, error) {
+		python, err := env.createFor(ctx, release, r, options)
+		if err != nil {
+			return nil, err
+		}
+		differences, err := env.installDependencies(ctx, release, from, python)
+		if err == nil {
+			err = writeScripts(env)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(record{Recipe: recipeNumber, Differences: differences})
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("install the dependencies of Salt %s for %s: %w", release.series(), dir, err)
+	}
+	recorded, err := readRecord(env.dir, note)
+	return env, recorded.Differences, err
 }
 
 var builtVersion = regexp.MustCompile(`SaltStackVersion\((\d{4}), (\w+), (\w+)`)
@@ -120,7 +152,7 @@ func git(ctx context.Context, dir string, args ...string) string {
 
 // writeScripts makes the entry points that an install of Salt would have.
 func writeScripts(env *venv) error {
-	for _, program := range []string{"salt", "salt-api", "salt-call", "salt-key", "salt-master", "salt-minion", "salt-run"} {
+	for _, program := range []string{"salt", "salt-api", "salt-call", "salt-key", "salt-master", "salt-minion", "salt-run", "salt-syndic"} {
 		function := strings.ReplaceAll(program, "-", "_")
 		if program == "salt" {
 			function = "salt_main"

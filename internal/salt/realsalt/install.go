@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	_ "embed" // for the Python files that go into a virtualenv
+	_ "embed" // for the script that asks for the versions
 	"encoding/json"
 	"fmt"
 	"io"
@@ -21,11 +21,17 @@ import (
 type Options struct {
 	// Python is the interpreter to install on; "" finds one.
 	Python string
-	// Progress, if set, is told when a slow install begins.
+	// Progress, if set, is told when a slow install begins, and how an install differs from what ships.
 	Progress io.Writer
 }
 
-// Versions is what a Salt says of itself. It is also the content of an install's marker.
+func (o Options) progressf(format string, args ...any) {
+	if o.Progress != nil {
+		fmt.Fprintf(o.Progress, format+"\n", args...)
+	}
+}
+
+// Versions is what a Salt says of itself.
 type Versions struct {
 	Salt   string `json:"salt"`
 	Python string `json:"python"`
@@ -49,8 +55,29 @@ type Install struct {
 	Python string
 	// Env holds the NAME=value entries that its programs need.
 	Env []string
+	// Differences say how it differs from Salt as it ships. For a folder that brine did not fill, none are known.
+	Differences []string
 
 	scripts string
+}
+
+// A record is the content of an install's marker.
+type record struct {
+	Versions
+	// Recipe is the recipeNumber of the brine that made it. The first recipe wrote none.
+	Recipe      int      `json:"recipe"`
+	Differences []string `json:"differences,omitempty"`
+}
+
+func readRecord(dir string, note []byte) (record, error) {
+	var r record
+	if err := json.Unmarshal(note, &r); err != nil {
+		return r, fmt.Errorf("%s is damaged; remove it: %w", dir, err)
+	}
+	if r.Recipe < recipeNumber {
+		r.Differences = append(r.Differences, "an earlier brine installed it, without regard to the bundled Python and the locked packages")
+	}
+	return r, nil
 }
 
 // Command returns the command line of one of Salt's programs, such as "salt-master".
@@ -63,14 +90,20 @@ func (i *Install) Command(program string, args ...string) []string {
 // cache unless it is there, or a folder with a virtualenv, onedir or source checkout.
 // A folder that is named like a release needs a slash, as in "./3008.3".
 func Open(ctx context.Context, name string, options Options) (*Install, error) {
+	var install *Install
 	release, err := ParseRelease(name)
 	if err == nil {
-		return installRelease(ctx, release, options)
+		install, err = installRelease(ctx, release, options)
+	} else if info, statErr := os.Stat(name); strings.Contains(name, "/") || statErr == nil && info.IsDir() {
+		install, err = openFolder(ctx, name, options)
 	}
-	if info, statErr := os.Stat(name); strings.Contains(name, "/") || statErr == nil && info.IsDir() {
-		return openFolder(ctx, name, options)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	if len(install.Differences) > 0 {
+		options.progressf("note: Salt %s is not as it ships: %s", name, strings.Join(install.Differences, "; "))
+	}
+	return install, nil
 }
 
 func installRelease(ctx context.Context, release Release, options Options) (*Install, error) {
@@ -80,24 +113,57 @@ func installRelease(ctx context.Context, release Release, options Options) (*Ins
 	}
 	install := &Install{Dir: env.dir, Release: release, Python: env.python(), Env: isolatedEnv(), scripts: filepath.Join(env.dir, "bin")}
 	note, err := env.ensure(ctx, func(ctx context.Context) ([]byte, error) {
-		if err := installDependencies(ctx, env, release, options); err != nil {
+		differences, err := env.installSalt(ctx, release, options)
+		if err != nil {
 			return nil, err
-		}
-		if err := env.install(ctx, "--no-deps", "salt=="+release.String()); err != nil {
-			return nil, explainMissing(err, release)
 		}
 		if err := install.askVersions(ctx); err != nil {
 			return nil, err
 		}
-		return json.Marshal(install.Versions)
+		return json.Marshal(record{install.Versions, recipeNumber, differences})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("install Salt %s: %w", release, err)
 	}
-	if err := json.Unmarshal(note, &install.Versions); err != nil {
-		return nil, fmt.Errorf("%s is damaged; remove it: %w", env.dir, err)
+	recorded, err := readRecord(env.dir, note)
+	install.Versions, install.Differences = recorded.Versions, recorded.Differences
+	return install, err
+}
+
+// firstLocked is the first series whose sdists may lock the packages that they ship with.
+const firstLocked = 3001
+
+// installSalt fills the virtualenv, and says how it differs from what ships.
+func (v *venv) installSalt(ctx context.Context, release Release, options Options) ([]string, error) {
+	expected := recipeFor(release)
+	python, err := v.createFor(ctx, release, expected, options)
+	if err != nil {
+		return nil, err
 	}
-	return install, nil
+	salt, from := "salt=="+release.String(), source{}
+	if release.Major >= firstLocked {
+		downloads := v.dir + ".sdist"
+		defer os.RemoveAll(downloads)
+		if salt, err = v.downloadSdist(ctx, release, downloads); err != nil {
+			return nil, err
+		}
+		if from, err = readSdist(salt); err != nil {
+			return nil, err
+		}
+	}
+	if stated := from.recipe(release); stated.bundled != expected.bundled && options.Python == "" {
+		if python, err = v.createFor(ctx, release, stated, options); err != nil {
+			return nil, err
+		}
+	}
+	differences, err := v.installDependencies(ctx, release, from, python)
+	if err != nil {
+		return nil, err
+	}
+	if err := v.install(ctx, "--no-deps", salt); err != nil {
+		return nil, explainMissing(err, release)
+	}
+	return differences, nil
 }
 
 // saltVenv names a virtualenv. Each --python gets its own, so that the flag is never ignored.
@@ -108,39 +174,14 @@ func saltVenv(name string, options Options) (*venv, error) {
 		}
 		name += "-" + digest(python)
 	}
-	return cachedVenv("salt", name)
+	return cachedVenv(saltShelf(), name)
 }
+
+func saltShelf() string { return fmt.Sprintf("salt/recipe-%d", recipeNumber) }
 
 func digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return fmt.Sprintf("%x", sum[:6])
-}
-
-//go:embed python/sitecustomize.py
-var opensslShim []byte
-
-func installDependencies(ctx context.Context, env *venv, release Release, options Options) error {
-	recipe := recipeFor(release)
-	python, err := choosePython(ctx, "this release", recipe.pythons, options.Python)
-	if err != nil {
-		return err
-	}
-	if options.Progress != nil {
-		fmt.Fprintf(options.Progress, "Installing Salt %s on Python %s into %s\n", release, python.minor, env.dir)
-	}
-	if err := env.create(ctx, python); err != nil {
-		return err
-	}
-	if err := env.install(ctx, recipe.packages...); err != nil {
-		if python.minor == "2.7" {
-			return fmt.Errorf("%w\n(this release needs a C compiler and Python's headers)", err)
-		}
-		return err
-	}
-	if release.Major == 2016 {
-		return os.WriteFile(filepath.Join(env.dir, "lib", "python"+python.minor, "site-packages", "sitecustomize.py"), opensslShim, 0o644)
-	}
-	return nil
 }
 
 // explainMissing tells a release that does not exist from an index that cannot be reached.

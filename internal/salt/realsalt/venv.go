@@ -25,7 +25,8 @@ const buildTimeout = 30 * time.Minute
 // A venv is a virtualenv in the cache. It is built in place, since its scripts hold its path.
 type venv struct {
 	dir string
-	uv  bool // whether uv manages it, instead of pip
+	uv  bool     // whether uv manages it, instead of pip
+	env []string // NAME=value entries for the installer
 }
 
 func cachedVenv(shelf, name string) (*venv, error) {
@@ -80,7 +81,7 @@ func (v *venv) create(ctx context.Context, python interpreter) error {
 	}
 	if _, err := exec.LookPath("uv"); err == nil {
 		v.uv = true
-		return v.run(ctx, "uv", "venv", "--no-project", "--python", python.path, v.dir)
+		return v.run(ctx, "uv", "venv", "--seed", "--no-project", "--python", python.path, v.dir)
 	}
 	return v.run(ctx, python.path, "-m", "venv", v.dir)
 }
@@ -116,7 +117,7 @@ func (v *venv) install(ctx context.Context, arguments ...string) error {
 }
 
 func (v *venv) run(ctx context.Context, argv ...string) error {
-	err := proc.Run(ctx, proc.Spec{Argv: argv, Env: isolatedEnv(), Dir: filepath.Dir(v.dir), Log: v.log()})
+	err := proc.Run(ctx, proc.Spec{Argv: argv, Env: append(isolatedEnv(), v.env...), Dir: filepath.Dir(v.dir), Log: v.log()})
 	if err == nil || ctx.Err() != nil {
 		return err
 	}

@@ -1,0 +1,90 @@
+package realsalt
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A pin is a line of a lock file.
+type pin struct {
+	name, version string
+	// marker is the condition on the platform, with its semicolon, or "".
+	marker string
+}
+
+func (p pin) String() string { return p.name + "==" + p.version + p.marker }
+
+var pinPattern = regexp.MustCompile(`(?m)^([A-Za-z0-9][\w.-]*)(?:\[[\w, -]*\])?==([\w.+!-]+) *(;[^#\\\r\n]*)?`)
+
+func parseLock(text string) (pins []pin) {
+	for _, parts := range pinPattern.FindAllStringSubmatch(text, -1) {
+		pins = append(pins, pin{strings.ToLower(parts[1]), parts[2], strings.TrimSpace(parts[3])})
+	}
+	return pins
+}
+
+// maxSubstitutes is how many locked versions may be missing before the fault is taken to be the index's or the machine's.
+const maxSubstitutes = 10
+
+// installLock installs the locked versions, and says which could not be had.
+func (v *venv) installLock(ctx context.Context, pins []pin) (differences []string, err error) {
+	// timelib, which only parses dates in templates, has no wheels, and optimising it takes longer than all the rest.
+	isSlow := func(p pin) bool { return p.name == "timelib" }
+	unoptimised := *v
+	unoptimised.env = []string{"CFLAGS=-O0"}
+	err = v.installPins(ctx, slices.DeleteFunc(slices.Clone(pins), isSlow), &differences)
+	if slow := slices.IndexFunc(pins, isSlow); err == nil && slow >= 0 {
+		err = unoptimised.installPins(ctx, pins[slow:slow+1], &differences)
+	}
+	// Workers are found by their titles, and some locks leave out what sets them.
+	if err == nil && !slices.ContainsFunc(pins, func(p pin) bool { return p.name == "setproctitle" }) {
+		differences = append(differences, "setproctitle is added, to tell the master's processes apart")
+		err = v.install(ctx, "setproctitle")
+	}
+	return differences, err
+}
+
+// installPins halves a list that fails, until it has found the packages that are to blame.
+func (v *venv) installPins(ctx context.Context, pins []pin, differences *[]string) error {
+	if len(pins) == 0 {
+		return nil
+	}
+	arguments := []string{"--no-deps"}
+	for _, p := range pins {
+		arguments = append(arguments, p.String())
+	}
+	err := v.install(ctx, arguments...)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case len(*differences) >= maxSubstitutes:
+		return fmt.Errorf("more than %d of the locked packages do not install: %w", maxSubstitutes, err)
+	case len(pins) == 1:
+		*differences = append(*differences, v.substitute(ctx, pins[0]))
+		return ctx.Err()
+	}
+	if err := v.installPins(ctx, pins[:len(pins)/2], differences); err != nil {
+		return err
+	}
+	return v.installPins(ctx, pins[len(pins)/2:], differences)
+}
+
+// substitute installs a version that needs no compiler, of the same major version if there is one, and says what it did.
+func (v *venv) substitute(ctx context.Context, p pin) string {
+	const script = "import importlib.metadata, sys; print(importlib.metadata.version(sys.argv[1]))"
+	major, _, _ := strings.Cut(p.version, ".")
+	for _, requirement := range []string{p.name + "==" + major + ".*", p.name} {
+		if v.install(ctx, "--no-deps", "--only-binary", ":all:", requirement) != nil {
+			continue
+		}
+		version, err := output(ctx, v.python(), "-I", "-c", script, p.name)
+		if err != nil {
+			version = "another version"
+		}
+		return fmt.Sprintf("%s is %s, as the locked %s did not install", p.name, version, p.version)
+	}
+	return fmt.Sprintf("%s is left out, as the locked %s did not install", p.name, p.version)
+}

@@ -1,0 +1,91 @@
+package realsalt
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// obtainPython returns the user's Python, or else the first minor version, which it installs if it
+// must. Only when that fails does it settle for another of the versions.
+func obtainPython(ctx context.Context, minors []string, options Options) (interpreter, error) {
+	if options.Python == "" {
+		if found, ok := findPython(ctx, minors[:1]); ok {
+			return found, nil
+		}
+		if installed, ok := installPython(ctx, minors[0], options); ok {
+			return installed, nil
+		}
+	}
+	return choosePython(ctx, "this release", minors, options.Python)
+}
+
+// installPython tries each installer that the machine has. The Python is reached through brine's cache, and is not put on PATH.
+func installPython(ctx context.Context, minor string, options Options) (interpreter, bool) {
+	home, err := cachedVenv("python", minor)
+	if err != nil {
+		return interpreter{}, false
+	}
+	// pyenv comes last, as it compiles for minutes.
+	for _, installer := range []struct {
+		program string
+		install func(context.Context, *venv, string) error
+	}{{"uv", pythonByUV}, {"micromamba", pythonByMicromamba}, {"pyenv", pythonByPyenv}} {
+		if _, ok := home.note(); ok {
+			break
+		}
+		if _, err := exec.LookPath(installer.program); err != nil {
+			continue
+		}
+		_, err := home.ensure(ctx, func(ctx context.Context) ([]byte, error) {
+			options.progressf("Installing Python %s with %s", minor, installer.program)
+			return []byte(installer.program), installer.install(ctx, home, minor)
+		})
+		if err != nil && ctx.Err() == nil {
+			options.progressf("note: Python %s could not be installed: %v", minor, err)
+		}
+	}
+	program, err := filepath.EvalSymlinks(home.python())
+	if err != nil {
+		return interpreter{}, false
+	}
+	found, err := probePython(ctx, program)
+	return found, err == nil && found.minor == minor
+}
+
+func pythonByUV(ctx context.Context, home *venv, minor string) error {
+	if err := home.run(ctx, "uv", "python", "install", "--no-bin", "--install-dir", home.dir, minor); err != nil {
+		return err
+	}
+	return linkBin(home, home.dir, "cpython-"+minor+".*")
+}
+
+func pythonByMicromamba(ctx context.Context, home *venv, minor string) error {
+	return home.run(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", home.dir, "--override-channels", "--channel", "conda-forge", "python="+minor)
+}
+
+func pythonByPyenv(ctx context.Context, home *venv, minor string) error {
+	root, err := output(ctx, "pyenv", "root")
+	if err == nil {
+		err = home.run(ctx, "pyenv", "install", "--skip-existing", minor)
+	}
+	if err != nil {
+		return err
+	}
+	return linkBin(home, filepath.Join(root, "versions"), minor+".*")
+}
+
+// linkBin gives home the bin folder of a Python that an installer has put in dir, under its full version.
+func linkBin(home *venv, dir, pattern string) error {
+	found, _ := fs.Glob(os.DirFS(dir), pattern+"/bin")
+	if len(found) == 0 {
+		return fmt.Errorf("there is no %s in %s", pattern, dir)
+	}
+	if err := os.MkdirAll(home.dir, 0o755); err != nil {
+		return err
+	}
+	return os.Symlink(filepath.Join(dir, found[0]), filepath.Join(home.dir, "bin"))
+}
