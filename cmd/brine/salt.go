@@ -1,7 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +24,7 @@ func newSaltCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	salt.PersistentFlags().StringVar(&options.Python, "python", "", "the Python `interpreter` to install on (default: a suitable one from PATH, pyenv or uv)")
+	salt.PersistentFlags().StringVar(&options.Python, "python", "", "the Python `interpreter` to install on (default: the version that the release bundles)")
 	salt.AddCommand(&cobra.Command{
 		Use:     "install RELEASE...",
 		Short:   "Install releases of Salt into the cache",
@@ -50,6 +54,32 @@ func newSaltCommand() *cobra.Command {
 			_, err = fmt.Fprintln(command.OutOrStdout(), install.Dir)
 			return err
 		},
+	}, &cobra.Command{
+		Use:   "list",
+		Short: "List the releases in the cache, and how each differs from what ships",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return listSalts(command.OutOrStdout()) },
 	})
 	return salt
+}
+
+func listSalts(to io.Writer) error {
+	cached, err := realsalt.ListCached()
+	if err != nil {
+		return err
+	}
+	if len(cached) == 0 {
+		_, err := fmt.Fprintln(to, "The cache holds no Salt. To add one: brine salt install RELEASE")
+		return err
+	}
+	out := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(out, "Salt\tPython\tFolder\tState")
+	for _, install := range cached {
+		state := cmp.Or(strings.Join(install.Differences, "; "), "as it ships")
+		if install.Unusable != "" {
+			state = "not used: " + install.Unusable
+		}
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\n", cmp.Or(install.Versions.Salt, "checkouts"), install.Versions.Python, install.Dir, state)
+	}
+	return out.Flush()
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"brine/internal/exit"
@@ -83,10 +84,10 @@ func checkoutVenv(ctx context.Context, dir string, options Options) (env *venv, 
 	}
 	r := from.recipe(release)
 	wanted := []string{fmt.Sprint(r)}
-	for _, minor := range anyPython3() {
+	// Which Python it gets is not known yet, so every lock counts.
+	for _, minor := range slices.Concat(r.pythons, anyPython3()) {
 		wanted = append(wanted, fmt.Sprint(from.lock(minor)))
 	}
-	wanted = append(wanted, fmt.Sprint(from.lock(r.pythons[0])))
 	if env, err = saltVenv("for-"+release.series()+"-"+digest(wanted...), options); err != nil {
 		return nil, nil, err
 	}
@@ -102,7 +103,7 @@ func checkoutVenv(ctx context.Context, dir string, options Options) (env *venv, 
 		if err != nil {
 			return nil, err
 		}
-		return json.Marshal(record{Recipe: recipeNumber, Differences: differences})
+		return json.Marshal(record{Versions{Python: python.minor}, recipeNumber, differences})
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("install the dependencies of Salt %s for %s: %w", release.series(), dir, err)

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A pin is a line of a lock file.
+// A pin is a line of a lock file. One that names an address has no version.
 type pin struct {
 	name, version string
 	// marker is the condition on the platform, with its semicolon, or "".
@@ -17,7 +17,7 @@ type pin struct {
 
 func (p pin) String() string { return p.name + "==" + p.version + p.marker }
 
-var pinPattern = regexp.MustCompile(`(?m)^([A-Za-z0-9][\w.-]*)(?:\[[\w, -]*\])?==([\w.+!-]+) *(;[^#\\\r\n]*)?`)
+var pinPattern = regexp.MustCompile(`(?m)^([A-Za-z0-9][\w.-]*)(?:\[[\w, -]*\])?(?:==([\w.+!-]+) *(;[^#\\\r\n]*)?)?`)
 
 func parseLock(text string) (pins []pin) {
 	for _, parts := range pinPattern.FindAllStringSubmatch(text, -1) {
@@ -31,13 +31,20 @@ const maxSubstitutes = 10
 
 // installLock installs the locked versions, and says which could not be had.
 func (v *venv) installLock(ctx context.Context, pins []pin) (differences []string, err error) {
-	// timelib, which only parses dates in templates, has no wheels, and optimising it takes longer than all the rest.
-	isSlow := func(p pin) bool { return p.name == "timelib" }
-	unoptimised := *v
-	unoptimised.env = []string{"CFLAGS=-O0"}
-	err = v.installPins(ctx, slices.DeleteFunc(slices.Clone(pins), isSlow), &differences)
-	if slow := slices.IndexFunc(pins, isSlow); err == nil && slow >= 0 {
-		err = unoptimised.installPins(ctx, pins[slow:slow+1], &differences)
+	var quick, slow []pin
+	for _, p := range pins {
+		switch {
+		case p.version == "":
+			differences = append(differences, p.name+" is left out, as it is not locked to a version")
+		case p.name == "timelib":
+			slow = append(slow, p)
+		default:
+			quick = append(quick, p)
+		}
+	}
+	if err = v.installPins(ctx, quick, &differences); err == nil {
+		// timelib, which only parses dates in templates, has no wheels, and optimising it takes longer than all the rest.
+		err = v.with("CFLAGS=-O0").installPins(ctx, slow, &differences)
 	}
 	// Workers are found by their titles, and some locks leave out what sets them.
 	if err == nil && !slices.ContainsFunc(pins, func(p pin) bool { return p.name == "setproctitle" }) {
@@ -47,7 +54,7 @@ func (v *venv) installLock(ctx context.Context, pins []pin) (differences []strin
 	return differences, err
 }
 
-// installPins halves a list that fails, until it has found the packages that are to blame.
+// installPins splits a list that fails, until it has found the packages that are to blame.
 func (v *venv) installPins(ctx context.Context, pins []pin, differences *[]string) error {
 	if len(pins) == 0 {
 		return nil
@@ -66,10 +73,23 @@ func (v *venv) installPins(ctx context.Context, pins []pin, differences *[]strin
 		*differences = append(*differences, v.substitute(ctx, pins[0]))
 		return ctx.Err()
 	}
-	if err := v.installPins(ctx, pins[:len(pins)/2], differences); err != nil {
+	first, rest := splitAtSuspect(pins, err)
+	if err := v.installPins(ctx, first, differences); err != nil {
 		return err
 	}
-	return v.installPins(ctx, pins[len(pins)/2:], differences)
+	return v.installPins(ctx, rest, differences)
+}
+
+var blamedPackage = regexp.MustCompile(`(?:No matching distribution found for|no version of|Failed building wheel for|Failed to (?:download and )?build)\W+([\w.-]+)`)
+
+// splitAtSuspect sets apart the package that the installer blamed last, which saves many tries. Failing that, it halves the list.
+func splitAtSuspect(pins []pin, failure error) (first, rest []pin) {
+	for _, blamed := range slices.Backward(blamedPackage.FindAllStringSubmatch(failure.Error(), -1)) {
+		if i := slices.IndexFunc(pins, func(p pin) bool { return strings.EqualFold(p.name, blamed[1]) }); i >= 0 {
+			return pins[i : i+1], slices.Concat(pins[:i], pins[i+1:])
+		}
+	}
+	return pins[:len(pins)/2], pins[len(pins)/2:]
 }
 
 // substitute installs a version that needs no compiler, of the same major version if there is one, and says what it did.

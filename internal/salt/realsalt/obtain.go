@@ -20,7 +20,11 @@ func obtainPython(ctx context.Context, minors []string, options Options) (interp
 			return installed, nil
 		}
 	}
-	return choosePython(ctx, "this release", minors, options.Python)
+	found, err := choosePython(ctx, "this release", minors, options.Python)
+	if err != nil && options.Python == "" && ctx.Err() == nil {
+		err = fmt.Errorf("%w (brine can install it with micromamba, uv or pyenv)", err)
+	}
+	return found, err
 }
 
 // installPython tries each installer that the machine has. The Python is reached through brine's cache, and is not put on PATH.
@@ -33,7 +37,7 @@ func installPython(ctx context.Context, minor string, options Options) (interpre
 	for _, installer := range []struct {
 		program string
 		install func(context.Context, *venv, string) error
-	}{{"uv", pythonByUV}, {"micromamba", pythonByMicromamba}, {"pyenv", pythonByPyenv}} {
+	}{{"micromamba", pythonByMicromamba}, {"uv", pythonByUV}, {"pyenv", pythonByPyenv}} {
 		if _, ok := home.note(); ok {
 			break
 		}

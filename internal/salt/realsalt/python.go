@@ -77,8 +77,7 @@ func choosePython(ctx context.Context, what string, minors []string, given strin
 		if err := ctx.Err(); err != nil {
 			return interpreter{}, err
 		}
-		return interpreter{}, fmt.Errorf("%s needs Python %s, and there is none on PATH or in pyenv or uv: install one (pyenv install %s), or name it with --python",
-			what, needed, minors[0])
+		return interpreter{}, fmt.Errorf("%s needs Python %s, and there is none on PATH or in pyenv or uv: install one, or name it with --python", what, needed)
 	}
 	found, err := probePython(ctx, given)
 	if err != nil {

@@ -23,7 +23,7 @@ func Releases() []string {
 func Between(first, last Release) []Release {
 	patches := lastPatches()
 	// The newest that are known of the series that still get releases.
-	patches["3006"], patches["3007"], patches["3008"] = 30, 17, 3
+	patches["3006"], patches["3007"], patches["3008"] = 30, 17, 7
 	patches[last.series()] = last.Patch
 	releases := []Release{first}
 	for series, newest := range patches {

@@ -2,6 +2,7 @@ package realsalt
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -75,6 +76,9 @@ func readSdist(archive string) (source, error) {
 
 // downloadSdist fetches a release's source into dir. It takes pip, as uv has no command for that.
 func (v *venv) downloadSdist(ctx context.Context, release Release, dir string) (string, error) {
+	if index := cmp.Or(os.Getenv("PIP_INDEX_URL"), os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL")); v.uv && index != "" {
+		v = v.with("PIP_INDEX_URL=" + index)
+	}
 	err := v.run(ctx, v.python(), "-m", "pip", "download", "--disable-pip-version-check", "--no-deps", "--no-binary", "salt", "--dest", dir, "salt=="+release.String())
 	if err != nil {
 		return "", explainMissing(err, release)

@@ -36,6 +36,9 @@ func cachedVenv(shelf, name string) (*venv, error) {
 
 func (v *venv) python() string { return filepath.Join(v.dir, "bin", "python") }
 
+// with returns the same virtualenv, with NAME=value entries for its installer.
+func (v *venv) with(env ...string) *venv { return &venv{v.dir, v.uv, env} }
+
 func (v *venv) log() string { return v.dir + ".log" }
 
 // note returns what the build recorded, and whether the virtualenv is complete and still has its Python.
