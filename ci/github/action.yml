@@ -12,8 +12,11 @@ inputs:
     description: More flags of brine suite, separated by spaces, such as --tag current --shard 1/2.
     default: ""
   python-version:
-    description: The Pythons to install for real Salt, one on each line. Empty installs none.
-    default: "3.11"
+    description: The Pythons to install for real Salt, one on each line. The default has those that 3006 to 3008 bundle. Empty installs none.
+    default: |
+      3.10
+      3.11
+      3.14
   out:
     description: The folder for the runs and reports.
     default: brine-reports

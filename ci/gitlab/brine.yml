@@ -1,6 +1,6 @@
 # Include this file, and give a job `extends: .brine` and the variable BRINE_REPOSITORY.
 .brine:
-  # It has Go, and Debian's Python 3.11, on which Salt 3007 and 3008 run.
+  # It has Go and a C compiler.
   image: golang:1.26-bookworm
   variables:
     # The branch, tag or commit to take from BRINE_REPOSITORY, which is the URL of brine's source.
@@ -19,6 +19,8 @@
   before_script:
     - apt-get update -qq
     - apt-get install -y -qq --no-install-recommends python3-venv python3-dev
+    # With uv, brine gets the Python that a release bundles, and keeps it in its cache.
+    - python3 -m venv /opt/uv && /opt/uv/bin/pip install -q uv && ln -s /opt/uv/bin/uv /usr/local/bin/
     - |
       BRINE_BUILD=$(mktemp -d)
       git -C "$BRINE_BUILD" init -q
