@@ -17,7 +17,7 @@ type Quirk struct {
 func Quirks() []Quirk {
 	return []Quirk{
 		{"proc-file-race", "Writes proc files in place and decodes them all to admit a job under process_count_max: a half-written one loses that job"},
-		{"escaping-job-error", "Lets a scheduled job's error escape if stderr is broken: after a torn proc file the minion waits for a job that spins"},
+		{"escaping-job-error", "Imitates only the symptom: if a scheduled job meets a torn proc file while stderr is broken, the minion spins in a plain loop and answers nothing"},
 		{"failback-to-dead-master", "Fails back to the first master without a look at it, and then tries no other"},
 		{"sign-in-on-every-request", "Keeps no credentials between requests, so that each one costs the master a sign-in"},
 	}

@@ -66,8 +66,9 @@ func (m *Minion) hasRoomByProcFiles(t *task) (room, ok bool) {
 
 // checkProcFilesCarelessly starts a scheduled job as Salt 2016 does. The minion
 // waits while the job reads every proc file. An error there is printed; if the
-// printing fails too, nothing ends the job, which goes on polling a descriptor
-// that is always ready, while the minion goes on waiting for it.
+// printing fails too, nothing ends the job, and the minion goes on waiting for it.
+// The spin is an imitation: in Salt the forked job falls back into its copy of
+// the minion's event loop, and a goroutine has no such copy.
 func (l *link) checkProcFilesCarelessly() (ok bool) {
 	m := l.minion
 	if m.config.Store == nil {
