@@ -22,6 +22,7 @@ type Scenario struct {
 	Name      string            `yaml:"name" doc:"Names the run and its folder. By default, the file's name."`
 	Summary   string            `yaml:"summary" doc:"The promise that the scenario tests."`
 	Source    string            `yaml:"source" doc:"The report that the scenario reproduces."`
+	Class     string            `yaml:"class" enum:"defect,default-setting,machine-limit" doc:"What a failure on real Salt comes from."`
 	Duration  time.Duration     `yaml:"duration" required:"" min:"1ms" max:"720h" doc:"How long the load lasts. Start-up and draining come on top."`
 	Drain     time.Duration     `yaml:"drain" max:"24h" doc:"How long to wait after the load for what is outstanding."`
 	Startup   time.Duration     `yaml:"startup" min:"1s" max:"24h" doc:"How long the fleet may go without another minion coming up."`

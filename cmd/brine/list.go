@@ -16,9 +16,10 @@ import (
 func newListCommand() *cobra.Command {
 	sections := []string{"scenarios", "workloads", "faults", "checks", "quirks"}
 	return &cobra.Command{
-		Use:       "list [" + strings.Join(sections, "|") + "]",
-		Short:     "List the catalogue, workloads, faults, checks and quirks",
-		Long:      "List the catalogue, workloads, faults, checks and quirks. Name one section to see the keys of its kinds too.",
+		Use:   "list [" + strings.Join(sections, "|") + "]",
+		Short: "List the catalogue, workloads, faults, checks and quirks",
+		Long: "List the catalogue, workloads, faults, checks and quirks. Name one section to see the keys of its kinds too.\n" +
+			"A scenario's class says what a failure on real Salt comes from: a defect, a default setting or a limit of the machine.",
 		ValidArgs: sections,
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -46,7 +47,7 @@ func listSection(out io.Writer, section string, withKeys bool) error {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(out, "  %s\t%s\n", name, strings.Join(strings.Fields(scenario.Summary), " "))
+			fmt.Fprintf(out, "  %s\t%s\t%s\n", name, scenario.Class, strings.Join(strings.Fields(scenario.Summary), " "))
 		}
 	case "quirks":
 		for _, quirk := range sim.Quirks() {

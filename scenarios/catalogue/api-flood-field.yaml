@@ -1,6 +1,7 @@
 name: api-flood-field
 summary: The API must not answer an empty success to any of 400 calls at once, on 800 minions and 20 workers, with no fault.
 source: https://github.com/saltstack/salt/issues/55953
+class: defect
 duration: 30s
 drain: 3m
 master:

@@ -1,6 +1,7 @@
 name: batch-dropout
 summary: A batch must end although its list names a minion that is not there, and another goes away after the first ping.
 source: https://github.com/saltstack/salt/issues/66249
+class: defect
 duration: 10s
 drain: 25s
 master:

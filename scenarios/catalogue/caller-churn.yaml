@@ -1,6 +1,7 @@
 name: caller-churn
 summary: A master must let go of the connections of callers that vanished without closing them.
 source: https://github.com/saltstack/salt/issues/69987
+class: defect
 # Half of this must be more than the 40 s that a master may take to notice.
 duration: 100s
 drain: 2s

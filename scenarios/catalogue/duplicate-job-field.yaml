@@ -1,6 +1,7 @@
 name: duplicate-job-field
 summary: Each of 50 polled state runs in flight must run once, on 400 minions and 10 workers, with no fault.
 source: https://github.com/saltstack/salt/issues/64060
+class: defect
 duration: 1m
 drain: 3m
 master:

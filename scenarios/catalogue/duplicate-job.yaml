@@ -1,6 +1,7 @@
 name: duplicate-job
 summary: One request to the API must run one job, even if the master's reply to the publish comes late. Two replies are held back.
 source: https://github.com/saltstack/salt/issues/64060
+class: defect
 duration: 12s
 master:
   api: cherrypy

@@ -1,6 +1,7 @@
 name: endless-find-job
 summary: The salt command must end although a minion that missed the job answers find_job with an error.
 source: https://github.com/saltstack/salt/issues/34161
+class: defect
 duration: 8s
 drain: 20s
 master:

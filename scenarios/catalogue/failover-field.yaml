@@ -1,6 +1,7 @@
 name: failover-field
 summary: Each of 80 minions that checks its master every 30 s must find the third master when the first two have died.
 source: https://github.com/saltstack/salt/issues/35041
+class: defect
 duration: 76s
 drain: 10s
 master:

@@ -1,6 +1,7 @@
 name: failover
 summary: A minion whose first master dies, and then its second, must find the third and not go back to a dead one.
 source: https://github.com/saltstack/salt/issues/35470
+class: defect
 duration: 12s
 drain: 1s
 master:

@@ -1,5 +1,6 @@
 name: fleet
 summary: A fleet of 2,000 minions under mixed load loses and damages nothing, and stays responsive.
+class: machine-limit
 duration: 10s
 master:
   config: {worker_threads: 5}

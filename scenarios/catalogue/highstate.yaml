@@ -1,5 +1,6 @@
 name: highstate
 summary: The whole fleet applies its highstate at once, and has finished within 30 s.
+class: machine-limit
 duration: 1s
 drain: 60s
 minions:

@@ -1,6 +1,7 @@
 name: idle-then-ping
 summary: When the shared key has changed under an idle fleet, the first pings of single minions must be answered within the 5 s that the salt command waits.
 source: https://github.com/saltstack/salt/issues/52841
+class: machine-limit
 duration: 6s
 minions:
   - {name: web, count: 1000, skip_first_pillar: true}

@@ -1,6 +1,7 @@
 name: large-return
 summary: One return of 12 MB must not cost a listener on the bus any others.
 source: https://github.com/saltstack/salt/issues/55184
+class: defect
 duration: 12s
 master:
   config: {worker_threads: 3, max_event_size: 20000000}

@@ -1,6 +1,7 @@
 name: lost-hot-master
 summary: A minion with two hot masters must keep answering one while the other is dead.
 source: https://github.com/saltstack/salt/issues/42753
+class: defect
 duration: 20s
 drain: 10s
 master:

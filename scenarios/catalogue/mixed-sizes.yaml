@@ -1,6 +1,7 @@
 name: mixed-sizes
 summary: No job may get lost on its way out when very large and small ones are published together.
 source: https://github.com/saltstack/salt/issues/36469
+class: defect
 duration: 10s
 drain: 1m
 minions:

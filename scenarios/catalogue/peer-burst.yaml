@@ -1,6 +1,7 @@
 name: peer-burst
 summary: More peer publishes at once than there are workers must not leave the workers waiting for each other.
 source: https://github.com/saltstack/salt/issues/27421
+class: defect
 duration: 5s
 drain: 20s
 master:

@@ -1,5 +1,6 @@
 name: pillar-pool
 summary: With a pool of workers set aside for pillar, a slow pillar must not hold up file fetches.
+class: defect
 duration: 10s
 master:
   config:

@@ -1,6 +1,7 @@
 name: pillar-storm
 summary: The master must keep taking jobs while the whole fleet refreshes its pillar.
 source: https://github.com/saltstack/salt/issues/29607
+class: machine-limit
 duration: 5s
 drain: 20s
 minions:

@@ -1,6 +1,7 @@
 name: process-cap-field
 summary: Under load alone, a minion at process_count_max 10 must lose none of the jobs that a runner sends to a list of 120 UUIDs.
 source: https://github.com/saltstack/salt/issues/60094
+class: defect
 duration: 60s
 # Salt looks for room under the cap once in 10 s.
 drain: 90s

@@ -1,6 +1,7 @@
 name: process-flood
 summary: A minion that is sent 15 jobs at once must keep to its cap of 5 processes.
 source: https://github.com/saltstack/salt/issues/43665
+class: defect
 duration: 2s
 drain: 1m
 master:

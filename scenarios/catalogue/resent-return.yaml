@@ -1,6 +1,7 @@
 name: resent-return
 summary: A return that a minion sends again, because the master was slow to take it, must reach the bus only once.
 source: https://github.com/saltstack/salt/issues/65301
+class: defect
 duration: 16s
 master:
   config: {worker_threads: 3}

@@ -1,6 +1,7 @@
 name: restart-in-highstate
 summary: A state run that is fetching a file when the master restarts must end, and return, within 100 s.
 source: https://github.com/saltstack/salt/issues/18595
+class: defect
 duration: 12s
 drain: 100s
 minions:

@@ -1,6 +1,7 @@
 name: rotation-stall
 summary: After the shared key changes, a job for one minion must not stall everyone's file fetches.
 source: https://github.com/saltstack/salt/issues/35158
+class: machine-limit
 duration: 10s
 minions:
   - {name: web, count: 1000, skip_first_pillar: true}

@@ -1,6 +1,7 @@
 name: slow-pillar-field
 summary: With two workers and two clients, the slow pillar of one client must not hold up the other's file fetches.
 source: https://github.com/saltstack/salt/issues/51592
+class: defect
 duration: 30s
 master:
   config: {worker_threads: 2}

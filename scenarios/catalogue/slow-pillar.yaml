@@ -1,6 +1,7 @@
 name: slow-pillar
 summary: A slow pillar must not hold up file fetches while workers are idle.
 source: https://github.com/saltstack/salt/issues/51592
+class: defect
 duration: 15s
 master:
   config: {worker_threads: 5}

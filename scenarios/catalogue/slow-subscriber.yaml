@@ -1,6 +1,7 @@
 name: slow-subscriber
 summary: On the TCP transport, one subscriber that stops reading must not keep jobs from the others.
 source: https://github.com/saltstack/salt/issues/66282
+class: defect
 duration: 16s
 drain: 5s
 master:

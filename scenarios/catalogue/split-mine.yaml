@@ -1,6 +1,7 @@
 name: split-mine
 summary: With two hot masters, mine data that a minion is told to send must reach both.
 source: https://github.com/saltstack/salt/issues/29926
+class: defect
 duration: 5s
 master:
   count: 2

@@ -1,6 +1,7 @@
 name: stalled-bus
 summary: A listener that stops reading the event bus must not hold up other listeners, or the workers.
 source: https://github.com/saltstack/salt/issues/69988
+class: defect
 duration: 12s
 drain: 5s
 master:

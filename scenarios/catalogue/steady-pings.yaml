@@ -1,5 +1,6 @@
 name: steady-pings
 summary: The whole fleet is pinged every 10 s, and has answered within the 5 s for which the salt command waits.
+class: machine-limit
 duration: 30s
 minions:
   # The first pillar is no part of this load, and would take most of each run.

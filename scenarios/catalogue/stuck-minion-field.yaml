@@ -1,6 +1,7 @@
 name: stuck-minion-field
 summary: Under load alone, none of 80 minions with schedules that coincide may go silent or spin.
 source: https://github.com/saltstack/salt/issues/35470
+class: defect
 duration: 4m
 minions:
   # Only a daemon can spin, and five jobs a second cost Salt's a good part of a core, so two of the 80 are real.

@@ -1,6 +1,7 @@
 name: stuck-minion
 summary: A minion whose stderr has lost its reader must outlive a scheduled job that fails as it starts. A half-written proc file is planted to make the job fail.
 source: https://github.com/saltstack/salt/issues/35470
+class: defect
 duration: 7s
 drain: 1s
 master:

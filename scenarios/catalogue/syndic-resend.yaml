@@ -1,6 +1,7 @@
 name: syndic-resend
 summary: A return that a syndic passes on to a slow master must reach the bus only once. The master's first reply is held back.
 source: https://github.com/saltstack/salt/issues/65516
+class: defect
 duration: 25s
 master:
   config: {worker_threads: 2}

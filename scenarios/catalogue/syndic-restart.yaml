@@ -1,6 +1,7 @@
 name: syndic-restart
 summary: Minions behind a syndic must answer again after the master above it restarts.
 source: https://github.com/saltstack/salt/issues/68915
+class: defect
 duration: 6s
 drain: 1s
 master:

@@ -1,6 +1,7 @@
 name: tcp-lost-return
 summary: On the TCP transport, a job that ends while its master is down must return when the master is back.
 source: https://github.com/saltstack/salt/issues/59162
+class: defect
 duration: 16s
 drain: 40s
 master:

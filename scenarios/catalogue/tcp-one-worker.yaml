@@ -1,5 +1,6 @@
 name: tcp-one-worker
 summary: On the TCP transport, one slow pillar must not stop a master that has five workers from answering most requests.
+class: defect
 duration: 10s
 master:
   config: {transport: tcp, worker_threads: 5}

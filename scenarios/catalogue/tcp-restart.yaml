@@ -1,6 +1,7 @@
 name: tcp-restart
 summary: Minions on the TCP transport must come back after their master restarts, though it is slow to answer a sign-in.
 source: https://github.com/saltstack/salt/issues/39463
+class: defect
 duration: 35s
 drain: 1s
 master:

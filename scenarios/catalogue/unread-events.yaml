@@ -1,6 +1,7 @@
 name: unread-events
 summary: A listener that stops reading the event bus must not make the master's memory grow without end.
 source: https://github.com/saltstack/salt/issues/48498
+class: defect
 # A master may wait a minute before it cuts a listener off, and that must fall in the first half.
 duration: 140s
 master:
