@@ -24,6 +24,11 @@ type Patience struct {
 	// Redial, if positive, hides a broken link as Salt's sockets do: a try lasts
 	// its whole Timeout, and dials at this interval until the request has left.
 	Redial time.Duration
+	// Repeats is how often a sealed request is made again after it or its reply was garbled.
+	// The master may have served it each time.
+	Repeats int
+	// Pause comes before the first repeat, and doubles for each further one.
+	Pause time.Duration
 }
 
 // Conn is a connection to the request port. It dials when first used and again

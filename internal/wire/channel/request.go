@@ -5,10 +5,10 @@ import (
 	"crypto/aes"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"brine/internal/py/value"
+	"brine/internal/wait"
 	"brine/internal/wire/crypt"
 	"brine/internal/wire/pack"
 )
@@ -26,6 +26,15 @@ type replyOpener func(s *Session, creds *credentials, answer any, nonce string) 
 var errStale = errors.New("the master does not know our key")
 
 func (c *Conn) ask(ctx context.Context, cmd string, fields *value.Map, patience Patience, open replyOpener) (any, error) {
+	for repeats, pause := 0, patience.Pause; ; repeats, pause = repeats+1, 2*pause {
+		reply, err := c.askOnce(ctx, cmd, fields, patience, open)
+		if !Garbled(err) || repeats >= patience.Repeats || wait.For(ctx, pause) != nil {
+			return reply, err
+		}
+	}
+}
+
+func (c *Conn) askOnce(ctx context.Context, cmd string, fields *value.Map, patience Patience, open replyOpener) (any, error) {
 	s := c.session
 	creds, err := s.credentials(ctx)
 	for again := false; err == nil; again = true {
@@ -42,7 +51,7 @@ func (c *Conn) ask(ctx context.Context, cmd string, fields *value.Map, patience 
 		case !errors.Is(err, errStale):
 			return nil, s.undecodable("the reply to "+cmd, err)
 		case again:
-			return nil, fmt.Errorf("%w: it answered %s with %.80s, even after a new sign-in", ErrRefused, cmd, value.Repr(answer))
+			return nil, fmt.Errorf("%w, even after a new sign-in", answered(cmd, answer))
 		}
 		creds, err = s.renew(ctx, creds)
 	}
@@ -67,7 +76,7 @@ func openReply(_ *Session, creds *credentials, answer any, nonce string) (any, e
 	// Anything shorter, or in words, is the master's "bad load" or its like.
 	const smallestSeal = 4 * aes.BlockSize
 	sealed, _ := answer.(string)
-	if len(sealed) < smallestSeal || !strings.ContainsFunc(sealed, func(r rune) bool { return r > '~' }) {
+	if len(sealed) < smallestSeal || inWords(sealed) {
 		return nil, errStale
 	}
 	return creds.request.Open([]byte(sealed), nonce)

@@ -47,6 +47,27 @@ var (
 	ErrUntrusted = errors.New("the master is not the one that this minion trusts")
 )
 
+// errUnreadable marks a refusal that is down to damage on the way.
+var errUnreadable = errors.New("one side could not read the other")
+
+// Garbled reports whether a request or its reply arrived and could not be read. That says
+// nothing of whether the master served the request, and another copy may get through.
+func Garbled(err error) bool { return errors.Is(err, ErrUndecodable) || errors.Is(err, errUnreadable) }
+
+// answered is the error for an answer that is not the data that was due.
+func answered(request string, answer any) error {
+	err := fmt.Errorf("%w: it answered %s with %.80s", ErrRefused, request, value.Repr(answer))
+	// A master says "bad load" of a request that it cannot read.
+	if text, _ := answer.(string); text == "bad load" || !inWords(text) {
+		return fmt.Errorf("%w: %w", err, errUnreadable)
+	}
+	return err
+}
+
+func inWords(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' })
+}
+
 // Options are Salt's settings for the line, and can serve many sessions.
 type Options struct {
 	Transport transport.Kind

@@ -68,7 +68,7 @@ func (s *Session) signInLoad() (*value.Map, challenge, error) {
 func (s *Session) unwrapSignIn(answer any, sent challenge) (signInReply, error) {
 	envelope, ok := answer.(*value.Map)
 	if !ok {
-		return signInReply{}, fmt.Errorf("%w: it answered a sign-in with %.80s", ErrRefused, value.Repr(answer))
+		return signInReply{}, answered("a sign-in", answer)
 	}
 	switch load := envelope.Get("load").(type) {
 	case nil:
@@ -110,7 +110,7 @@ func refusal(verdict any) error {
 	case "full":
 		return ErrFull
 	}
-	return fmt.Errorf("%w: it answered a sign-in with %.80s", ErrRefused, value.Repr(verdict))
+	return answered("a sign-in", verdict)
 }
 
 func (s *Session) accept(reply signInReply, sent challenge) (*credentials, error) {

@@ -106,7 +106,12 @@ func (h *host) Request(ctx context.Context, cmd string, fields *value.Map) (any,
 	if h.link.minion.config.Resilient && h.task != nil && h.task.publish != nil && changesMine(cmd) {
 		defer h.tellOtherMasters(ctx, cmd, fields)
 	}
-	return p.send(ctx, conn, cmd, fields, p.requestPatience())
+	patience := p.requestPatience()
+	if h.link.minion.config.Resilient && cmd == "minion_pub" {
+		// A second copy would be a second job. Salt takes that risk.
+		patience.Repeats = 0
+	}
+	return p.send(ctx, conn, cmd, fields, patience)
 }
 
 func changesMine(cmd string) bool {
@@ -118,7 +123,7 @@ func changesMine(cmd string) bool {
 func (h *host) tellOtherMasters(ctx context.Context, cmd string, fields *value.Map) {
 	for _, other := range h.link.minion.links {
 		if p := other.current.Load(); other != h.link && p.subscribed.Load() {
-			if err := p.tell(ctx, cmd, fields.Copy(), channel.Patience{Timeout: p.returnTimeout()}); err != nil {
+			if err := p.tell(ctx, cmd, fields.Copy(), p.patience(p.returnTimeout(), 1)); err != nil {
 				h.Logger().Warn("A change to the mine may not have reached a master", "master", p, "error", err)
 			}
 		}

@@ -80,7 +80,7 @@ func (l *link) signIn(ctx context.Context, first int, insist bool) (int, error) 
 			}
 			if errors.Is(err, channel.ErrRejected) {
 				rejected++
-			} else if errors.Is(err, channel.ErrNoAnswer) {
+			} else if errors.Is(err, channel.ErrNoAnswer) || channel.Garbled(err) {
 				silent++
 			}
 		}

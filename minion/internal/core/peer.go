@@ -17,6 +17,9 @@ import (
 // shortestWait keeps an option of 0 from making any retry loop spin.
 const shortestWait = 100 * time.Millisecond
 
+// garbledRepeats lets a resilient minion outlast some six seconds of damaged messages.
+const garbledRepeats = 6
+
 // peer is one master as the minion knows it.
 type peer struct {
 	minion  *Minion
@@ -78,12 +81,12 @@ func (p *peer) authTimeout() time.Duration {
 func (p *peer) patience(timeout time.Duration, tries int) channel.Patience {
 	if p.minion.config.Resilient {
 		// A copy of a request only adds to the load of a master that is slow.
-		return channel.Patience{Timeout: timeout * time.Duration(tries)}
+		return channel.Patience{Timeout: timeout * time.Duration(tries), Repeats: garbledRepeats, Pause: shortestWait}
 	}
 	if !p.release().Resends {
 		timeout, tries = timeout*time.Duration(tries), 1
 	}
-	return channel.Patience{Timeout: timeout, Tries: tries, Redial: p.recon}
+	return channel.Patience{Timeout: timeout, Tries: tries, Redial: p.recon, Repeats: tries - 1}
 }
 
 func (p *peer) requestPatience() channel.Patience {

@@ -153,8 +153,8 @@ func (l *link) offer(ctx context.Context, fields *value.Map) (again bool, err er
 		}
 		return false, nil
 	}
-	// A reply that came damaged still shows that the master had the return.
-	if _, unpackable := pack.Encode(fields); unpackable != nil || errors.Is(err, channel.ErrTooLarge) || errors.Is(err, channel.ErrUndecodable) {
+	// A garbled reply may be the master's word that it could not read the return, so that is offered again too.
+	if _, unpackable := pack.Encode(fields); unpackable != nil || errors.Is(err, channel.ErrTooLarge) {
 		return false, err
 	}
 	if o.failures++; o.pause == nil {

@@ -23,7 +23,7 @@ type Release struct {
 type Habits struct {
 	// AuthTimeout is the default of auth_timeout.
 	AuthTimeout time.Duration
-	// Resends: a request that times out is sent again. Before, a further try only made the wait longer.
+	// Resends: a request that times out, or whose reply is garbled, is sent again at once. Before, a further try only made the wait longer.
 	Resends bool
 	// KeepsConnection: returns and events take turns on one lasting connection, instead of opening one each.
 	KeepsConnection bool
