@@ -12,6 +12,7 @@ import (
 	"brine/internal/exit"
 	"brine/internal/py/saltyaml"
 	"brine/internal/py/value"
+	"brine/internal/salt/match"
 	"brine/internal/salt/output"
 	"brine/internal/salt/saltconf"
 	"brine/internal/salt/saltlog"
@@ -116,7 +117,7 @@ func setRoots(config *saltconf.Config, option, flag string, dirs []string) error
 		if err != nil {
 			return err
 		}
-		absolute = append(absolute, path)
+		absolute = append(absolute, match.Literal(path))
 	}
 	if len(dirs) > 0 {
 		config.Set(option, value.NewMap("base", absolute), flag)

@@ -16,6 +16,7 @@ func TestCallExitsAsItsManualSays(t *testing.T) {
 		// Nothing listens on this port.
 		"minion":         fmt.Sprintf("{id: web, root_dir: %s, master: 127.0.0.1, master_port: %d, auth_timeout: 1, auth_tries: 1}", dir, salttest.Port(t)),
 		"salt/fails.sls": "it: test.fail_without_changes",
+		"a[1]/works.sls": "it: test.nop",
 	})
 	for _, c := range []struct {
 		line, prints string
@@ -25,6 +26,7 @@ func TestCallExitsAsItsManualSays(t *testing.T) {
 		{"--grains --id other --out json", `"id": "other"`, 0},
 		{"--local --out json --no-parse text test.echo text=5", `"5"`, 0},
 		{"--local --file-root @/salt state.apply fails", "Result: False", 1},
+		{"--local --file-root @/a[1] state.apply works", "Result: True", 0},
 		{"--local --file-root @/salt --retcode-passthrough state.apply fails", "Result: False", 2},
 		{"--local --retcode-passthrough test.retcode 256", "True", 1},
 		{"--local file.read @/nothing", "No such file", 1},

@@ -9,6 +9,7 @@ import (
 	"brine/internal/host/atomicfile"
 	"brine/internal/py/saltyaml"
 	"brine/internal/py/value"
+	"brine/internal/salt/match"
 )
 
 // Loopback is the only address that daemons started by brine bind or dial.
@@ -29,20 +30,34 @@ type Root struct {
 // in a Unix socket's path, which macOS limits to 103 bytes and Linux to 107.
 const longestRoot = 58
 
-// NewRoot creates dir. If its path is too long for sockets, the root is a link to it
-// from the temporary folder, which Close removes.
+// NewRoot creates dir. If its path is too long for sockets, or Salt would read it as a glob,
+// the root is a link to it from the temporary folder, which Close removes.
 func NewRoot(dir string) (Root, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return Root{}, err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil || len(dir) <= longestRoot {
+	if err := os.MkdirAll(dir, 0o700); err != nil || len(dir) <= longestRoot && !match.IsGlob(dir) {
 		return Root{Dir: dir}, err
 	}
+	return linkTo(dir)
+}
+
+// NewTree names a folder for file_roots or pillar_roots, through a link if Salt would read its
+// path as a glob. Escaping would not do: 2016.3 expands file_roots, and not pillar_roots.
+func NewTree(dir string) (Root, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil || !match.IsGlob(dir) {
+		return Root{Dir: dir}, err
+	}
+	return linkTo(dir)
+}
+
+func linkTo(dir string) (Root, error) {
 	// Not $TMPDIR, which can itself be too long.
 	linkDir, err := os.MkdirTemp("/tmp", "brine-")
 	if err != nil {
-		return Root{}, fmt.Errorf("%s is too long a path for Unix sockets, and no short link can be made: %w", dir, err)
+		return Root{}, fmt.Errorf("the path %s is too long for Unix sockets or reads as a glob, and no link to it can be made: %w", dir, err)
 	}
 	root := Root{Dir: filepath.Join(linkDir, "root"), linkDir: linkDir}
 	return root, os.Symlink(dir, root.Dir)

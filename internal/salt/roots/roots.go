@@ -104,11 +104,18 @@ func expandDir(dir any) ([]string, error) {
 	if !ok || pattern == "" {
 		return nil, fmt.Errorf("expected the path of a folder, found %s", value.Repr(dir))
 	}
-	pattern, err := filepath.Abs(pattern)
-	if err != nil || !strings.ContainsAny(pattern, "*?[") {
-		return []string{pattern}, err
+	dirs := []string{pattern}
+	if match.IsGlob(pattern) {
+		dirs = match.Paths(pattern)
 	}
-	return filepath.Glob(pattern)
+	// Only now, since the working folder's name is no part of the pattern.
+	for i := range dirs {
+		var err error
+		if dirs[i], err = filepath.Abs(dirs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return dirs, nil
 }
 
 // Envs returns the names of the environments as configured, "__env__" included.
