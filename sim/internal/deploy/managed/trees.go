@@ -28,6 +28,9 @@ func (d *deployment) writeTrees(options *value.Map) error {
 	if err := realsalt.WriteTree(added, order.Files); err != nil {
 		return err
 	}
+	if added, err = d.tree(added); err != nil {
+		return err
+	}
 	fileRoots.Set("base", append([]any{added}, fileRoots.List("base")...))
 
 	pillarRoots, err := d.roots(options, "pillar_roots", flags.PillarRoot, order.Scenario.Pillar)
@@ -37,6 +40,9 @@ func (d *deployment) writeTrees(options *value.Map) error {
 	if len(order.Pillars) > 0 {
 		dir := filepath.Join(d.dir, "added-pillar")
 		if err := writePillars(dir, cmp.Or(options.Text("state_top"), "top.sls"), order.Pillars); err != nil {
+			return err
+		}
+		if dir, err = d.tree(dir); err != nil {
 			return err
 		}
 		pillarRoots.Set(pillarEnvironment, []string{dir})
@@ -56,7 +62,7 @@ func (d *deployment) roots(options *value.Map, option, flag string, files map[st
 		base = []string{single}
 	}
 	if flag != "" {
-		dir, err := filepath.Abs(flag)
+		dir, err := d.tree(flag)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +79,18 @@ func (d *deployment) roots(options *value.Map, option, flag string, files map[st
 		}
 	}
 	own := filepath.Join(d.dir, option)
-	return roots.Set("base", append(base, own)), realsalt.WriteTree(own, files)
+	if err := realsalt.WriteTree(own, files); err != nil {
+		return nil, err
+	}
+	own, err := d.tree(own)
+	return roots.Set("base", append(base, own)), err
+}
+
+// tree returns a path to dir that no master reads as a glob.
+func (d *deployment) tree(dir string) (string, error) {
+	root, err := realsalt.NewTree(dir)
+	d.onStop(root.Close)
+	return root.Dir, err
 }
 
 func writePillars(dir, topName string, pillars []deploy.Pillar) error {
