@@ -142,7 +142,7 @@ func (w *Workload) Validate(s *Scenario) error {
 		return err
 	}
 	if w.Minions == "" {
-		if len(s.Minions) > 1 {
+		if _, forAll := w.Options.(interface{ UsesEveryGroup() }); len(s.Minions) > 1 && !forAll {
 			return fmt.Errorf("needs \"minions\", one of: %s", strings.Join(s.groupNames(), ", "))
 		}
 		w.Minions = GroupName(s.Minions[0].Name)

@@ -10,6 +10,7 @@ import (
 	"brine/sim/internal/check"
 	"brine/sim/internal/fault"
 	"brine/sim/internal/judge"
+	"brine/sim/internal/promise"
 	"brine/sim/internal/workload"
 	"brine/sim/result"
 )
@@ -19,7 +20,7 @@ const ScenarioFile = "scenario.yaml"
 
 // Kinds lists the workloads, faults and checks that a scenario can name.
 func Kinds() scenarios.Kinds {
-	return scenarios.Kinds{Workloads: workload.Kinds(), Faults: fault.Kinds(), Checks: check.Kinds()}
+	return scenarios.Kinds{Workloads: append(workload.Kinds(), promise.Kind()), Faults: fault.Kinds(), Checks: check.Kinds()}
 }
 
 // Judge computes the result of the run saved in dir. The checks must come from

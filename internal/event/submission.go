@@ -94,3 +94,17 @@ type Done struct {
 
 // Due is when the submission should have left.
 func (d *Done) Due() time.Duration { return d.At - d.Latency }
+
+// Compared sets what Salt promises beside what it did, for Check to judge. The step that it is about began Took before now.
+type Compared struct {
+	moment
+	Subject
+	Check string `as:"Name"`
+	// Cause is a word for what it would mean if the two differed.
+	Cause              string
+	What               string `as:"Text"`
+	Expected, Observed string
+	Took               time.Duration
+	// Outcome is Unknown if brine gave up waiting for what it expected, and otherwise OK.
+	Outcome history.Outcome
+}

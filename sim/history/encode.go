@@ -32,6 +32,9 @@ func (r *Record) appendLine(line []byte) []byte {
 	if r.Usage != nil {
 		line = appendJSON(append(line, `,"usage":`...), r.Usage)
 	}
+	line = appendText(line, `,"cause":`, r.Cause)
+	line = appendText(line, `,"expected":`, r.Expected)
+	line = appendText(line, `,"observed":`, r.Observed)
 	return append(line, "}\n"...)
 }
 

@@ -77,6 +77,8 @@ type Workload struct {
 	Via string `json:"via,omitempty"`
 	// Slow is set if the scenario declares that each request holds a worker for long.
 	Slow bool `json:"slow,omitempty"`
+	// Compares names the checks for which the workload makes comparisons.
+	Compares []string `json:"compares,omitempty"`
 }
 
 // Fault is a planned provocation.

@@ -184,6 +184,10 @@ type Record struct {
 	Silent  []string      `json:"silent,omitempty"`
 	Text    string        `json:"text,omitempty"`
 	Usage   *Usage        `json:"usage,omitempty"`
+	// Cause, Expected and Observed belong to a comparison.
+	Cause    string `json:"cause,omitempty"`
+	Expected string `json:"expected,omitempty"`
+	Observed string `json:"observed,omitempty"`
 }
 
 // Role says what a sampled daemon is.

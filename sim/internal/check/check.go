@@ -28,6 +28,17 @@ func Kinds() []scenarios.Kind {
 		kind("terminates", "Every call of Salt's own commands and API ends.", terminates{}),
 		kind("no-lost-event", "Every numbered event that a master took reaches its bus.", noLostEvent{}),
 		kind("agreement", "All masters hold the same keys and mine.", agreement{}),
+		kind("right-targets", "A job runs on the minions that its target means, and on no other.", compared{}),
+		kind("right-result", "A function gets the arguments that were sent, and its return and status come back as they were.", compared{}),
+		kind("right-events", "Jobs, runners, keys and minions bring their events, each once and with the right content.", compared{}),
+		kind("find-job", "A minion says whether it is running a job, and callers wait for one that is.", compared{}),
+		kind("job-cache", "The job cache has each job and each return, as the bus had them.", compared{}),
+		kind("batch-size", "A batch runs once on each minion, and on no more at a time than its size.", compared{}),
+		kind("on-schedule", "A scheduled job runs as often as it should, with its arguments, until it is removed.", compared{}),
+		kind("right-access", "Only an accepted key signs in and reads jobs, and only the right credentials publish.", compared{}),
+		kind("right-pillar", "Each minion gets its own pillar, whole, and afresh after a change.", compared{}),
+		kind("right-files", "The master serves its files whole and afresh after a change, and nothing else.", compared{}),
+		kind("right-mine", "The mine gives the latest data of the minions asked for, to those that may have it.", compared{}),
 		kind("latency", "A workload's latency, from the planned send, meets thresholds.", latency{}),
 		kind("error-rate", "No more than a share of a workload's submissions fail.", errorRate{Max: 0.01}),
 	}
@@ -107,6 +118,14 @@ func NewPanel(layout history.Layout, checks []scenarios.Check) *Panel {
 
 // Observe takes the next event.
 func (p *Panel) Observe(next event.Event) {
+	if comparison, ok := next.(*event.Compared); ok {
+		for _, found := range p.findings {
+			if found.Name == comparison.Check {
+				p.facts.judgeComparison(found, comparison)
+			}
+		}
+		return
+	}
 	s := p.facts.observe(next)
 	for _, e := range p.examinations {
 		if e.observe != nil {

@@ -30,6 +30,9 @@ type facts struct {
 	stalls   []span
 	stalled  coverage
 	last     time.Duration
+	// faultsOpen counts the faults under way.
+	faultsOpen   int
+	lastFaultEnd time.Duration
 	// complete is set if the run went to its end.
 	complete bool
 }
@@ -105,6 +108,10 @@ func (f *facts) observe(e event.Event) *submission {
 		f.hindered.add(e)
 	case *event.Acknowledged:
 		f.hindered.acknowledge(e)
+	case *event.FaultStarted:
+		f.faultsOpen++
+	case *event.FaultEnded:
+		f.faultsOpen, f.lastFaultEnd = f.faultsOpen-1, e.At
 	case *event.PhaseBegan:
 		f.phases[e.Phase] = e.At
 	case *event.Stalled:

@@ -50,6 +50,14 @@ type Inventories interface {
 	Inventory(master int) (*value.Map, error)
 }
 
+// TreeEditor is a Deployment with EditTrees. Each change is seen whole.
+type TreeEditor interface {
+	// EditFile writes a file beside Needs.Files, or for "" removes it.
+	EditFile(path, content string) error
+	// EditPillar replaces the text of one of Needs.Pillars, and returns where it is on the master's disk.
+	EditPillar(name, text string) (path string, err error)
+}
+
 // Turn runs act while no other fault has the daemon, and reports whether it got to.
 type Turn func(act func() error) (ran bool, err error)
 

@@ -32,11 +32,21 @@ const (
 	SaltCommand Ability = "salt-command"
 	API         Ability = "api"
 
+	// HoldGuests: the key of an id that starts with GuestPrefix stays pending.
+	HoldGuests Ability = "hold-guests"
+
 	SignalWorkers Ability = "signal-workers"
 	RotateKey     Ability = "rotate-key"
 	HoldRenders   Ability = "hold-renders"
 	TakeInventory Ability = "take-inventory"
+	EditTrees     Ability = "edit-trees"
 )
+
+// GuestPrefix starts the ids of minions that are no part of the fleet.
+const GuestPrefix = "brine-guest-"
+
+// APIUser is the one user of the APIs that brine starts.
+const APIUser = "brine"
 
 // SetClock is the ability to upset the clocks of daemons in that role.
 func SetClock(role history.Role) Ability { return Ability("set-clock " + role) }
@@ -71,6 +81,8 @@ func Need(abilities ...Ability) Needs { return Needs{Abilities: abilities} }
 
 // Pillar is one pillar file and the minions that get it.
 type Pillar struct {
+	// Name, if set, is that of the SLS, by which EditPillar knows it.
+	Name string
 	// Glob matches the minions' ids. If it is "", IDs lists them, which costs each render more.
 	Glob string
 	IDs  []string

@@ -50,7 +50,7 @@ func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
 	if f.Swarm, err = swarm.New(config); err != nil {
 		return err
 	}
-	f.simulated, f.env = local{f.Swarm, f}, workload.Env{Recorder: f.Merger.Local, Swarm: f.Swarm, Deployment: f.Deployment, Listener: f.Listener}
+	f.simulated, f.env = local{f.Swarm, f}, workload.Env{Recorder: f.Merger.Local, Swarm: f.Swarm, Deployment: f.Deployment, Listener: f.Listener, Stalls: &f.Merger.Stalls}
 	// Agents connect by themselves to a master on another host.
 	if f.Flags.Count == 0 || f.Offer.Has(deploy.LocalClient) {
 		err = f.wires.Provide(f.Swarm.Need())

@@ -41,11 +41,15 @@ type Listener struct {
 	expected map[int64]*Expectation
 	// onPing, if set, hears the answers to pings that belong to no submission.
 	onPing func(event.Subject)
+	// transcript, if set, gets all of the first master's events.
+	transcript *Transcript
+	// starts counts each minion's start events on the first master.
+	starts map[string]int
 }
 
 // Listen connects to each bus, in the masters' order. Ctx bounds only that.
 func Listen(ctx context.Context, masters []*deploy.Master, groups []scenarios.Group, run marker.Run, recorder event.Recorder) (*Listener, error) {
-	l := &Listener{masters: masters, recorder: recorder, run: run, isReal: map[string]bool{}, expected: map[int64]*Expectation{}}
+	l := &Listener{masters: masters, recorder: recorder, run: run, isReal: map[string]bool{}, expected: map[int64]*Expectation{}, starts: map[string]int{}}
 	for _, group := range groups {
 		for _, id := range group.IDs() {
 			l.isReal[id] = group.Real()
@@ -117,6 +121,9 @@ func (l *Listener) read(ctx context.Context, master int, source bus.Source) erro
 func (l *Listener) take(master int, fired bus.Event) {
 	about := event.Subject{Master: master, Minion: fired.Data.Text("id")}
 	isReal, ours := l.isReal[about.Minion]
+	if master == 0 {
+		l.transcribe(fired, ours && fired.Tag == "salt/minion/"+about.Minion+"/start")
+	}
 	switch {
 	case !ours:
 	case strings.HasPrefix(fired.Tag, "salt/job/") && strings.Contains(fired.Tag, "/ret/"):

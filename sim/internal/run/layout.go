@@ -16,7 +16,7 @@ func (r *Run) Layout() history.Layout {
 	for i, w := range s.Workloads {
 		via := r.drivers[i].Via
 		layout.Workloads = append(layout.Workloads, history.Workload{
-			Name: w.Name, Kind: w.Kind, Group: string(w.Minions), Planned: plan.Count(r.Seed, w), Publishes: via != "", Via: via, Slow: w.Slow,
+			Name: w.Name, Kind: w.Kind, Group: string(w.Minions), Planned: plan.Count(r.Seed, w), Publishes: via != "", Via: via, Slow: w.Slow, Compares: r.drivers[i].Compares,
 		})
 	}
 	for _, f := range s.Faults {

@@ -36,7 +36,7 @@ const unnamed = "%s"
 
 // readBatchReturns gives false for each minion that a batch reports as silent, as the API does.
 func (c *call) readBatchReturns(printed string) (returns *value.Map, remarks string) {
-	returns, remarks = readReturns(printed)
+	returns, remarks = ReadReturns(printed)
 	// A batch prints these beside the minion's id. None is an id of brine's, which end in a number or are UUIDs.
 	for _, detail := range []string{"retcode", "jid", "success"} {
 		returns.Delete(detail)

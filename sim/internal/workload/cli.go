@@ -24,12 +24,12 @@ func viaCLI(ctx context.Context, c *call) Ending {
 	if err != nil {
 		return endingOf(err, history.Refused)
 	}
-	return c.runSalt(ctx, readReturns, "--show-jid", "--metadata="+string(metadata))
+	return c.runSalt(ctx, ReadReturns, "--show-jid", "--metadata="+string(metadata))
 }
 
 // runSalt runs the salt command, which prints one line of JSON for each minion.
 func (c *call) runSalt(ctx context.Context, read func(printed string) (*value.Map, string), flags ...string) Ending {
-	words, err := c.commandLine(flags)
+	words, err := CommandLine(c.job, flags...)
 	if err != nil {
 		return endingOf(err, history.Refused)
 	}
@@ -54,19 +54,25 @@ func (c *call) runSalt(ctx context.Context, read func(printed string) (*value.Ma
 	return c.shown(returns)
 }
 
-func (c *call) commandLine(flags []string) ([]string, error) {
+// targetFlags are those of the salt command, by type of target.
+var targetFlags = map[string]string{
+	"list": "-L", "compound": "-C", "pcre": "-E", "grain": "-G", "grain_pcre": "-P", "pillar": "-I", "pillar_pcre": "-J", "ipcidr": "-S", "nodegroup": "-N",
+}
+
+// CommandLine returns the arguments with which the salt command runs a job, for ReadReturns to read.
+func CommandLine(job client.Job, flags ...string) ([]string, error) {
 	words := append([]string{"--out=json", "--out-indent=-1"}, flags...)
-	if c.timeout > 0 {
-		words = append(words, fmt.Sprint("--timeout=", wholeSeconds(c.timeout)))
+	if job.Timeout > 0 {
+		words = append(words, fmt.Sprint("--timeout=", wholeSeconds(job.Timeout)))
 	}
-	switch c.job.TargetType {
-	case "list":
-		words = append(words, "-L", "--", strings.Join(c.job.Target.([]string), ","), c.job.Function)
-	case "compound":
-		words = append(words, "-C", "--", value.Str(c.job.Target), c.job.Function)
-	default:
-		words = append(words, "--", value.Str(c.job.Target), c.job.Function)
+	if flag := targetFlags[job.TargetType]; flag != "" {
+		words = append(words, flag)
 	}
+	target := value.Str(job.Target)
+	if ids, isList := job.Target.([]string); isList {
+		target = strings.Join(ids, ",")
+	}
+	words = append(words, "--", target, job.Function)
 	add := func(prefix string, arg any) error {
 		text, isText := arg.(string)
 		if !isText {
@@ -80,17 +86,17 @@ func (c *call) commandLine(flags []string) ([]string, error) {
 		return nil
 	}
 	var problems []error
-	for _, arg := range c.job.Args {
+	for _, arg := range job.Args {
 		problems = append(problems, add("", arg))
 	}
-	for name, arg := range c.job.Kwargs.Named() {
+	for name, arg := range job.Kwargs.Named() {
 		problems = append(problems, add(name+"=", arg))
 	}
 	return words, errors.Join(problems...)
 }
 
-// readReturns separates the results from whatever else the command printed.
-func readReturns(printed string) (returns *value.Map, remarks string) {
+// ReadReturns separates the results from whatever else the command printed.
+func ReadReturns(printed string) (returns *value.Map, remarks string) {
 	returns = value.NewMap()
 	var rest strings.Builder
 	for line := range strings.Lines(printed) {

@@ -64,16 +64,21 @@ func viaAPIPolling(ctx context.Context, c *call) Ending {
 	return Ending{Outcome: history.Unknown, Problem: "polling the job timed out: " + problem}
 }
 
+// Execute returns the call by which the salt.execute runner runs a job.
+func Execute(job client.Job) client.Call {
+	kwargs := value.NewMap("tgt", job.Target, "tgt_type", job.TargetType, "fun", job.Function,
+		"arg", append([]any{}, job.Args...), "metadata", job.Metadata)
+	if job.Kwargs.Len() > 0 {
+		kwargs.Set("kwarg", job.Kwargs)
+	}
+	if job.Timeout > 0 {
+		kwargs.Set("timeout", wholeSeconds(job.Timeout))
+	}
+	return client.Call{Function: "salt.execute", Kwargs: kwargs}
+}
+
 func viaRunner(ctx context.Context, c *call) Ending {
-	kwargs := value.NewMap("tgt", c.job.Target, "tgt_type", c.job.TargetType, "fun", c.job.Function,
-		"arg", append([]any{}, c.job.Args...), "metadata", c.job.Metadata)
-	if c.job.Kwargs.Len() > 0 {
-		kwargs.Set("kwarg", c.job.Kwargs)
-	}
-	if c.timeout > 0 {
-		kwargs.Set("timeout", wholeSeconds(c.timeout))
-	}
-	result, err := c.master.Client.Runner(ctx, client.Call{Function: "salt.execute", Kwargs: kwargs})
+	result, err := c.master.Client.Runner(ctx, Execute(c.job))
 	if err != nil {
 		return c.turnedDown(ctx, err)
 	}

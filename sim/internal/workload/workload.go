@@ -72,6 +72,8 @@ type Driver struct {
 	ByMember bool
 	// FiresEvent is set if a submission that succeeds is to bring an event from its Minion to the bus.
 	FiresEvent bool
+	// Compares names the checks for which it records comparisons.
+	Compares []string
 	// Plan fills in a submission's Minion, payload and digests. Member is whose turn it is.
 	Plan func(s *Submission, member string)
 	// Send carries a submission out. It is called concurrently, and ctx ends with the drain.
@@ -110,9 +112,10 @@ type Ending struct {
 type Env struct {
 	Recorder event.Recorder
 	Swarm    *swarm.Swarm
-	// Deployment and Listener are not there in an agent, which carries out only what is ByMember.
+	// Deployment, Listener and Stalls are not there in an agent, which carries out only what is ByMember.
 	Deployment deploy.Deployment
 	Listener   *observe.Listener
+	Stalls     *observe.Stalls
 }
 
 func (e *Env) sent(s *Submission, master int) {

@@ -23,9 +23,6 @@ import (
 	"brine/sim/internal/deploy"
 )
 
-// apiUser is the one user of the APIs that brine starts.
-const apiUser = "brine"
-
 // master is a deploy.Master with its daemons.
 type master struct {
 	deploy.Master
@@ -193,6 +190,11 @@ func (d *deployment) prepareMaster(m *master, shared *value.Map, key *crypt.Priv
 			return err
 		}
 	}
+	if d.uses(deploy.HoldGuests) {
+		if err := holdGuests(root, options); err != nil {
+			return err
+		}
+	}
 	if d.uses(deploy.RotateKey) && d.masterSalt != nil {
 		d.allowRotation(m, options)
 	}
@@ -216,6 +218,13 @@ func (d *deployment) prepareMaster(m *master, shared *value.Map, key *crypt.Priv
 	return realsalt.WriteConfig(root.ConfigDir(), "master", options)
 }
 
+// holdGuests has every other key accepted by a pattern.
+func holdGuests(root realsalt.Root, options *value.Map) error {
+	path := filepath.Join(root.Dir, "autosign")
+	options.Set("auto_accept", false).Set("autosign_file", path)
+	return os.WriteFile(path, []byte("(?!"+deploy.GuestPrefix+").*\n"), 0o600)
+}
+
 func writeKey(root realsalt.Root, name string, key *crypt.PrivateKey) error {
 	if err := os.MkdirAll(root.PKIDir(), 0o700); err != nil {
 		return err
@@ -234,9 +243,9 @@ func (d *deployment) prepareAPI(m *master, options *value.Map) error {
 		return err
 	}
 	server := d.order.Scenario.Master.API
-	options.Merge(realsalt.APIConfig(server, port, apiUser, d.password), true)
+	options.Merge(realsalt.APIConfig(server, port, deploy.APIUser, d.password), true)
 	url := fmt.Sprintf("http://%s:%d", realsalt.Loopback, port)
-	if m.API, err = apiclient.New(apiclient.Options{URL: url, Eauth: realsalt.Eauth, Username: apiUser, Password: d.password}); err != nil {
+	if m.API, err = apiclient.New(apiclient.Options{URL: url, Eauth: realsalt.Eauth, Username: deploy.APIUser, Password: d.password}); err != nil {
 		return err
 	}
 	front, err := d.route(m, &deploy.Link{Peer: deploy.PeerAPI}, laneAPI)

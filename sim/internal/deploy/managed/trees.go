@@ -24,7 +24,7 @@ func (d *deployment) writeTrees(options *value.Map) error {
 	if err != nil {
 		return err
 	}
-	added := filepath.Join(d.dir, "added-files")
+	added := d.addedFiles()
 	if err := realsalt.WriteTree(added, order.Files); err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (d *deployment) writeTrees(options *value.Map) error {
 		return err
 	}
 	if len(order.Pillars) > 0 {
-		dir := filepath.Join(d.dir, "added-pillar")
+		dir := d.addedPillar()
 		if err := writePillars(dir, cmp.Or(options.Text("state_top"), "top.sls"), order.Pillars); err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (d *deployment) tree(dir string) (string, error) {
 func writePillars(dir, topName string, pillars []deploy.Pillar) error {
 	files, targets := map[string]string{}, value.NewMap()
 	for i, pillar := range pillars {
-		name := fmt.Sprintf("brine_%d", i)
+		name := cmp.Or(pillar.Name, fmt.Sprintf("brine_%d", i))
 		files[name+".sls"] = pillar.Text
 		target, entry := pillar.Glob, []any{}
 		if target == "" {

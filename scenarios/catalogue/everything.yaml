@@ -1,0 +1,49 @@
+name: everything
+summary: Sound Salt keeps every promise, with each workload, caller and type of target, on real and simulated minions.
+duration: 10s
+# The exercises go on into the drain, which ends as soon as they have.
+drain: 10m
+master:
+  api: cherrypy
+  config: {worker_threads: 3}
+minions:
+  - {name: real, kind: real, count: 2, config: {random_reauth_delay: 1}}
+  - {name: sim, count: 10, config: {random_reauth_delay: 1}}
+  - {name: new, count: 1, config: {random_reauth_delay: 1}}
+workloads:
+  - {kind: promises, burst: 1}
+  - {name: echoes, kind: job, minions: sim, function: test.echo, size: 2KiB, rate: 2/s, timeout: 2m}
+  - {name: burst, kind: job, minions: sim, target: compound, spread: true, burst: 20, timeout: 2m}
+  - {name: real-burst, kind: job, minions: real, target: list, spread: true, burst: 4, at: 5s, timeout: 2m}
+  - {name: polled, kind: job, minions: sim, via: api-async, burst: 1, at: 2s, poll: 2s, timeout: 2m}
+  - {name: calls, kind: job, minions: sim, via: api, spread: true, rate: 0.5/s, timeout: 2m}
+  - {name: states, kind: state, minions: sim, spread: true, rate: 0.2/s, timeout: 2m}
+  - {name: real-state, kind: state, minions: real, spread: true, burst: 1, at: 7s, timeout: 2m}
+  - {kind: batch, minions: sim, batch: 5, burst: 1, at: 8s, timeout: 2m}
+  - {kind: file, minions: sim, rate: 3/s, size: 300KiB}
+  - {kind: pillar, minions: sim, rate: 0.5/s}
+  - {kind: events, minions: sim, rate: 5/s, size: 1KiB}
+  - {kind: mine, minions: sim, rate: 2/s}
+  - {kind: peer, minions: sim, rate: 0.5/s}
+  - {kind: join, minions: new, burst: 1}
+checks:
+  - unique-jid
+  - run-once
+  - intact
+  - no-lost-return
+  - return-once
+  - honest-answer
+  - terminates
+  - no-lost-event
+  - right-targets
+  - right-result
+  - right-events
+  - find-job
+  - job-cache
+  - batch-size
+  - on-schedule
+  - right-access
+  - right-pillar
+  - right-files
+  - right-mine
+  - error-rate: {max: 0%}

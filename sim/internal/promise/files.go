@@ -1,0 +1,96 @@
+package promise
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"brine/internal/py/value"
+	"brine/internal/wire/crypt"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/marker"
+)
+
+const (
+	binaryFile, textFile, addedFile = "brine/promises/binary", "brine/promises/text", "brine/promises/added"
+	hiddenPillar                    = "brine_hidden"
+	// binarySize is above Salt's file_buffer_size, so that the file comes in chunks.
+	binarySize = 1200 << 10
+)
+
+func fileNeeds(*roster) deploy.Needs {
+	return deploy.Needs{
+		Abilities: []deploy.Ability{deploy.EditTrees}, Files: map[string]string{textFile: "first\n"},
+		Pillars: []deploy.Pillar{{Name: hiddenPillar, IDs: []string{"nobody"}, Text: "{}\n"}},
+		// By default a master's list of files may be 20 s old.
+		MasterConfig: value.NewMap("fileserver_list_cache_time", 1),
+	}
+}
+
+func (e *exercise) editFile(path, content string) {
+	if !e.stopped() {
+		e.must(e.Deployment.(deploy.TreeEditor).EditFile(path, content))
+	}
+}
+
+// files changes, adds and removes files, keeping their sizes, and looks for what is outside the roots.
+func files(e *exercise) {
+	for range 2 {
+		text := e.long(64) + "\n"
+		e.editFile(textFile, text)
+		if len(e.real) > 0 {
+			e.job(on(first(e.real, 1), "cp.get_file_str", "salt://"+textFile).giving(text))
+		}
+		if len(e.simulated) > 0 {
+			e.served(binaryFile, e.long(binarySize)+"\r\n\x00\xff\xfe\r")
+		}
+	}
+	minion := e.sample[len(e.sample)-1]
+	listed := func(v any) any {
+		paths, _ := v.([]any)
+		return slices.Contains(paths, any(addedFile))
+	}
+	for _, content := range []string{"added\n", ""} {
+		e.editFile(addedFile, content)
+		e.eventually(about("stale-list", "whether the master lists a file that was just %s", cmp.Or(strings.TrimSpace(content), "removed")), content != "", e.answerOf(minion, listed, "cp.list_master"))
+	}
+	if len(e.simulated) == 0 {
+		return
+	}
+	secret, line := e.editPillar(hiddenPillar, value.NewMap("secret", 1)), e.line(e.simulated[0])
+	name := filepath.Base(secret)
+	for _, path := range []string{addedFile, name, secret, "../" + filepath.Base(filepath.Dir(secret)) + "/" + name} {
+		e.ask(about("exposed", "the size of what the master serves as %s, which is not in its roots", path), 0, func(ctx context.Context) (any, error) {
+			reply, err := line.Request(ctx, "_serve_file", value.NewMap("path", path, "saltenv", "base", "loc", 0))
+			chunk, _ := reply.(*value.Map)
+			return len(chunk.Text("data")), err
+		})
+	}
+}
+
+// served writes a file, and has each worker that may remember the last one serve and hash it.
+func (e *exercise) served(path, content string) {
+	e.editFile(path, content)
+	line := e.line(e.simulated[0])
+	for range 1 + min(e.setup.Offer.Workers, 8) {
+		var hashType string
+		var sum any
+		e.ask(about("wrong-content", "the digest of the file %s after a change", path), int64(marker.Digest(content)), func(ctx context.Context) (any, error) {
+			fetched, err := line.FetchFile(ctx, path, -1)
+			if err == nil {
+				sum, hashType, err = line.FileHash(ctx, path)
+			}
+			return int64(marker.Digest(string(fetched))), err
+		})
+		want := "one of a known type"
+		if hash, err := crypt.HashType(hashType); err == nil {
+			state := hash.New()
+			state.Write([]byte(content))
+			want = hex.EncodeToString(state.Sum(nil))
+		}
+		e.expect(about("wrong-hash", "the master's hash of the file %s after a change", path), want, sum)
+	}
+}

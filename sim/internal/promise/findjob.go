@@ -1,0 +1,61 @@
+package promise
+
+import (
+	"context"
+	"time"
+
+	"brine/internal/py/value"
+)
+
+const (
+	// callerTimeout is outlasted by a job of slowJob. A busy master may miss it too, so the step has a few tries.
+	callerTimeout, slowJob = 3 * time.Second, 5
+	slowJobTries           = 3
+)
+
+// findJobs asks minions about a job that is running, one that they never had, and one that has ended.
+func findJobs(e *exercise) {
+	targets := e.few(1)
+	finished := e.job(on(targets, "test.ping").giving(true))
+	var jid string
+	e.ask(about("call-failed", "whether a long job was published").under(rightResult), true, func(ctx context.Context) (any, error) {
+		published, err := e.master.Client.Publish(ctx, on(targets, "test.sleep", int(10*e.patience.Seconds())).Job)
+		jid = published.JID
+		return true, err
+	})
+	summary := func(v any) any {
+		if job, ok := v.(*value.Map); ok && job.Len() > 0 {
+			return pick(job, "jid", "fun")
+		}
+		return v
+	}
+	find := func(cause, state, minion, jid string, want *value.Map) {
+		e.eventually(about(cause, "what saltutil.find_job on %s says of a job that %s", minion, state).on(minion, jid), want, e.answerOf(minion, summary, "saltutil.find_job", jid))
+	}
+	for _, minion := range targets {
+		find("denied", "is running", minion, jid, value.NewMap("jid", jid, "fun", "test.sleep"))
+		find("invented", "has ended", minion, finished.jid, value.NewMap())
+	}
+	e.job(on(targets, "saltutil.find_job", "20000101000000000000").giving(value.NewMap()))
+	e.job(on(targets, "saltutil.kill_job", jid))
+	for _, minion := range targets {
+		find("invented", "was killed", minion, jid, value.NewMap())
+	}
+	e.outwait(targets)
+}
+
+// outwait expects a caller to keep waiting for minions that say that they are at work.
+func (e *exercise) outwait(targets []string) {
+	s, want := on(targets, "test.sleep", slowJob).by(e.either(viaAPI, viaCommand)), value.NewMap()
+	for _, id := range targets {
+		want.Set(id, true)
+	}
+	e.ask(about("gave-up", "the answer to %s, which outlasts the caller's timeout", s), want, func(ctx context.Context) (_ any, err error) {
+		var given answer
+		for try := 0; try < slowJobTries && !value.Equal(given.results, want); try++ {
+			s.Metadata, s.Timeout = value.NewMap(markKey, e.mark()), callerTimeout
+			given, err = e.call(ctx, s)
+		}
+		return given.results, err
+	})
+}

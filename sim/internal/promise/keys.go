@@ -1,0 +1,166 @@
+package promise
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/realsalt"
+	"brine/internal/wait"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/crypt"
+	"brine/internal/wire/transport"
+	"brine/sim/internal/deploy"
+	"brine/sim/internal/fleet/swarm"
+)
+
+func keyNeeds(*roster) deploy.Needs { return deploy.Need(deploy.HoldGuests, deploy.RotateKey) }
+
+// guest is a minion that only signs in.
+type guest struct {
+	id  string
+	key *crypt.PrivateKey
+}
+
+func (guest) SignInPatience() channel.Patience { return channel.Patience{} }
+func (guest) SignedIn(error)                   {}
+func (guest) Undecodable(error)                {}
+
+// How a sign-in can end.
+const accepted, pending, turnedAway = "accepted", "pending", "turned away"
+
+// keys takes keys through their states, and tries the wrong credentials. Deleting a key changes the one that all minions share.
+func keys(e *exercise) {
+	e.credentials()
+	var kept, rejected, left guest
+	for _, g := range []*guest{&kept, &rejected, &left} {
+		g.id = deploy.GuestPrefix + e.mark()
+		g.key = swarm.WeakKey(g.id)
+		e.signIn(*g, "whose key is new", pending, "pend")
+	}
+	e.signIn(left, "whose key is pending", pending, "pend")
+	e.changeKey("accept", kept)
+	e.changeKey("reject", rejected)
+	e.listed(value.NewMap("minions", []string{kept.id}, "minions_pre", []string{left.id}, "minions_rejected", []string{rejected.id}), kept, rejected, left)
+	session := e.signIn(kept, "whose key was accepted", accepted, "accept")
+	e.signIn(rejected, "whose key was rejected", turnedAway, "reject")
+	e.signIn(guest{kept.id, left.key}, "with another key than the accepted one", turnedAway, "denied")
+	e.reads(session, "that was accepted", true)
+	// The jobs of other workloads are not to meet the change of key.
+	e.Stalls.Await(e.ctx, e.patience, func() bool { return e.Listener.Outstanding() == 0 || e.stopped() })
+	e.changeKey("delete", kept)
+	e.reads(session, "whose key was deleted", false)
+	e.signIn(kept, "whose key was deleted", pending, "pend")
+	e.witness(on(e.everyone, ""))
+}
+
+func (e *exercise) credentials() {
+	job := on(e.sample[len(e.sample)-1:], "test.true").Job
+	job.Metadata, job.Credentials = value.NewMap(markKey, e.mark()), client.Credentials{Key: "not the key", User: "root"}
+	e.ask(about("let-in", "whether a job with a wrong key of the master's is refused"), true, func(ctx context.Context) (any, error) {
+		_, err := e.master.Client.Publish(ctx, job)
+		if _, refused := errors.AsType[*client.Refusal](err); refused {
+			return true, nil
+		}
+		return false, err
+	})
+	if e.hasAPI() {
+		e.ask(about("let-in", "the API's status for a wrong password"), http.StatusUnauthorized, func(ctx context.Context) (any, error) {
+			given, err := e.master.API.Do(ctx, http.MethodPost, "/login", value.NewMap("eauth", realsalt.Eauth, "username", deploy.APIUser, "password", "not the password"))
+			if given.Status != 0 {
+				err = nil
+			}
+			return given.Status, err
+		})
+	}
+}
+
+// told lists the acts in the events with that tag about one id.
+func (e *exercise) told(tag, id string) (acts []string) {
+	for _, heard := range e.bus.On(tag) {
+		if heard.Data.Text("id") == id {
+			acts = append(acts, heard.Data.Text("act"))
+		}
+	}
+	return acts
+}
+
+// announced expects what do does to bring one more event with that tag and act.
+func (e *exercise) announced(tag, id, act string, do func()) {
+	want := append(e.told(tag, id), act)
+	do()
+	e.eventually(about("key-event", "the list of acts in the %s events about %s", tag, id).under(rightEvents), want, func() any { return e.told(tag, id) })
+}
+
+func (e *exercise) signIn(g guest, who, want, act string) *channel.Session {
+	options := &channel.Options{Transport: e.master.Transport, Cipher: crypt.OAEPSHA1, Signing: crypt.PKCS1SHA1, Shared: &channel.Shared{}}
+	session := channel.NewSession(&channel.Identity{ID: g.id, Key: g.key, Trust: &channel.Trust{}}, channel.Address(e.master.Address), options, g)
+	e.announced("salt/auth", g.id, act, func() {
+		e.ask(about("wrong-answer", "the answer to a minion %s", who), want, func(ctx context.Context) (any, error) {
+			switch err := session.SignIn(ctx); {
+			case errors.Is(err, channel.ErrPending):
+				return pending, nil
+			case errors.Is(err, channel.ErrRejected):
+				return turnedAway, nil
+			default:
+				return accepted, err
+			}
+		})
+	})
+	return session
+}
+
+func (e *exercise) changeKey(act string, g guest) {
+	e.announced("salt/key", g.id, act, func() {
+		e.ask(about("call-failed", "whether key.%s succeeded", act), true, func(ctx context.Context) (any, error) {
+			result, err := e.master.Client.Wheel(ctx, client.Call{Function: "key." + act, Kwargs: value.NewMap("match", g.id)})
+			return result.Success, err
+		})
+	})
+}
+
+func (e *exercise) listed(want *value.Map, guests ...guest) {
+	e.ask(about("wrong-state", "where key.list_all has one key that was accepted, one rejected and one left alone"), want, func(ctx context.Context) (any, error) {
+		result, err := e.master.Client.Wheel(ctx, client.Call{Function: "key.list_all"})
+		all, _ := result.Value.(*value.Map)
+		found := value.NewMap()
+		for _, state := range want.Names() {
+			found.Set(state, slices.DeleteFunc(all.Strings(state), func(id string) bool {
+				return !slices.ContainsFunc(guests, func(g guest) bool { return g.id == id })
+			}))
+		}
+		return found, err
+	})
+}
+
+// reads listens in on the publish port with the key that a session has.
+func (e *exercise) reads(session *channel.Session, who string, want bool) {
+	if e.stopped() {
+		return
+	}
+	ctx, cancel := context.WithCancel(e.ctx)
+	defer cancel()
+	subscription, err := transport.Subscribe(ctx, transport.Endpoint{Kind: e.master.Transport, Address: e.master.Address.Publish()}, transport.SubscribeOptions{})
+	if e.must(err); err != nil {
+		return
+	}
+	defer subscription.Close()
+	var readable atomic.Value
+	go func() {
+		for message, err := subscription.Receive(); err == nil; message, err = subscription.Receive() {
+			readable.Store(session.OpenAtOnce(message) != nil)
+		}
+	}()
+	// Even on TCP, a compound target goes to every subscriber.
+	job := client.Job{Target: "L@" + e.everyone[len(e.everyone)-1], TargetType: "compound", Function: "test.true"}
+	e.eventually(about("not-revoked", "whether a minion %s can read jobs", who), want, e.poll(func(ctx context.Context) (any, error) {
+		_, err := e.master.Client.Publish(ctx, job)
+		return readable.Load(), cmp.Or(err, wait.For(ctx, time.Second/2))
+	}))
+}

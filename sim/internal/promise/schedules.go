@@ -1,0 +1,61 @@
+package promise
+
+import (
+	"fmt"
+	"time"
+
+	"brine/internal/py/value"
+	"brine/sim/internal/deploy"
+)
+
+const (
+	schedulePillar = "brine_schedule"
+	interval       = 2 * time.Second
+	// leastRuns is how many it takes before a late start or two cannot explain the pace.
+	leastRuns = 5
+)
+
+func scheduleNeeds(r *roster) deploy.Needs {
+	return deploy.Needs{Abilities: []deploy.Ability{deploy.EditTrees}, Pillars: []deploy.Pillar{{Name: schedulePillar, IDs: r.real[len(r.real)-1:], Text: "schedule: {}\n"}}}
+}
+
+// schedules gives a real minion a scheduled job through its pillar, times it, and takes it away.
+func schedules(e *exercise) {
+	minion, name := e.real[len(e.real)-1:], e.mark()
+	tag := ownTags + name
+	e.editPillar(schedulePillar, value.NewMap("schedule", value.NewMap(name, value.NewMap(
+		"function", "event.send", "args", []any{tag}, "kwargs", value.NewMap("word", name), "seconds", int(interval.Seconds()), "maxrunning", 10,
+		"metadata", value.NewMap(markKey, name),
+	))))
+	e.job(on(minion, "saltutil.refresh_pillar"))
+	const onPace = "about as often as it should"
+	e.eventually(about("wrong-pace", "how often a job that is scheduled every %v runs on %s", interval, minion[0]).on(minion[0], ""), onPace, func() any {
+		runs := e.bus.On(tag)
+		if len(runs) < leastRuns {
+			return fmt.Sprintf("%d times in all", len(runs))
+		}
+		// A busy host moves single runs, but cannot add any, and leaves some gaps as they should be.
+		mean, onTime := (runs[len(runs)-1].At-runs[0].At)/time.Duration(len(runs)-1), 0
+		for i := 1; i < len(runs); i++ {
+			if runs[i].At-runs[i-1].At < interval*7/4 {
+				onTime++
+			}
+		}
+		if mean < interval*3/4 || onTime < len(runs)/2 {
+			return fmt.Sprintf("every %.1f s", mean.Seconds())
+		}
+		return onPace
+	})
+	for _, heard := range e.bus.On(tag) {
+		e.expect(about("wrong-arguments", "the keyword argument of a scheduled job").on(minion[0], ""), name, heard.Data.Map("data").Get("word"))
+	}
+	e.editPillar(schedulePillar, value.NewMap("schedule", value.NewMap()))
+	e.job(on(minion, "saltutil.refresh_pillar"))
+	e.eventually(about("not-stopped", "whether a job that was taken out of the schedule still runs").on(minion[0], ""), false, func() any {
+		runs := e.bus.On(tag)
+		return e.Recorder.Now()-runs[len(runs)-1].At < 2*interval
+	})
+	e.eventually(about("no-return", "the number of runs of a scheduled job less that of its returns").on(minion[0], ""), 0, func() any {
+		return len(e.bus.On(tag)) - len(e.bus.On("mark "+name))
+	})
+}
