@@ -49,14 +49,14 @@ func (m *Master) stillAtWork(ctx context.Context, asked *waiter, patience time.D
 	_, silent := asked.progress()
 	j := m.ownJob("saltutil.find_job", targets.Target{Expression: value.From(silent), Kind: "list"})
 	j.args = []any{asked.jid}
-	probe, err := m.publishAndWatch(&j)
-	defer m.waiting.forget(probe)
-	if probe == nil || err != nil {
+	findJob, err := m.publishAndWatch(&j)
+	defer m.waiting.forget(findJob)
+	if findJob == nil || err != nil {
 		return false, err
 	}
 	deadline := time.Now().Add(patience)
-	await(ctx, patience, asked.complete, probe.complete)
-	found, _ := probe.progress()
+	await(ctx, patience, asked.complete, findJob.complete)
+	found, _ := findJob.progress()
 	if slices.ContainsFunc(silent, found.Bool) {
 		return true, nil
 	}

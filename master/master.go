@@ -92,7 +92,7 @@ type Master struct {
 	// signing bounds the pillars being sealed at once, so that the workers keep their share of CPU.
 	signing     chan struct{}
 	runnerSlots chan struct{}
-	hoard       hoard
+	leaked      leaked
 }
 
 const (
@@ -142,7 +142,7 @@ func (m *Master) Close() {
 			m.workers.Wait()
 		}
 		m.background.Wait()
-		m.hoard.release()
+		m.leaked.release()
 	})
 }
 

@@ -64,7 +64,7 @@ func (m *Master) serveSealed(c *call) any {
 	}
 	name := request.Load.Text("cmd")
 	if name == "_pillar" && request.ID != "" {
-		return aside(func(ctx context.Context) any { return m.servePillar(ctx, c, request) })
+		return offWorker(func(ctx context.Context) any { return m.servePillar(ctx, c, request) })
 	}
 	command, known := m.commands[name]
 	if !known || !request.Proven && !command.anonymous {
@@ -82,7 +82,7 @@ func (m *Master) serveSealed(c *call) any {
 		return m.seal(request, result)
 	}
 	if command.slow {
-		return aside(serve)
+		return offWorker(serve)
 	}
 	return serve(m.ctx)
 }

@@ -99,7 +99,7 @@ func (m *Master) serveWheel(c *call, load *value.Map) any {
 	if refusal != nil {
 		return refusal
 	}
-	return aside(func(ctx context.Context) any {
+	return offWorker(func(ctx context.Context) any {
 		done := m.invoke(ctx, i)
 		return value.NewMap("tag", i.tag(), "data", value.NewMap("fun", done.Get("fun"), "jid", i.jid, "tag", i.tag(),
 			"user", i.user, "return", done.Get("return"), "success", done.Get("success")))

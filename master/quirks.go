@@ -96,39 +96,39 @@ func (q quirkSet) sharedEventMark() int {
 	return 0
 }
 
-func (q quirkSet) listener(listener net.Listener, kept *hoard) net.Listener {
+func (q quirkSet) listener(listener net.Listener, kept *leaked) net.Listener {
 	if q[keepDeadConnections] {
 		return leakyListener{listener, kept}
 	}
 	return listener
 }
 
-// hoard is where the leaking quirks keep things, until the master stops.
-type hoard struct {
+// leaked holds what the leaking quirks keep, until the master stops.
+type leaked struct {
 	mu    sync.Mutex
 	items []any
 }
 
-func (h *hoard) keep(item any) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.items = append(h.items, item)
+func (l *leaked) keep(item any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.items = append(l.items, item)
 }
 
-func (h *hoard) release() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, item := range h.items {
+func (l *leaked) release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, item := range l.items {
 		if conn, ok := item.(net.Conn); ok {
 			_ = conn.Close()
 		}
 	}
-	h.items = nil
+	l.items = nil
 }
 
 type leakyListener struct {
 	net.Listener
-	kept *hoard
+	kept *leaked
 }
 
 func (l leakyListener) Accept() (net.Conn, error) {

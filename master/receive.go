@@ -29,13 +29,13 @@ type handler func(ctx context.Context) any
 // unanswered, as the body of a reply, sends none. The caller times out and may try again.
 type unanswered struct{}
 
-// aside, as the body of a reply, is the rest of the work, which may block for long and so must not keep a worker.
-type aside handler
+// offWorker, as the body of a reply, is the rest of the work, which may block for long and so must not keep a worker.
+type offWorker handler
 
 // receive runs on a connection's goroutine, and does no more than pick a queue.
 func (m *Master) receive(request *transport.Request) {
 	if m.quirks[keepEveryRequest] {
-		m.hoard.keep(request.Body)
+		m.leaked.keep(request.Body)
 	}
 	envelope, err := pack.DecodeMap(request.Body)
 	version, _ := envelope.Int("version")
@@ -68,7 +68,7 @@ func (m *Master) work(c *call, serve handler) dispatch.Work {
 		switch body := serve(ctx).(type) {
 		case unanswered:
 			return c.Drop
-		case aside:
+		case offWorker:
 			if reply, ok := m.workers.Aside(ctx, m.work(c, handler(body))); ok {
 				return reply
 			}

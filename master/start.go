@@ -50,7 +50,7 @@ func (m *Master) bind(listen netconn.Listen, option string, port int) (transport
 		return transport.Binding{}, nil, fmt.Errorf("%s: %w", option, err)
 	}
 	m.atClose(func() { _ = listener.Close() })
-	bound := func(string, string) (net.Listener, error) { return m.quirks.listener(listener, &m.hoard), nil }
+	bound := func(string, string) (net.Listener, error) { return m.quirks.listener(listener, &m.leaked), nil }
 	return transport.Binding{Kind: m.settings.transport, Listen: bound, Log: m.log}, listener.Addr(), nil
 }
 

@@ -16,11 +16,11 @@ import (
 
 	"brine/internal/py/pyre"
 	"brine/internal/py/saltyaml"
+	"brine/internal/py/shlex"
 	"brine/internal/py/value"
 )
 
 var (
-	shellSafe       = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 	regexpSpecial   = regexp.MustCompile(`[()\[\]{}?*+\-|^$\\.&~# \t\n\r\v\f]`)
 	jsonHTMLEscaper = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
 )
@@ -99,15 +99,10 @@ var saltFilters = map[string]builtin{
 		}
 		return c.filter("yaml_dquote", []any{c.text(0)}, nil)
 	}),
-	"load_yaml": notMarkup(loading(func(text string) (any, error) { return saltyaml.Parse("", text) })),
-	"load_json": loading(saltyaml.ParseJSON),
-	"load_text": def("value", func(c *call) any { return c.document(c.args[0]) }),
-	"quote": textOnly(quoting(func(text string) string {
-		if shellSafe.MatchString(text) {
-			return text
-		}
-		return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
-	})),
+	"load_yaml":     notMarkup(loading(func(text string) (any, error) { return saltyaml.Parse("", text) })),
+	"load_json":     loading(saltyaml.ParseJSON),
+	"load_text":     def("value", func(c *call) any { return c.document(c.args[0]) }),
+	"quote":         textOnly(quoting(shlex.QuoteAsPython)),
 	"regex_escape":  textOnly(quoting(func(text string) string { return regexpSpecial.ReplaceAllString(text, `\$0`) })),
 	"regex_search":  searching(0),
 	"regex_match":   searching(pyre.Anchored),

@@ -9,8 +9,20 @@ import (
 )
 
 // Quote makes text one word for a shell or for Words.
-func Quote(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+func Quote(text string) string { return quote(text, `'\''`) }
+
+var pythonBareWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// QuoteAsPython gives the very bytes of Python's shlex.quote, which templates put into files.
+func QuoteAsPython(text string) string {
+	if pythonBareWord.MatchString(text) {
+		return text
+	}
+	return quote(text, `'"'"'`)
+}
+
+func quote(text, apostrophe string) string {
+	return "'" + strings.ReplaceAll(text, "'", apostrophe) + "'"
 }
 
 var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)

@@ -14,30 +14,30 @@ import (
 
 // Wheel returns the key.* functions.
 func (k *Keys) Wheel() Functions {
-	plain := func(params string, run func(args *value.Map) (any, error)) function {
+	immediate := func(params string, run func(args *value.Map) (any, error)) function {
 		return function{params, func(_ context.Context, args *value.Map) (any, error) { return run(args) }}
 	}
-	matching := plain("match", func(args *value.Map) (any, error) {
+	matching := immediate("match", func(args *value.Map) (any, error) {
 		found, err := k.matching(args.Get("match"))
 		return found.toValue(), err
 	})
 	return Functions{
-		"key.list":           plain("match", k.listStatus),
-		"key.list_all":       plain("", func(*value.Map) (any, error) { return k.listAll() }),
+		"key.list":           immediate("match", k.listStatus),
+		"key.list_all":       immediate("", func(*value.Map) (any, error) { return k.listAll() }),
 		"key.name_match":     matching,
 		"key.glob_match":     matching,
-		"key.accept":         plain("match include_rejected? include_denied?", k.mover(keys.Accepted, k.matching)),
-		"key.accept_dict":    plain("match include_rejected? include_denied?", k.mover(keys.Accepted, k.named)),
-		"key.reject":         plain("match include_accepted? include_denied?", k.mover(keys.Rejected, k.matching)),
-		"key.reject_dict":    plain("match include_accepted? include_denied?", k.mover(keys.Rejected, k.named)),
-		"key.delete":         plain("match", k.deleter(k.matching)),
-		"key.delete_dict":    plain("match", k.deleter(k.named)),
-		"key.print":          plain("match", k.print),
-		"key.finger":         plain("match hash_type?", k.finger),
-		"key.finger_master":  plain("hash_type?", k.fingerMaster),
-		"key.master_key_str": plain("", k.masterKey),
-		"key.gen":            plain("id_? keysize?", func(args *value.Map) (any, error) { return generate(args) }),
-		"key.gen_accept":     plain("id_ keysize? force?", k.generateAccepted),
+		"key.accept":         immediate("match include_rejected? include_denied?", k.mover(keys.Accepted, k.matching)),
+		"key.accept_dict":    immediate("match include_rejected? include_denied?", k.mover(keys.Accepted, k.named)),
+		"key.reject":         immediate("match include_accepted? include_denied?", k.mover(keys.Rejected, k.matching)),
+		"key.reject_dict":    immediate("match include_accepted? include_denied?", k.mover(keys.Rejected, k.named)),
+		"key.delete":         immediate("match", k.deleter(k.matching)),
+		"key.delete_dict":    immediate("match", k.deleter(k.named)),
+		"key.print":          immediate("match", k.print),
+		"key.finger":         immediate("match hash_type?", k.finger),
+		"key.finger_master":  immediate("hash_type?", k.fingerMaster),
+		"key.master_key_str": immediate("", k.masterKey),
+		"key.gen":            immediate("id_? keysize?", func(args *value.Map) (any, error) { return generate(args) }),
+		"key.gen_accept":     immediate("id_ keysize? force?", k.generateAccepted),
 	}
 }
 

@@ -36,7 +36,7 @@ type Pool struct {
 	ctx     context.Context
 	running sync.WaitGroup
 
-	plain, costly chan Task
+	cheap, costly chan Task
 	slow          chan Work
 
 	// inTurn is set, and the queues above unused, for round-robin dispatch.
@@ -51,12 +51,12 @@ type Pool struct {
 func Start(ctx context.Context, workers int) *Pool {
 	p := &Pool{
 		ctx:    ctx,
-		plain:  make(chan Task, queueSize),
+		cheap:  make(chan Task, queueSize),
 		costly: make(chan Task, queueSize),
 		slow:   make(chan Work, queueSize),
 	}
 	p.running.Go(p.runSlowLane)
-	p.hire(workers)
+	p.startWorkers(workers)
 	return p
 }
 
@@ -67,7 +67,7 @@ func StartRoundRobin(ctx context.Context, workers int) *Pool {
 	for i := range p.inTurn {
 		p.inTurn[i] = make(chan Task, queueSize/workers+1)
 	}
-	p.hire(workers)
+	p.startWorkers(workers)
 	return p
 }
 
@@ -75,7 +75,7 @@ func StartRoundRobin(ctx context.Context, workers int) *Pool {
 func (p *Pool) Wait() { p.running.Wait() }
 
 // Submit queues task. It blocks while the queue is full, which slows the sender down.
-func (p *Pool) Submit(task Task) { p.enqueue(p.plain, task) }
+func (p *Pool) Submit(task Task) { p.enqueue(p.cheap, task) }
 
 // SubmitCostly is Submit for a task that takes much CPU and comes in storms.
 func (p *Pool) SubmitCostly(task Task) { p.enqueue(p.costly, task) }

@@ -55,6 +55,6 @@ func TestAStormOfCostlyTasksDoesNotBuryAPlainOne(t *testing.T) {
 	pool.Submit(task(func() { before <- served }))
 	pool.Resume(0)
 	if waited := <-before; waited > 100 {
-		t.Errorf("the plain task waited for %d others", waited)
+		t.Errorf("the cheap task waited for %d others", waited)
 	}
 }

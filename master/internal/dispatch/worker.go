@@ -16,29 +16,29 @@ type worker struct {
 	resumed chan struct{} // nil unless paused
 }
 
-func (p *Pool) hire(count int) {
+func (p *Pool) startWorkers(count int) {
 	p.workers = make([]*worker, count)
-	for seat := range p.workers {
-		p.startWorker(seat)
+	for slot := range p.workers {
+		p.startWorker(slot)
 	}
 }
 
 // startWorker needs p.mu, unless the pool is not shared yet.
-func (p *Pool) startWorker(seat int) {
+func (p *Pool) startWorker(slot int) {
 	w := &worker{nudge: make(chan struct{}, 1)}
 	w.ctx, w.kill = context.WithCancel(p.ctx)
-	p.workers[seat] = w
-	plain, costly := p.plain, p.costly
+	p.workers[slot] = w
+	cheap, costly := p.cheap, p.costly
 	if p.inTurn != nil {
-		plain = p.inTurn[seat]
+		cheap = p.inTurn[slot]
 	}
-	p.running.Go(func() { w.run(plain, costly) })
+	p.running.Go(func() { w.run(cheap, costly) })
 }
 
-func (w *worker) run(plain, costly <-chan Task) {
+func (w *worker) run(cheap, costly <-chan Task) {
 	for w.mayGoOn() {
 		select {
-		case task := <-plain:
+		case task := <-cheap:
 			w.serve(task)
 		case task := <-costly:
 			w.serve(task)
@@ -102,23 +102,23 @@ func (w *worker) resume() (changed bool) {
 // Pause stops count running workers, or all if count is 0, and returns how
 // many it stopped. A paused worker keeps the request that it holds.
 func (p *Pool) Pause(count int) int {
-	return p.change(count, func(seat int) bool { return p.workers[seat].pause() })
+	return p.change(count, func(slot int) bool { return p.workers[slot].pause() })
 }
 
 // Resume undoes Pause for count workers, or all if count is 0.
 func (p *Pool) Resume(count int) int {
-	return p.change(count, func(seat int) bool { return p.workers[seat].resume() })
+	return p.change(count, func(slot int) bool { return p.workers[slot].resume() })
 }
 
 // Kill replaces count workers, or all if count is 0. Each loses the request
 // that it holds and, under round-robin dispatch, those already dealt to it.
 func (p *Pool) Kill(count int) int {
-	return p.change(count, func(seat int) bool {
-		p.workers[seat].kill()
+	return p.change(count, func(slot int) bool {
+		p.workers[slot].kill()
 		if p.inTurn != nil {
-			discardQueued(p.inTurn[seat])
+			discardQueued(p.inTurn[slot])
 		}
-		p.startWorker(seat)
+		p.startWorker(slot)
 		return true
 	})
 }
@@ -133,14 +133,14 @@ func discardQueued(queue chan Task) {
 	}
 }
 
-func (p *Pool) change(count int, apply func(seat int) bool) (changed int) {
+func (p *Pool) change(count int, apply func(slot int) bool) (changed int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for seat := range p.workers {
+	for slot := range p.workers {
 		if p.ctx.Err() != nil || count > 0 && changed == count {
 			break
 		}
-		if apply(seat) {
+		if apply(slot) {
 			changed++
 		}
 	}

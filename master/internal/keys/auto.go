@@ -35,7 +35,7 @@ func (a Auto) Accepts(id string) bool {
 	if _, err := readList(a.RejectFile); err != nil {
 		return false
 	}
-	return a.AcceptAll || a.mayGrant(a.SignFile) && a.lists(a.SignFile, id) || a.redeem(id)
+	return a.AcceptAll || a.mayGrant(a.SignFile) && a.lists(a.SignFile, id) || a.takeAutosignFile(id)
 }
 
 func (a Auto) mayGrant(path string) bool {
@@ -72,7 +72,7 @@ func readList(path string) (string, error) {
 	return text, err
 }
 
-func (a Auto) redeem(id string) bool {
+func (a Auto) takeAutosignFile(id string) bool {
 	path := filepath.Join(a.PKIDir, autosignFolder, id)
 	ticket, err := os.Stat(path)
 	return err == nil && os.Remove(path) == nil && (a.TicketLife == 0 || time.Since(ticket.ModTime()) < a.TicketLife)

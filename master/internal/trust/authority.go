@@ -49,10 +49,10 @@ type Config struct {
 type Authority struct {
 	config    Config
 	publicPEM string
-	// vouchers holds the pub_sig for each signing algorithm.
-	vouchers map[crypt.Signing]string
-	shared   atomic.Pointer[sharedKey]
-	members  *members
+	// pubSigs holds the pub_sig for each signing algorithm.
+	pubSigs map[crypt.Signing]string
+	shared  atomic.Pointer[sharedKey]
+	members *members
 }
 
 // sharedKey is the key of publishes, with what lives exactly as long as it does.
@@ -69,7 +69,7 @@ func New(config Config) (*Authority, error) {
 	if err := os.MkdirAll(config.SessionDir, 0o700); err != nil {
 		return nil, err
 	}
-	return a, errors.Join(a.vouch(), a.Rotate(), a.RenewSessions())
+	return a, errors.Join(a.signPublicKey(), a.Rotate(), a.RenewSessions())
 }
 
 // Rotate replaces the shared key. Minions find out when they cannot read a publish.

@@ -28,7 +28,7 @@ func (a *Authority) SignIn(load *value.Map, version int) (reply, event *value.Ma
 	}
 	result := value.NewMap("ret", state == keys.Pending)
 	if state == keys.Accepted {
-		if result, err = a.welcome(id, pem, load.Text("token"), cipher, signing, version); err != nil {
+		if result, err = a.acceptedReply(id, pem, load.Text("token"), cipher, signing, version); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -72,15 +72,15 @@ func (a *Authority) admit(id, pem string) (keys.State, error) {
 // longestPEM is well above the largest key, and bounds what a stranger can store.
 const longestPEM = 8 << 10
 
-func (a *Authority) welcome(id, pem, token string, cipher crypt.Cipher, signing crypt.Signing, version int) (*value.Map, error) {
+func (a *Authority) acceptedReply(id, pem, token string, cipher crypt.Cipher, signing crypt.Signing, version int) (*value.Map, error) {
 	member, err := a.members.remember(id, pem, nil)
 	if err != nil {
 		return nil, err
 	}
 	shared := a.shared.Load()
 	result := value.NewMap("enc", "pub", "pub_key", a.publicPEM, "publish_port", a.config.PublishPort)
-	if voucher, ok := a.vouchers[signing]; ok {
-		result.Set("pub_sig", voucher)
+	if pubSig, ok := a.pubSigs[signing]; ok {
+		result.Set("pub_sig", pubSig)
 	}
 	hide := func(field, secret string) {
 		hidden, failed := member.public.Encrypt(cipher, []byte(secret))
@@ -111,17 +111,17 @@ func (a *Authority) signed(result *value.Map, signing crypt.Signing) (*value.Map
 
 func inClear(load any) *value.Map { return value.NewMap("enc", "clear", "load", load) }
 
-func (a *Authority) vouch() error {
+func (a *Authority) signPublicKey() error {
 	if a.config.SigningKey == nil {
 		return nil
 	}
-	a.vouchers = map[crypt.Signing]string{}
+	a.pubSigs = map[crypt.Signing]string{}
 	for _, signing := range []crypt.Signing{"", crypt.PKCS1SHA1, crypt.PKCS1SHA224} {
 		signature, err := a.config.SigningKey.Sign(signing, []byte(a.publicPEM))
 		if err != nil {
 			return err
 		}
-		a.vouchers[signing] = base64.StdEncoding.EncodeToString(signature) + "\n"
+		a.pubSigs[signing] = base64.StdEncoding.EncodeToString(signature) + "\n"
 	}
 	return nil
 }

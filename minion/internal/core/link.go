@@ -16,11 +16,11 @@ import (
 type link struct {
 	minion *Minion
 	// peers are the masters that it may use, the preferred one first.
-	peers   []*peer
-	current atomic.Pointer[peer]
-	pillar  atomic.Pointer[value.Map]
-	outbox  outbox
-	routine routine
+	peers     []*peer
+	current   atomic.Pointer[peer]
+	pillar    atomic.Pointer[value.Map]
+	outbox    outbox
+	scheduler scheduler
 	// life ends with the minion. Jobs run under it, so they outlast a change of master.
 	life context.Context
 	// greeted is whether it has ever come up.
@@ -135,7 +135,7 @@ func (l *link) serve(ctx context.Context, p *peer) error {
 	if m.settings.failover {
 		l.supervise(ctx, p, leave)
 	}
-	s := &stay{link: l, peer: p}
+	s := &subscriber{link: l, peer: p}
 	for again, pause := false, p.reconnection(); ; again = true {
 		wasUp, err := s.listen(ctx, again)
 		if wasUp {

@@ -116,7 +116,7 @@ func (m *Minion) finish(cancel context.CancelFunc) {
 	m.stopped = true
 	m.mu.Unlock()
 	for _, l := range m.links {
-		l.routine.stop()
+		l.scheduler.stop()
 	}
 	m.workers.Wait()
 }

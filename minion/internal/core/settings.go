@@ -52,7 +52,7 @@ func ReadSettings(config *saltconf.Config) *Settings {
 	s.readMasters(config)
 	s.readTimers(config)
 	s.readJobs(config)
-	s.readRoutine(config)
+	s.readOwnJobs(config)
 	return s
 }
 
@@ -124,8 +124,8 @@ func (s *Settings) readJobs(config *saltconf.Config) {
 	}
 }
 
-// readRoutine reads what the minion does without being asked.
-func (s *Settings) readRoutine(config *saltconf.Config) {
+// readOwnJobs reads what the minion does without being asked.
+func (s *Settings) readOwnJobs(config *saltconf.Config) {
 	s.legacyStartEvent = config.Bool("enable_legacy_startup_events", true)
 	s.startEventGrains = config.Strings("start_event_grains")
 	s.schedule = config.Map("schedule")

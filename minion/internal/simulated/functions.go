@@ -41,8 +41,8 @@ func constant(answer any) function {
 	return function{anything, func(context.Context, *call) (any, error) { return answer, nil }}
 }
 
-// plain makes a function that neither waits nor fails.
-func plain(signature pycall.Signature, answer func(c *call) any) function {
+// immediate makes a function that neither waits nor fails.
+func immediate(signature pycall.Signature, answer func(c *call) any) function {
 	return function{signature, func(_ context.Context, c *call) (any, error) { return answer(c), nil }}
 }
 
@@ -51,17 +51,17 @@ func testFunction(name string) function {
 	case "test.ping", "test.true":
 		return function{"", func(context.Context, *call) (any, error) { return true, nil }}
 	case "test.false":
-		return plain("", func(*call) any { return false })
+		return immediate("", func(*call) any { return false })
 	case "test.echo":
-		return plain("text", func(c *call) any { return c.args.Get("text") })
+		return immediate("text", func(c *call) any { return c.args.Get("text") })
 	case "test.version":
-		return plain("", func(c *call) any { return c.host.Release().Version })
+		return immediate("", func(c *call) any { return c.host.Release().Version })
 	case "test.arg":
-		return plain(anything, func(c *call) any { return value.NewMap("args", c.args.Rest, "kwargs", c.keywordsWithPublish()) })
+		return immediate(anything, func(c *call) any { return value.NewMap("args", c.args.Rest, "kwargs", c.keywordsWithPublish()) })
 	case "test.arg_clean":
-		return plain(anything, func(c *call) any { return value.NewMap("args", c.args.Rest, "kwargs", c.args.Extra) })
+		return immediate(anything, func(c *call) any { return value.NewMap("args", c.args.Rest, "kwargs", c.args.Extra) })
 	case "test.kwarg":
-		return plain("**kwargs", func(c *call) any { return c.keywordsWithPublish() })
+		return immediate("**kwargs", func(c *call) any { return c.keywordsWithPublish() })
 	case "test.retcode":
 		return function{"code=42", func(_ context.Context, c *call) (any, error) {
 			code, err := c.args.Int("code")
@@ -95,30 +95,30 @@ func dataFunction(name string) function {
 	const get, item = "key, default='', delimiter=':', **kwargs", "*args, default='', delimiter=':', **kwargs"
 	switch name {
 	case "grains.items":
-		return nested(plain("sanitize=False", func(c *call) any { return c.host.Grains() }))
+		return nested(immediate("sanitize=False", func(c *call) any { return c.host.Grains() }))
 	case "grains.ls":
-		return plain("", func(c *call) any { return value.From(slices.Sorted(slices.Values(c.host.Grains().Names()))) })
+		return immediate("", func(c *call) any { return value.From(slices.Sorted(slices.Values(c.host.Grains().Names()))) })
 	case "grains.get":
-		return plain(get, func(c *call) any { return c.find(c.host.Grains(), c.args.Text("key")) })
+		return immediate(get, func(c *call) any { return c.find(c.host.Grains(), c.args.Text("key")) })
 	case "grains.item":
-		return nested(plain(item, func(c *call) any { return c.pick(c.host.Grains()) }))
+		return nested(immediate(item, func(c *call) any { return c.pick(c.host.Grains()) }))
 	case "grains.has_value":
-		return plain("key", func(c *call) any {
+		return immediate("key", func(c *call) any {
 			_, found := value.Traverse(c.host.Grains(), c.args.Text("key"), ":")
 			return found
 		})
 	case "grains.setval", "grains.set":
-		return plain("key, val='', **kwargs", func(c *call) any {
+		return immediate("key, val='', **kwargs", func(c *call) any {
 			change := value.NewMap(c.args.Text("key"), c.args.Get("val"))
 			c.host.SetGrains(c.host.Grains().Copy().Update(change))
 			return change
 		})
 	case "pillar.get":
-		return plain(get, func(c *call) any { return c.find(c.host.Pillar(), c.args.Text("key")) })
+		return immediate(get, func(c *call) any { return c.find(c.host.Pillar(), c.args.Text("key")) })
 	case "pillar.item":
-		return plain(item, func(c *call) any { return c.pick(c.host.Pillar()) })
+		return immediate(item, func(c *call) any { return c.pick(c.host.Pillar()) })
 	case "pillar.raw":
-		return plain("**kwargs", func(c *call) any { return c.host.Pillar() })
+		return immediate("**kwargs", func(c *call) any { return c.host.Pillar() })
 	case "pillar.items", "pillar.data", "pillar.ls":
 		return function{item, pillarItems}
 	}

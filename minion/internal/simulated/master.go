@@ -113,7 +113,7 @@ func commandFunction(name string) function {
 	case "cmd.retcode":
 		return constant(int64(0))
 	case "cmd.run_all":
-		return plain(anything, func(c *call) any { return c.commandResult() })
+		return immediate(anything, func(c *call) any { return c.commandResult() })
 	case "cmd.script":
 		return function{"source, *args, saltenv='base', **kwargs", script}
 	}

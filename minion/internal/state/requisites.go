@@ -7,8 +7,8 @@ import (
 	"brine/minion/internal/highstate"
 )
 
-// standing counts how the states that one kind of requisite names have ended.
-type standing struct {
+// tally counts how the states that one kind of requisite names have ended.
+type tally struct {
 	// all counts them; the others count those that did so.
 	all, failed, changed int
 	// ran counts states that ran and did not fail.
@@ -17,19 +17,19 @@ type standing struct {
 	notSucceeded, ranAndNotSucceeded int
 }
 
-func (r *run) standings(chunk *highstate.Chunk) map[string]standing {
-	standings := map[string]standing{}
+func (r *run) tallies(chunk *highstate.Chunk) map[string]tally {
+	tallies := map[string]tally{}
 	for _, need := range chunk.Needs {
-		s, o := standings[need.Kind], r.outcomes[need.Chunk]
+		s, o := tallies[need.Kind], r.outcomes[need.Chunk]
 		s.all++
 		s.failed += one(o.verdict == failure)
 		s.changed += one(o.verdict != failure && o.changes.Len() > 0)
 		s.ran += one(o.verdict != failure && !o.skipped)
 		s.notSucceeded += one(o.verdict != success)
 		s.ranAndNotSucceeded += one(o.verdict != success && !o.skipped)
-		standings[need.Kind] = s
+		tallies[need.Kind] = s
 	}
-	return standings
+	return tallies
 }
 
 func one(holds bool) int {
@@ -42,7 +42,7 @@ func one(holds bool) int {
 // unmetRequisites returns the outcome of a state that its requisites keep from running.
 func (r *run) unmetRequisites(chunk *highstate.Chunk) (outcome, bool) {
 	var blocked, noFailure, wantsChange, sawChange bool
-	for kind, s := range r.standings(chunk) {
+	for kind, s := range r.tallies(chunk) {
 		switch kind {
 		case "require", "watch":
 			blocked = blocked || s.failed > 0

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// parcelCost is charged for each held message besides its bytes, so that the bound also limits their number.
-const parcelCost = 1 << 10
+// outgoingCost is charged for each held message besides its bytes, so that the bound also limits their number.
+const outgoingCost = 1 << 10
 
-// parcel is a message as it will go on the wire.
-type parcel struct {
+// outgoing is a message as it will go on the wire.
+type outgoing struct {
 	message *Message
 	raw     []byte
 	delays  []delay
@@ -23,19 +23,19 @@ type delay struct {
 	length time.Duration
 }
 
-func (p *parcel) cost() int64 { return int64(len(p.raw)) + parcelCost }
+func (p *outgoing) cost() int64 { return int64(len(p.raw)) + outgoingCost }
 
-// line is a queue of parcels. It has a goroutine only while it is not empty.
-type line struct {
+// delayQueue is a queue of outgoing messages. It has a goroutine only while it is not empty.
+type delayQueue struct {
 	mu      sync.Mutex
-	parcels []*parcel
+	waiting []*outgoing
 }
 
-// send writes a parcel at once, or hands it to a goroutine if it has to wait.
-func (p *pipe) send(out *parcel) {
-	queue := &p.line
+// send writes a message at once, or hands it to a goroutine if it has to wait.
+func (p *pipe) send(out *outgoing) {
+	queue := &p.delayed
 	if p.direction != Job && len(out.delays) > 0 {
-		queue = &line{}
+		queue = &delayQueue{}
 	}
 	queued, first := queue.join(out)
 	if !queued {
@@ -51,40 +51,40 @@ func (p *pipe) send(out *parcel) {
 	}
 }
 
-// join queues a parcel that is delayed, or that others are ahead of.
-func (l *line) join(out *parcel) (queued, first bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// join queues a message that is delayed, or that others are ahead of.
+func (q *delayQueue) join(out *outgoing) (queued, first bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	switch {
 	case len(out.delays) > 0:
 		out.blame = out.delays[0].rule
-	case len(l.parcels) > 0:
-		out.blame = l.parcels[len(l.parcels)-1].blame
+	case len(q.waiting) > 0:
+		out.blame = q.waiting[len(q.waiting)-1].blame
 	default:
 		return false, false
 	}
-	out.arrived, l.parcels = time.Now(), append(l.parcels, out)
-	return true, len(l.parcels) == 1
+	out.arrived, q.waiting = time.Now(), append(q.waiting, out)
+	return true, len(q.waiting) == 1
 }
 
-func (l *line) head() *parcel {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.parcels[0]
+func (q *delayQueue) head() *outgoing {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.waiting[0]
 }
 
 // advance forgets the head, and reports whether there are more.
-func (l *line) advance() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.parcels[0] = nil
-	if l.parcels = l.parcels[1:]; len(l.parcels) == 0 {
-		l.parcels = nil
+func (q *delayQueue) advance() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting[0] = nil
+	if q.waiting = q.waiting[1:]; len(q.waiting) == 0 {
+		q.waiting = nil
 	}
-	return l.parcels != nil
+	return q.waiting != nil
 }
 
-func (p *pipe) drain(queue *line) {
+func (p *pipe) drain(queue *delayQueue) {
 	for more := true; more; more = queue.advance() {
 		out := queue.head()
 		p.serveDelays(out)
@@ -95,8 +95,8 @@ func (p *pipe) drain(queue *line) {
 	}
 }
 
-// serveDelays waits out each delay in turn, counting from the parcel's arrival.
-func (p *pipe) serveDelays(out *parcel) {
+// serveDelays waits out each delay in turn, counting from the message's arrival.
+func (p *pipe) serveDelays(out *outgoing) {
 	from := out.arrived
 	for _, d := range out.delays {
 		until := from.Add(d.length)

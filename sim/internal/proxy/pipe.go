@@ -25,8 +25,8 @@ type pipe struct {
 	writing sync.Mutex
 	// holding counts the goroutines that hold messages back.
 	holding sync.WaitGroup
-	// line is for jobs, since minions drop one that comes out of order.
-	line line
+	// delayed is for jobs, since minions drop one that comes out of order.
+	delayed delayQueue
 }
 
 func newPipe(c *connection, source, target net.Conn, direction Direction) *pipe {
@@ -90,7 +90,7 @@ func (p *pipe) takeReply(piece transport.Piece) {
 // judge lets each rule act on a message, and sends on what is left of it.
 func (p *pipe) judge(piece transport.Piece, e *exchange, subject func() Subject) {
 	message := &Message{Direction: p.direction, Connection: p.conn.number, Size: len(piece.Raw), Subject: subject}
-	out := &parcel{message: message, raw: piece.Raw}
+	out := &outgoing{message: message, raw: piece.Raw}
 	body, twice := piece.Body, false
 	for _, rule := range p.conn.proxy.active.Load().rules {
 		action := rule.Decide(message)

@@ -53,14 +53,14 @@ type Proxy struct {
 	held     atomic.Int64
 	accepted atomic.Int64
 	// active is replaced as a whole, so that passing a message takes no lock.
-	active atomic.Pointer[troubles]
+	active atomic.Pointer[faults]
 
 	mu          sync.Mutex
 	connections map[*connection]struct{}
 }
 
-// troubles are the rules and stalls in force.
-type troubles struct {
+// faults are the rules and stalls in force.
+type faults struct {
 	rules  []*installed
 	stalls []*stall
 }
@@ -72,7 +72,7 @@ func Start(options Options) (*Proxy, error) {
 	}
 	options.Log = netconn.Logger(options.Log)
 	p := &Proxy{options: options, keys: newKeyring(options.PrivateKey), connections: map[*connection]struct{}{}}
-	p.active.Store(&troubles{})
+	p.active.Store(&faults{})
 	for i, port := range []Port{options.Request, options.Publish} {
 		if port.Back == "" {
 			continue
@@ -112,12 +112,12 @@ func (p *Proxy) serve(ctx context.Context, peer net.Conn, back string, subscript
 	p.mu.Unlock()
 }
 
-// change edits a copy of the troubles, and returns the connections that were open at that moment.
-func (p *Proxy) change(edit func(*troubles)) []*connection {
+// change edits a copy of the faults, and returns the connections that were open at that moment.
+func (p *Proxy) change(edit func(*faults)) []*connection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	old := p.active.Load()
-	next := &troubles{slices.Clone(old.rules), slices.Clone(old.stalls)}
+	next := &faults{slices.Clone(old.rules), slices.Clone(old.stalls)}
 	edit(next)
 	p.active.Store(next)
 	return slices.Collect(maps.Keys(p.connections))

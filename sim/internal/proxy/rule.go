@@ -46,9 +46,9 @@ var ErrOverflow = errors.New("more was held back than the proxy has room for")
 // Where several rules act on one message, their delays add up.
 func (p *Proxy) Apply(rule Rule) (heal func() error) {
 	r := &installed{Rule: rule, ended: make(chan struct{})}
-	p.change(func(t *troubles) { t.rules = append(t.rules, r) })
+	p.change(func(t *faults) { t.rules = append(t.rules, r) })
 	return func() error {
-		p.change(func(t *troubles) {
+		p.change(func(t *faults) {
 			t.rules = slices.DeleteFunc(t.rules, func(other *installed) bool { return other == r })
 		})
 		close(r.ended)
@@ -85,11 +85,11 @@ func (s *stall) catch(c *connection) {
 // Stall puts a stall in force until heal, after which all that waited is delivered.
 func (p *Proxy) Stall(options Stall) (heal func()) {
 	s := &stall{options, make(chan struct{})}
-	for _, c := range p.change(func(t *troubles) { t.stalls = append(t.stalls, s) }) {
+	for _, c := range p.change(func(t *faults) { t.stalls = append(t.stalls, s) }) {
 		s.catch(c)
 	}
 	return func() {
-		p.change(func(t *troubles) {
+		p.change(func(t *faults) {
 			t.stalls = slices.DeleteFunc(t.stalls, func(other *stall) bool { return other == s })
 		})
 		close(s.ended)

@@ -35,8 +35,8 @@ func (o *outbox) count() int64 {
 	return o.made
 }
 
-// ship returns only with an error.
-func (o *outbox) ship(ctx context.Context, b *broker, subject string) error {
+// forward returns only with an error.
+func (o *outbox) forward(ctx context.Context, b *broker, subject string) error {
 	for sent := int64(0); ; {
 		if err := wait.For(ctx, pollEvery); err != nil {
 			return err

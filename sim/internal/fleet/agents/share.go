@@ -90,7 +90,7 @@ func (s *share) join(allowed string) (*assignment, error) {
 // run returns once the agent has left the run, with nil if that was because the run ended.
 func (s *share) run(a *assignment, kinds scenarios.Kinds, say func(string)) error {
 	var helpers sync.WaitGroup
-	helpers.Go(func() { s.leave(s.outbox.ship(s.life, s.broker, s.recordsQueue())) })
+	helpers.Go(func() { s.leave(s.outbox.forward(s.life, s.broker, s.recordsQueue())) })
 	helpers.Go(s.watch)
 	if err := s.work(a, kinds, say); err != nil && s.working.Err() == nil {
 		s.failure.Store(&err)

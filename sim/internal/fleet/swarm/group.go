@@ -77,8 +77,8 @@ func (g *group) id(i int) string {
 	return g.ID(i)
 }
 
-// enlist adds the group's next member, which has no key yet.
-func (s *Swarm) enlist(g *group) (*Member, error) {
+// addMember adds the group's next member, which has no key yet.
+func (s *Swarm) addMember(g *group) (*Member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	member := &Member{group: g, index: g.First + len(g.members), id: g.id(g.First + len(g.members))}

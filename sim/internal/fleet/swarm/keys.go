@@ -36,8 +36,8 @@ func (s *Swarm) keyOf(id string) (*crypt.PrivateKey, error) {
 	return crypt.LoadOrCreateKey(dir, name, crypt.KeyBits)
 }
 
-// equip gives the members their keys, on every core.
-func (s *Swarm) equip(ctx context.Context, members []*Member) error {
+// assignKeys gives the members their keys, on every core.
+func (s *Swarm) assignKeys(ctx context.Context, members []*Member) error {
 	workers, working := errgroup.WithContext(ctx)
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, member := range members {

@@ -112,7 +112,7 @@ func New(config Config) (*Swarm, error) {
 	}
 	for _, g := range s.groups {
 		for range g.Count {
-			if _, err := s.enlist(g); err != nil {
+			if _, err := s.addMember(g); err != nil {
 				return nil, err
 			}
 		}
@@ -129,7 +129,7 @@ func (s *Swarm) Start(ctx context.Context) error {
 	for _, g := range s.groups {
 		all = append(all, s.Members(g.Name)...)
 	}
-	err := s.equip(ctx, all)
+	err := s.assignKeys(ctx, all)
 	if err == nil {
 		err = s.launch(ctx)
 	}
@@ -211,9 +211,9 @@ func (s *Swarm) Join(ctx context.Context, group string) (*Member, error) {
 	if g == nil {
 		return nil, fmt.Errorf("no simulated group is named %q", group)
 	}
-	member, err := s.enlist(g)
+	member, err := s.addMember(g)
 	if err == nil {
-		err = s.equip(ctx, []*Member{member})
+		err = s.assignKeys(ctx, []*Member{member})
 	}
 	if err != nil {
 		return nil, err

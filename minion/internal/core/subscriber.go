@@ -19,12 +19,12 @@ const (
 	maxBacklogBytes = 256 << 20
 )
 
-// stay is a link's time with one master.
+// subscriber takes publishes from the master that a link is with, through any number of subscriptions.
 //
 // Its reader must keep reading, to answer the master's heartbeats. So whatever
 // has to wait for the master (the first pillar, a new sign-in) is done by a
 // second goroutine, while publishes gather in the backlog.
-type stay struct {
+type subscriber struct {
 	link *link
 	peer *peer
 
@@ -40,7 +40,7 @@ type stay struct {
 }
 
 // listen holds one subscription until it ends.
-func (s *stay) listen(ctx context.Context, again bool) (wasUp bool, err error) {
+func (s *subscriber) listen(ctx context.Context, again bool) (wasUp bool, err error) {
 	m, p := s.link.minion, s.peer
 	subscription, err := s.subscribe(ctx, again)
 	if err != nil {
@@ -74,7 +74,7 @@ func (s *stay) listen(ctx context.Context, again bool) (wasUp bool, err error) {
 	return wasUp, err
 }
 
-func (s *stay) subscribe(ctx context.Context, again bool) (*transport.Subscription, error) {
+func (s *subscriber) subscribe(ctx context.Context, again bool) (*transport.Subscription, error) {
 	m, p := s.link.minion, s.peer
 	if err := m.pause.wait(ctx); err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (s *stay) subscribe(ctx context.Context, again bool) (*transport.Subscripti
 }
 
 // cameUp needs s.mu.
-func (s *stay) cameUp() {
+func (s *subscriber) cameUp() {
 	if s.up || !s.peer.subscribed.Load() {
 		return
 	}
@@ -104,7 +104,7 @@ func (s *stay) cameUp() {
 	s.link.outbox.wake()
 }
 
-func (s *stay) read(ctx context.Context, subscription *transport.Subscription) error {
+func (s *subscriber) read(ctx context.Context, subscription *transport.Subscription) error {
 	for {
 		message, err := subscription.Receive()
 		if stopped := s.link.minion.pause.wait(ctx); err != nil || stopped != nil {
@@ -128,7 +128,7 @@ func (s *stay) read(ctx context.Context, subscription *transport.Subscription) e
 	}
 }
 
-func (s *stay) postpone(ctx context.Context, message []byte) (drained <-chan struct{}, full bool) {
+func (s *subscriber) postpone(ctx context.Context, message []byte) (drained <-chan struct{}, full bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.backlog, s.backlogBytes = append(s.backlog, message), s.backlogBytes+len(message)
@@ -137,7 +137,7 @@ func (s *stay) postpone(ctx context.Context, message []byte) (drained <-chan str
 }
 
 // startDraining needs s.mu.
-func (s *stay) startDraining(ctx context.Context) {
+func (s *subscriber) startDraining(ctx context.Context) {
 	if s.drained == nil {
 		s.drained = make(chan struct{})
 		s.link.minion.spawn(func() {
@@ -147,7 +147,7 @@ func (s *stay) startDraining(ctx context.Context) {
 	}
 }
 
-func (s *stay) drainOne(ctx context.Context) (more bool) {
+func (s *subscriber) drainOne(ctx context.Context) (more bool) {
 	s.mu.Lock()
 	switch {
 	case s.owesGreeting && ctx.Err() == nil:
@@ -168,7 +168,7 @@ func (s *stay) drainOne(ctx context.Context) (more bool) {
 }
 
 // open holds on to a publish for as long as the sign-in that it needs keeps failing.
-func (s *stay) open(ctx context.Context, message []byte) {
+func (s *subscriber) open(ctx context.Context, message []byte) {
 	m, p := s.link.minion, s.peer
 	pause := &backoff{next: m.settings.acceptanceWait, limit: m.settings.acceptanceWaitMax}
 	if m.config.Resilient {
@@ -193,7 +193,7 @@ func (s *stay) open(ctx context.Context, message []byte) {
 }
 
 // greet does what a minion does between subscribing and taking jobs.
-func (s *stay) greet(ctx context.Context) {
+func (s *subscriber) greet(ctx context.Context) {
 	l, p := s.link, s.peer
 	first := !l.greeted.Load()
 	if !s.hasPillar && (!first || !l.minion.config.SkipFirstPillar) {
@@ -223,7 +223,7 @@ func (s *stay) greet(ctx context.Context) {
 }
 
 // announce sends the start events. Like Salt, it carries on if they are not heard.
-func (s *stay) announce(ctx context.Context, arriving bool) {
+func (s *subscriber) announce(ctx context.Context, arriving bool) {
 	m, p := s.link.minion, s.peer
 	id := m.config.Identity.ID
 	fire := func(tag string) error {

@@ -10,20 +10,20 @@ import (
 	"brine/minion/internal/schedule"
 )
 
-// routine is the timers of a link's schedule. As in Salt, each hot master has
+// scheduler holds the timers of a link's schedule. As in Salt, each hot master has
 // its own pillar, and so its own schedule.
-type routine struct {
+type scheduler struct {
 	mu      sync.Mutex
-	timers  map[string]*routineTimer
+	timers  map[string]*scheduleTimer
 	stopped bool
 }
 
-type routineTimer struct {
+type scheduleTimer struct {
 	entry *schedule.Entry
 	timer *time.Timer
 }
 
-func (r *routine) stop() {
+func (r *scheduler) stop() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.stopped = true
@@ -76,7 +76,7 @@ func (l *link) wantedSchedule() *value.Map {
 
 // reschedule brings the timers in line with the pillar. An entry that has not changed keeps its time.
 func (l *link) reschedule() {
-	m, r := l.minion, &l.routine
+	m, r := l.minion, &l.scheduler
 	if m.config.OnlyWhenAsked {
 		return
 	}
@@ -90,7 +90,7 @@ func (l *link) reschedule() {
 		return
 	}
 	old := r.timers
-	r.timers = make(map[string]*routineTimer, len(entries))
+	r.timers = make(map[string]*scheduleTimer, len(entries))
 	for _, entry := range entries {
 		if kept := old[entry.Name]; kept != nil && value.Equal(kept.entry.Source, entry.Source) {
 			r.timers[entry.Name] = kept
@@ -104,14 +104,14 @@ func (l *link) reschedule() {
 	}
 }
 
-// arm needs the routine's lock.
+// arm needs the scheduler's lock.
 func (l *link) arm(entry *schedule.Entry, first bool) {
-	m, r := l.minion, &l.routine
+	m, r := l.minion, &l.scheduler
 	delay, due := entry.Next(time.Now(), first, m.config.Random)
 	if !due {
 		return
 	}
-	armed := &routineTimer{entry: entry}
+	armed := &scheduleTimer{entry: entry}
 	r.timers[entry.Name] = armed
 	armed.timer = time.AfterFunc(delay, func() {
 		m.spawn(func() {
