@@ -47,7 +47,7 @@ type Daemon struct {
 	// PipeStderr makes BreakStderr possible.
 	PipeStderr bool
 	Recorder   event.Recorder
-	OnDeath    func(name, reason string)
+	OnDeath    func(Death)
 
 	// Patience bounds the wait for it to come up, and Ready reports whether it has. A minion has no Ready.
 	Patience time.Duration
@@ -98,7 +98,7 @@ func (d *Daemon) Start() error {
 		if exit := tree.Exit(); d.current() == tree {
 			reason := fmt.Sprintf("%v; its log ends:\n%s", exit, proc.Tail(d.Log, 10))
 			d.Recorder.Record(&event.Died{Subject: d.Subject, Daemon: d.Name, Reason: reason})
-			d.OnDeath(d.Name, reason)
+			d.OnDeath(Death{Daemon: d.Name, Role: d.Role, Reason: fmt.Sprintf("%v; %s ends:\n%s", exit, d.Log, proc.Tail(d.Log, tailLines))})
 		}
 	})
 	return nil

@@ -84,7 +84,7 @@ func TestOnlyAnEndThatNobodyAskedForIsADeath(t *testing.T) {
 	d := &Daemon{
 		Name: "master-0", Argv: []string{"sh", "-c", "echo the-secret; exec sleep 600"}, Log: filepath.Join(dir, "log"), Secret: "the-secret", Root: realsalt.Root{Dir: dir},
 		Recorder: event.NewRecorder(must(history.NewRecorder(io.Discard, history.Header{}))).Divert(func(e event.Event) { events <- e }),
-		OnDeath:  func(name, _ string) { deaths <- name },
+		OnDeath:  func(death Death) { deaths <- death.Daemon },
 	}
 	check(t, d.Start())
 	if logged, ok := (<-events).(*event.Logged); !ok || logged.Text != "(password)" {
@@ -95,5 +95,22 @@ func TestOnlyAnEndThatNobodyAskedForIsADeath(t *testing.T) {
 	<-deaths
 	if d.Retire(); len(deaths) > 0 || d.Start() == nil {
 		t.Error("the restart counted as a death, or a retired daemon started")
+	}
+}
+
+func TestWhichEntriesTellOfADeadChild(t *testing.T) {
+	for entry, want := range map[string]string{
+		"Process Process-3:\nTraceback (most recent call last):\nImportError: x":                 "Process",
+		"Process RunNetapi(salt.loaded.int.netapi.rest_cherrypy):\nTraceback":                    "RunNetapi",
+		"An un-handled exception from the multiprocessing process 'MWorker-0' was caught:":       "MWorker",
+		"An un-handled exception from the multiprocessing process 'Maintenance' was caught:":     "",
+		"Process FileServerUpdate:\nTraceback":                                                   "",
+		"Error in function _return:\nTraceback (most recent call last):\nKeyError: 'Process x:'": "",
+	} {
+		got := ""
+		(&Daemon{OnDeath: func(death Death) { got = death.Child }}).reportChildren(entry)
+		if got != want {
+			t.Errorf("%q: got %q", entry, got)
+		}
 	}
 }

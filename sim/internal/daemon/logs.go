@@ -23,7 +23,9 @@ const logPeriod = 200 * time.Millisecond
 func (d *Daemon) followLog() (stop func()) {
 	_ = os.Remove(d.Log) // an earlier run's lines must not count against this one
 	log := &logReader{path: d.Log, emit: func(text string) {
-		d.Recorder.Record(&event.Logged{Subject: d.Subject, Daemon: d.Name, Text: strings.ReplaceAll(text, d.Secret, "(password)")})
+		text = strings.ReplaceAll(text, d.Secret, "(password)")
+		d.Recorder.Record(&event.Logged{Subject: d.Subject, Daemon: d.Name, Text: text})
+		d.reportChildren(text)
 	}}
 	stopPolling := wait.Every(logPeriod, log.poll)
 	return func() {
@@ -82,7 +84,7 @@ func (l *logReader) add(line string) {
 	if parsed, ok := saltlog.Parse(line); ok {
 		l.flush()
 		l.ignore, line = parsed.Level < slog.LevelWarn, parsed.Text
-	} else if strings.HasPrefix(line, "Traceback (") {
+	} else if strings.HasPrefix(line, "Traceback (") || strings.HasPrefix(line, "Process ") {
 		l.ignore = false
 	}
 	if l.ignore {

@@ -50,7 +50,7 @@ func (d *Daemon) await(ctx context.Context, ready func(context.Context) error) e
 	case !errors.Is(limited.Err(), context.DeadlineExceeded):
 		problem = fmt.Sprintf("ended as it started (%v)", tree.Exit())
 	}
-	return fmt.Errorf("%s %s; %s ends:\n%s", d.Name, problem, d.Log, proc.Tail(d.Log, 25))
+	return fmt.Errorf("%s %s; %s ends:\n%s", d.Name, problem, d.Log, proc.Tail(d.Log, tailLines))
 }
 
 // Settle waits until it has stopped working on its own start. Salt's master answers

@@ -40,8 +40,8 @@ type Order struct {
 	Recorder event.Recorder
 	// Patience bounds the wait for a daemon to come up.
 	Patience time.Duration
-	// OnDeath is told of a daemon that ends though no fault stopped it.
-	OnDeath func(name, reason string)
+	// OnDeath is told of a daemon that ends though no fault stopped it, and of a child that it needs and that crashes.
+	OnDeath func(daemon.Death)
 	// KeyOf gives a simulated minion's key, with which a proxy reads its sign-in.
 	KeyOf func(id string) *crypt.PrivateKey
 }

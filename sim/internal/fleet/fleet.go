@@ -26,6 +26,8 @@ type Config struct {
 	Drivers    []*workload.Driver
 	Listener   *observe.Listener
 	Sampler    *observe.Sampler
+	// OnProgress, if set, is told whenever the fleet has come further up.
+	OnProgress func()
 }
 
 // part is the minions of one kind.
@@ -86,7 +88,9 @@ func (f *Fleet) Start(ctx context.Context) (bool, error) {
 	var guard sync.WaitGroup
 	guard.Go(func() {
 		for last := f.progress(); f.Merger.Stalls.Await(starting, f.Scenario.Startup, func() bool { return f.progress() > last }); {
-			last = f.progress()
+			if last = f.progress(); f.OnProgress != nil {
+				f.OnProgress()
+			}
 		}
 		giveUp(errStuck)
 	})

@@ -36,6 +36,9 @@ type load struct {
 	abandon              context.CancelFunc
 	began                time.Time
 	beganAt              time.Duration
+	// going ends with the run, or when deaths gives up on it. Nothing new is begun after that.
+	going  context.Context
+	deaths *deathWatch
 	// members has, for each workload, its group's ids in the order of their turns.
 	members        [][]string
 	numbered       atomic.Int64
@@ -60,6 +63,7 @@ func (r *Run) newLoad(ctx context.Context, minions *fleet.Fleet, recorder event.
 
 // apply runs the workloads and the faults. From the end of the last fault, minions are pinged for as long as a check asks.
 func (l *load) apply() {
+	l.deaths.loadBegan()
 	l.began, l.beganAt = time.Now(), l.recorder.Now()
 	var faults sync.WaitGroup
 	for _, f := range l.scenario.Faults {
@@ -82,9 +86,9 @@ func (l *load) apply() {
 // waitUntil reports whether the run is still on at a time of the load.
 func (l *load) waitUntil(at time.Duration) bool {
 	if early := at - time.Since(l.began); early > 0 {
-		return wait.For(l.interrupted, early) == nil
+		return wait.For(l.going, early) == nil
 	}
-	return l.interrupted.Err() == nil
+	return l.going.Err() == nil
 }
 
 func (l *load) inject(f scenarios.Fault) {
@@ -93,6 +97,7 @@ func (l *load) inject(f scenarios.Fault) {
 	}
 	window, cancel := context.WithDeadline(l.interrupted, l.began.Add(f.At+f.For))
 	defer cancel()
+	l.deaths.faultBegan()
 	l.recorder.Record(&event.FaultStarted{Fault: f.Name})
 	err := f.Options.(fault.Fault).Inject(window, &fault.Env{Shared: l.faults, Name: f.Name, Random: plan.Random(l.Seed, "fault "+f.Name)})
 	ended := &event.FaultEnded{Fault: f.Name}
@@ -153,7 +158,9 @@ func (l *load) plan(send plan.Send) *workload.Submission {
 func (l *load) send(index int, s *workload.Submission) workload.Ending {
 	ending := l.fleet.Send(l.sending, index, s)
 	switch {
-	case ending.Outcome == history.OK || l.sending.Err() == nil:
+	case ending.Outcome == history.OK:
+		l.deaths.progressed()
+	case l.sending.Err() == nil:
 	case l.interrupted.Err() != nil:
 		ending = workload.Ending{Outcome: history.Interrupted, Problem: "the run was stopped"}
 	default:

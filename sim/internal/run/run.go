@@ -65,19 +65,16 @@ func (r *Run) Execute(ctx context.Context, out event.Recorder) error {
 func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.CancelCauseFunc) (err error) {
 	recorder := merger.Local
 	begin := func(phase string) { recorder.Record(&event.PhaseBegan{Phase: phase}) }
-	// A death once the fleet is up is for the checks to judge.
-	starting, giveUp := context.WithCancelCause(ctx)
+	going, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
+	deaths := newDeathWatch(r.scenario.Master.Count, giveUp)
 
 	begin(history.PhaseStart)
-	deployment, err := r.Target.Start(ctx, deploy.Order{
-		Scenario: r.scenario, Needs: r.needs, Dir: r.Dir, Recorder: recorder, Patience: daemonPatience, KeyOf: swarm.WeakKey,
-		OnDeath: func(name, reason string) {
-			giveUp(fmt.Errorf("%s ended while the fleet was starting: %s", name, reason))
-		},
+	deployment, err := r.Target.Start(going, deploy.Order{
+		Scenario: r.scenario, Needs: r.needs, Dir: r.Dir, Recorder: recorder, Patience: daemonPatience, KeyOf: swarm.WeakKey, OnDeath: deaths.onDeath,
 	})
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(going), err)
 	}
 	defer func() { err = errors.Join(err, deployment.Stop()) }()
 	sampler := observe.NewSampler(deployment, recorder)
@@ -87,7 +84,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 		return err
 	}
 	defer listener.Stop()
-	minions, err := fleet.New(ctx, fleet.Config{Deployment: deployment, Drivers: r.drivers, Listener: listener, Sampler: sampler, Config: agents.Config{
+	minions, err := fleet.New(ctx, fleet.Config{Deployment: deployment, Drivers: r.drivers, Listener: listener, Sampler: sampler, OnProgress: deaths.progressed, Config: agents.Config{
 		Terms:    agents.Terms{Seed: r.Seed, Offer: r.offer, Quirks: r.MinionQuirks, AnswerAll: r.AnswerAll},
 		Scenario: r.scenario, Flags: r.Agents, Run: r.id, Dir: r.Dir, Merger: merger, Notices: r.Notices, Abort: abort,
 	}})
@@ -101,21 +98,29 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 	}()
 
 	begin(history.PhaseFleet)
-	if up, err := minions.Start(starting); !up {
+	if up, err := minions.Start(going); !up {
 		return err
 	}
 
 	load := r.newLoad(ctx, minions, recorder)
+	load.going, load.deaths = going, deaths
 	sampler.Sample()
 	begin(history.PhaseLoad)
 	load.apply()
+	// The drain still follows, so that the checks can prove what the deaths cost.
+	cutShort := context.Cause(going)
+	if cutShort != nil && ctx.Err() == nil {
+		fmt.Fprintln(r.Notices, "The load stops early:", cutShort)
+	}
 
 	sampler.Sample()
 	begin(history.PhaseDrain)
 	if load.drain(); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	err = minions.Collect(ctx)
+	if err = minions.Collect(ctx); cutShort != nil {
+		return cutShort
+	}
 	if r.checks.Inventory {
 		observe.TakeInventory(deployment, recorder, r.Notices)
 	}

@@ -12,6 +12,7 @@ import (
 	"brine/internal/salt/realsalt/salttest"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/daemon"
 	"brine/sim/internal/deploy"
 )
 
@@ -65,7 +66,7 @@ func newBench(t *testing.T, flags deploy.Flags, scenario *scenarios.Scenario) *b
 	})
 	b.order = deploy.Order{
 		Scenario: scenario, Dir: filepath.Join(t.TempDir(), "a run"), Recorder: event.NewRecorder(recorder),
-		Patience: salttest.Patience, OnDeath: func(string, string) {},
+		Patience: salttest.Patience, OnDeath: func(daemon.Death) {},
 	}
 	return b
 }

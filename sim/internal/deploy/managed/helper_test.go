@@ -18,6 +18,7 @@ import (
 	"brine/internal/salt/realsalt/salttest"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/daemon"
 	"brine/sim/internal/deploy"
 )
 
@@ -72,7 +73,7 @@ func newBench(t *testing.T, flags deploy.Flags, scenario *scenarios.Scenario) *b
 	// Far deeper than a socket's path may be, and with a space.
 	b.order = deploy.Order{
 		Scenario: scenario, Dir: filepath.Join(t.TempDir(), strings.Repeat("deep ", 25)+"run"), Recorder: event.NewRecorder(recorder),
-		Patience: salttest.Patience, OnDeath: func(string, string) {},
+		Patience: salttest.Patience, OnDeath: func(daemon.Death) {},
 	}
 	return b
 }
