@@ -108,10 +108,13 @@ func listTree(watchdog, first int, measured bool) ([]Process, error) {
 		if err != nil {
 			continue // it has ended since it was listed
 		}
+		// An adopted orphan is listed before it once process ids have wrapped around.
 		if pid == first {
 			process.ChildCPU += adopter.ChildCPU
+			processes = slices.Insert(processes, 0, process)
+		} else {
+			processes = append(processes, process)
 		}
-		processes = append(processes, process)
 	}
 	return processes, nil
 }
