@@ -89,7 +89,7 @@ func particularsOf(e event.Event) (cause string, details []string) {
 	case *event.Acknowledged:
 		return "", []string{string(e.Outcome), took(e.Wait), e.Error}
 	case *event.OnBus:
-		return "", []string{string(e.Outcome)}
+		return "", []string{string(e.Outcome), e.Reason}
 	case *event.Shown:
 		return "", []string{string(e.Outcome), "results for " + plural(len(e.Answered), "minion"), labelled("silent: ", strings.Join(e.Silent, " ")), e.Error}
 	case *event.Done:

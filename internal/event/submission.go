@@ -67,6 +67,8 @@ type OnBus struct {
 	Subject
 	Outcome         history.Outcome
 	Payload, Return history.Digest
+	// Reason is the gist of what a failed job returned.
+	Reason string `as:"Text"`
 }
 
 // Shown is the answer of Salt's own command or API. With the outcome OK it gave results

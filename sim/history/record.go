@@ -29,7 +29,7 @@ const (
 	// Minion had the master's reply (Outcome OK) or gave up (Unknown, with Text).
 	Acknowledged Kind = "acknowledged"
 	// OnBus: Master's bus carried Minion's return for JID, with Payload, Return and
-	// Outcome OK, Failed or Trimmed. For a numbered event, it has no JID.
+	// Outcome OK, Failed or Trimmed, and in Text why a job failed. For a numbered event, it has no JID.
 	OnBus Kind = "on-bus"
 	// Shown: Salt's own command or API answered the caller. With Outcome OK it
 	// gave results for Minions, whose digests combine to Return, and said that

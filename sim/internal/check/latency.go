@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -55,8 +56,21 @@ func (e ending) unanswered() bool { return e.outcome != history.OK && e.outcome 
 
 // endings counts a workload's submissions and keeps those of interest.
 type endings struct {
-	total int64
-	kept  []ending
+	// total also counts those that a run cut short did not get to.
+	ended, total int64
+	kept         []ending
+}
+
+// failures counts the kept submissions whose result was an error, and returns the first.
+func (all *endings) failures() (count int64, first ending) {
+	for _, e := range all.kept {
+		if e.outcome == history.Failed {
+			if count++; count == 1 {
+				first = e
+			}
+		}
+	}
+	return count, first
 }
 
 // collectEndings gathers how the submissions in scope ended, and passes each workload's to judge.
@@ -81,7 +95,7 @@ func collectEndings(w scope, facts *facts, found *finding, keep func(ending) boo
 				byWorkload[s.workload.Name] = &endings{}
 			}
 			all := byWorkload[s.workload.Name]
-			all.total++
+			all.ended++
 			found.Examined++
 			if e := (ending{span{done.Due(), done.At}, s.id, s.soleTarget(), s.told, done.Outcome, done.Error}); keep(e) {
 				all.kept = append(all.kept, e)
@@ -91,7 +105,7 @@ func collectEndings(w scope, facts *facts, found *finding, keep func(ending) boo
 			for _, workload := range facts.layout.Workloads {
 				if all := byWorkload[workload.Name]; all != nil {
 					// In a run cut short, a share is broken for certain only if it is so of all that was planned.
-					all.total = max(all.total, workload.Planned)
+					all.total = max(all.ended, workload.Planned)
 					judge(workload.Name, all)
 				}
 			}
@@ -104,8 +118,11 @@ func (l latency) start(facts *facts, found *finding) examination {
 	for _, t := range thresholds {
 		least = min(least, t.limit)
 	}
-	keep := func(e ending) bool { return e.unanswered() || e.length() > least }
+	keep := func(e ending) bool { return e.outcome != history.OK || e.length() > least }
 	return collectEndings(l.scope, facts, found, keep, func(workload string, all *endings) {
+		if failed, first := all.failures(); 2*failed > all.ended {
+			found.doubt(fmt.Sprintf("most submissions of %s failed, so their times show little: %s", workload, first.problem))
+		}
 		reported := map[int64]bool{}
 		for _, t := range thresholds {
 			for _, e := range t.broken(facts, found, workload, all) {
@@ -126,11 +143,13 @@ func (l latency) start(facts *facts, found *finding) examination {
 
 // broken returns the submissions that break the threshold once brine's stalls are taken off, if there are too many.
 func (t threshold) broken(facts *facts, found *finding, workload string, all *endings) []ending {
-	var over int64
+	var over, quickErrors int64
 	var standing []ending
 	for _, e := range all.kept {
 		if e.unanswered() || e.length() > t.limit {
 			over++
+		} else if e.outcome == history.Failed {
+			quickErrors++
 		}
 		if facts.net(e.span) > t.limit || (e.unanswered() && !facts.stalledOut(e.span)) {
 			standing = append(standing, e)
@@ -143,6 +162,8 @@ func (t threshold) broken(facts *facts, found *finding, workload string, all *en
 	}
 	if over > allowed {
 		found.doubt(becauseStalled)
+	} else if over > (all.total-quickErrors)*t.percentOver/100 {
+		found.doubt(fmt.Sprintf("%s meets its %s only if the submissions that failed count as quick", workload, t.name))
 	}
 	return nil
 }

@@ -51,6 +51,10 @@ func TestLatency(t *testing.T) {
 		tell("late from the planned send", fail, 1, "took 3.0 s", changed(slow(1), history.Sent, func(r *history.Record) { r.At = at(32.9) })),
 		tell("a quick time-out is not quick", fail, 1, "had no result", fetch(1, "fetches", 30, 0.5, history.Unknown)),
 		tell("brine stalled", inconclusive, 1, "stalled", slow(1), stall(30, 32)),
+		tell("every one failed, quickly", inconclusive, 1, "most submissions of fetches failed, so their times show little: why", fetch(1, "fetches", 30, 0.1, history.Failed)),
+		tell("a few failed", pass, 10, "", fetches(9, 1), fetch(1, "fetches", 30, 0.1, history.Failed)),
+		tell("a slow failure is slow", fail, 1, "took 3.0 s", fetch(1, "fetches", 30, 3, history.Failed)),
+		tell("errors make up the share", inconclusive, 100, "only if", fetches(98, 1), slow(1), fetch(2, "fetches", 30, 0.1, history.Failed)),
 		tell("brine shed load", inconclusive, 1, "too many", fetches(1, 1), fetch(1, "fetches", 30, 0, history.Shed)),
 	)
 	judgeStories(t, "latency: {p50: 100ms, max: 5s}",

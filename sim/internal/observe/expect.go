@@ -9,9 +9,10 @@ const maxExpected = 100_000
 type Expectation struct {
 	listener *Listener
 	complete chan struct{}
-	// missing and failed are guarded by the listener's lock.
+	// missing, failed and reason are guarded by the listener's lock.
 	missing map[string]struct{}
 	failed  []string
+	reason  string
 }
 
 // Expect must be called before the submission is sent, so that no return is missed.
@@ -52,7 +53,7 @@ func (l *Listener) Outstanding() int {
 	return len(l.expected)
 }
 
-func (l *Listener) fulfil(submission int64, minion string, succeeded bool) {
+func (l *Listener) fulfil(submission int64, minion string, succeeded bool, reason string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := l.expected[submission]
@@ -60,7 +61,9 @@ func (l *Listener) fulfil(submission int64, minion string, succeeded bool) {
 		return
 	}
 	if _, missing := e.missing[minion]; missing && !succeeded {
-		e.failed = append(e.failed, minion)
+		if e.failed = append(e.failed, minion); e.reason == "" {
+			e.reason = minion + " returned " + reason
+		}
 	}
 	if delete(e.missing, minion); len(e.missing) == 0 {
 		delete(l.expected, submission)
@@ -81,4 +84,11 @@ func (e *Expectation) Wait(ctx context.Context) (missing, failed []string) {
 		missing = append(missing, id)
 	}
 	return missing, append(failed, e.failed...)
+}
+
+// Reason says what the first minion whose job failed returned. It is empty if none has failed.
+func (e *Expectation) Reason() string {
+	e.listener.mu.Lock()
+	defer e.listener.mu.Unlock()
+	return e.reason
 }

@@ -153,7 +153,11 @@ func (l *Listener) takeReturn(about event.Subject, fired bus.Event) {
 		}
 	}
 	succeeded := !data.Bool("retcode") && (!data.Has("success") || data.Bool("success"))
-	l.arrive(&event.OnBus{Subject: about, Payload: marker.PayloadDigest(data), Return: marker.Digest(data.Get("return"))}, succeeded, fired.Trimmed)
+	seen := &event.OnBus{Subject: about, Payload: marker.PayloadDigest(data), Return: marker.Digest(data.Get("return"))}
+	if !succeeded {
+		seen.Reason = reasonOf(data)
+	}
+	l.arrive(seen, succeeded, fired.Trimmed)
 }
 
 func (l *Listener) arrive(seen *event.OnBus, succeeded, trimmed bool) {
@@ -164,5 +168,5 @@ func (l *Listener) arrive(seen *event.OnBus, succeeded, trimmed bool) {
 		seen.Outcome = history.OK
 	}
 	l.recorder.Record(seen)
-	l.fulfil(seen.Submission, seen.Minion, succeeded)
+	l.fulfil(seen.Submission, seen.Minion, succeeded, seen.Reason)
 }

@@ -201,6 +201,9 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 		c.returns = env.Listener.Expect(s.Submission, c.targets)
 		env.sent(s, d.Master)
 		ending := send(ctx, c)
+		if reason := c.returns.Reason(); reason != "" && ending.Outcome != history.OK {
+			ending.Problem += "; " + reason
+		}
 		if ending.Outcome == history.Refused || ending.Outcome == history.Shed {
 			env.Listener.Forget(s.Submission)
 		}
