@@ -44,6 +44,8 @@ type Options struct {
 	Repeat int
 	// Need is in how many of the repeats a known bug must show. By default, in all.
 	Need int
+	// FailFast stops the suite at the first violation that no case expects.
+	FailFast bool
 	// Progress is told of each run as it starts and ends.
 	Progress io.Writer
 }
@@ -52,11 +54,15 @@ type runner struct {
 	Options
 	// mu keeps the lines of parallel cases apart.
 	mu sync.Mutex
+	// halt interrupts the runs under way, and starts no more.
+	halt context.CancelFunc
 }
 
 // Run carries out a suite's cases. If ctx ends first, the outcome tells what was not run.
 func Run(ctx context.Context, suite *scenarios.Suite, options Options) (*reports.Suite, error) {
-	r := &runner{Options: options}
+	ctx, halt := context.WithCancel(ctx)
+	defer halt()
+	r := &runner{Options: options, halt: halt}
 	cases := slices.Clone(suite.Cases)
 	limits := make([]time.Duration, len(cases))
 	for i := range cases {
@@ -87,7 +93,7 @@ func (r *runner) prepare(c *scenarios.Case) (limit time.Duration, err error) {
 	if _, err := os.Lstat(filepath.Join(r.Dir, c.Name)); err == nil {
 		return 0, fmt.Errorf("%s exists already; remove it, or give another --out", filepath.Join(r.Dir, c.Name))
 	}
-	return vet(*c)
+	return vet(c)
 }
 
 func (r *runner) runCase(ctx context.Context, c scenarios.Case, limit time.Duration) reports.Case {
@@ -104,6 +110,9 @@ func (r *runner) runCase(ctx context.Context, c scenarios.Case, limit time.Durat
 		run := r.runOnce(ctx, c, n, limit)
 		r.say("%s: run %d, after %.0f s, %s", c.Name, n, run.Seconds, run.Finding)
 		outcome.Runs = append(outcome.Runs, run)
+		if r.FailFast && run.Status == reports.Broken {
+			r.halt()
+		}
 		if r.Repeat == 0 && !worthAnotherAttempt(run.Status) {
 			break
 		}
@@ -161,6 +170,10 @@ func (r *runner) command(c scenarios.Case, n int) []string {
 	add("--set", c.Set...)
 	if c.Salt+c.SaltMaster+c.SaltMinion != "" {
 		add("--python", r.Python)
+	}
+	// A known bug's run goes to its end, to show every check that it fails.
+	if r.FailFast && len(c.Fails) == 0 {
+		argv = append(argv, "--fail-fast")
 	}
 	if r.AllowCode {
 		argv = append(argv, "--allow-code")

@@ -3,6 +3,7 @@ package ci
 
 import (
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -162,13 +163,18 @@ func matches(glob, name string) bool {
 const slack = 30 * time.Minute
 
 // vet finds what mistakes it can before anything runs, and returns how long one run of the case may take.
-func vet(c scenarios.Case) (time.Duration, error) {
+// It turns what the case allows into a change to the scenario.
+func vet(c *scenarios.Case) (time.Duration, error) {
 	scenario, err := scenarios.Load(c.Scenario, sim.Kinds(), c.Set...)
 	if err != nil {
 		return 0, err
 	}
 	if _, err := sim.Vet(scenario); err != nil {
 		return 0, err
+	}
+	if len(c.Allow) > 0 {
+		patterns, _ := json.Marshal(slices.Concat(scenario.Allow, c.Allow)) // Texts always encode.
+		c.Set = append(slices.Clone(c.Set), "allow="+string(patterns))
 	}
 	var quirks []string
 	for _, quirk := range sim.Quirks() {
@@ -182,6 +188,12 @@ func vet(c scenarios.Case) (time.Duration, error) {
 	var checks []string
 	for _, check := range scenario.Checks {
 		checks = append(checks, check.Name)
+	}
+	if slices.Contains(checks, "all") {
+		checks = nil
+		for _, kind := range sim.Kinds().Checks {
+			checks = append(checks, kind.Name)
+		}
 	}
 	for _, name := range slices.Concat(c.Fails, c.MayFail) {
 		if !slices.Contains(checks, name) {

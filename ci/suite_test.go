@@ -17,7 +17,7 @@ func TestEveryBuiltInCaseIsValid(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, c := range suite.Cases {
-			if _, err := vet(c); err != nil {
+			if _, err := vet(&c); err != nil {
 				t.Errorf("%s, case %s: %v", name, c.Name, err)
 			}
 		}

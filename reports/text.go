@@ -3,6 +3,9 @@ package reports
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
 	"brine/internal/py/shlex"
 	"brine/sim/result"
@@ -61,7 +64,7 @@ func checkDetails(c result.Check, examples int) []string {
 	if len(c.Causes) > 0 {
 		details = append(details, "causes: "+causes(c))
 	}
-	details = append(details, c.Notes...)
+	details = slices.Concat(details, signatures(c), c.Notes)
 	shown := c.Examples[:min(examples, len(c.Examples))]
 	for _, example := range shown {
 		details = append(details, example.Text)
@@ -70,6 +73,16 @@ func checkDetails(c result.Check, examples int) []string {
 		details = append(details, "and "+count(more)+" more")
 	}
 	return details
+}
+
+// signatures has a line for each that says more than its check and cause do.
+func signatures(c result.Check) (lines []string) {
+	for _, signature := range slices.Sorted(maps.Keys(c.Signatures)) {
+		if !strings.HasPrefix(signature, c.Name+" ") {
+			lines = append(lines, count(c.Signatures[signature])+" with the signature: "+signature)
+		}
+	}
+	return lines
 }
 
 func textLoad(s *screen, r *result.Result) {

@@ -79,6 +79,8 @@ func (d *decoder) decode(node *yaml.Node, k key) error {
 		return d.withKind(node, "workload", d.kinds.Workloads, target, &target.Kind, &target.Options)
 	case *Fault:
 		return d.withKind(node, "fault", d.kinds.Faults, target, &target.Kind, &target.Options)
+	case *[]Check:
+		listAllChecks(node)
 	case *Check:
 		return d.check(node, target)
 	case **value.Map, *[]any:
@@ -189,6 +191,13 @@ func allKeyNames(common any, kinds []Kind) []string {
 		names = append(names, keyNames(keysOf(kind.New()))...)
 	}
 	return names
+}
+
+// listAllChecks turns a bare "all" into a list of it.
+func listAllChecks(checks *yaml.Node) {
+	if bare := *checks; bare.Kind == yaml.ScalarNode && sameName(bare.Value, allChecks) {
+		*checks = yaml.Node{Kind: yaml.SequenceNode, Line: bare.Line, Content: []*yaml.Node{&bare}}
+	}
 }
 
 // check decodes "name" or "name: {options}".

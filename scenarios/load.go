@@ -80,6 +80,9 @@ func decodeScenario(root *yaml.Node, kinds Kinds) (*Scenario, error) {
 		return nil, err
 	}
 	scenario.fillNames()
+	for i := range scenario.Checks {
+		scenario.Checks[i].Allow = scenario.Allow
+	}
 	for _, rule := range slices.Concat(d.references, d.rules) {
 		if err := rule(); err != nil {
 			return nil, err

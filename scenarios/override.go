@@ -29,6 +29,9 @@ func override(root *yaml.Node, assignment string) error {
 	forgetLines(replacement)
 	node, steps := root, strings.Split(path, ".")
 	inChecks := sameName(steps[0], "checks")
+	if checks := child(root, "checks"); inChecks && checks != nil && len(steps) > 2 {
+		spellOut(checks, steps[1])
+	}
 	for len(steps) > 0 {
 		if node.Kind == yaml.SequenceNode {
 			if node, err = listItem(node, steps[0]); err != nil {
@@ -43,6 +46,15 @@ func override(root *yaml.Node, assignment string) error {
 	}
 	*node = *replacement
 	return nil
+}
+
+// spellOut gives a check that "all" stands for an item of its own, whose keys can then be set.
+func spellOut(checks *yaml.Node, name string) {
+	listAllChecks(checks)
+	names := namesOf(checks.Content, itemName)
+	if _, err := strconv.Atoi(name); err != nil && checks.Kind == yaml.SequenceNode && indexOfName(names, allChecks) >= 0 && indexOfName(names, name) < 0 {
+		checks.Content = append(checks.Content, textNode(name))
+	}
 }
 
 func forgetLines(node *yaml.Node) {

@@ -32,7 +32,8 @@ type Scenario struct {
 	Pillar    map[string]string `yaml:"pillar" doc:"Files for the pillar root, by relative path."`
 	Workloads []Workload        `yaml:"workloads" doc:"The load."`
 	Faults    []Fault           `yaml:"faults" doc:"The provocations."`
-	Checks    []Check           `yaml:"checks" required:"" doc:"What must hold."`
+	Checks    []Check           `yaml:"checks" required:"" doc:"What must hold. The name all stands for every check that the run gives something to examine."`
+	Allow     []Pattern         `yaml:"allow" doc:"Known defects, as regular expressions for their signatures. They are shown, and fail no check."`
 
 	resolved []byte
 }
@@ -159,7 +160,12 @@ type Check struct {
 	Name string
 	// Options points to the check's own keys.
 	Options any
+	// Allow is the scenario's.
+	Allow []Pattern
 }
+
+// allChecks is the one check that may be written in place of the list.
+const allChecks = "all"
 
 // Kind is one kind of workload, fault or check.
 type Kind struct {

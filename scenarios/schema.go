@@ -47,6 +47,9 @@ func (w schemaWriter) mapping(structs ...any) object {
 			if k.value.Kind() == reflect.Slice {
 				property["type"], property["minItems"] = "array", 1
 			}
+			if _, checks := k.value.Interface().([]Check); checks {
+				property["type"], property["pattern"] = []string{"array", "string"}, "^"+allChecks+"$"
+			}
 		}
 		properties[k.name] = property
 	}

@@ -18,19 +18,20 @@ type Suite struct {
 
 // Case is a scenario, a target and an expected verdict.
 type Case struct {
-	Name       string   `yaml:"name" doc:"Names the case and its folder. By default, made from the scenario and the target."`
-	Scenario   string   `yaml:"scenario" required:"" doc:"A catalogue name, or a file relative to the suite."`
-	Salt       string   `yaml:"salt" doc:"A release of Salt, or a folder relative to the suite. By default, the built-in master and minion."`
-	SaltMaster string   `yaml:"salt_master" doc:"As salt, for the master alone."`
-	SaltMinion string   `yaml:"salt_minion" doc:"As salt, for real minions alone."`
-	Quirks     []string `yaml:"quirks" doc:"Quirks of the built-in master and minion."`
-	Set        []string `yaml:"set" doc:"Changes to the scenario, each as PATH=VALUE."`
-	Expect     string   `yaml:"expect" enum:"pass,fail,inconclusive" doc:"The verdict. By default fail if fails is given, and otherwise pass."`
-	Fails      []string `yaml:"fails" doc:"The checks that a known bug must fail."`
-	Causes     []string `yaml:"causes" doc:"Causes that must be among the violations of those checks."`
-	MayFail    []string `yaml:"may_fail" doc:"Other checks that the same bug sometimes fails."`
-	Attempts   int      `yaml:"attempts" min:"1" max:"10" doc:"How many runs a known race gets to show."`
-	Tags       []string `yaml:"tags" doc:"Words to select the case by."`
+	Name       string    `yaml:"name" doc:"Names the case and its folder. By default, made from the scenario and the target."`
+	Scenario   string    `yaml:"scenario" required:"" doc:"A catalogue name, or a file relative to the suite."`
+	Salt       string    `yaml:"salt" doc:"A release of Salt, or a folder relative to the suite. By default, the built-in master and minion."`
+	SaltMaster string    `yaml:"salt_master" doc:"As salt, for the master alone."`
+	SaltMinion string    `yaml:"salt_minion" doc:"As salt, for real minions alone."`
+	Quirks     []string  `yaml:"quirks" doc:"Quirks of the built-in master and minion."`
+	Set        []string  `yaml:"set" doc:"Changes to the scenario, each as PATH=VALUE."`
+	Expect     string    `yaml:"expect" enum:"pass,fail,inconclusive" doc:"The verdict. By default fail if fails is given, and otherwise pass."`
+	Fails      []string  `yaml:"fails" doc:"The checks that a known bug must fail."`
+	Causes     []string  `yaml:"causes" doc:"Causes that must be among the violations of those checks."`
+	MayFail    []string  `yaml:"may_fail" doc:"Other checks that the same bug sometimes fails."`
+	Allow      []Pattern `yaml:"allow" doc:"Known defects and other trouble, as regular expressions for their signatures. They add to the scenario's."`
+	Attempts   int       `yaml:"attempts" min:"1" max:"10" doc:"How many runs a known race gets to show."`
+	Tags       []string  `yaml:"tags" doc:"Words to select the case by."`
 }
 
 // ParseSuite reads a suite from the contents of the file at path. It does not read the scenarios.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"runtime"
 	"strconv"
+	"sync"
 	"time"
 
 	"brine/internal/event"
@@ -38,6 +39,8 @@ type Options struct {
 	Quirks []string
 	// AnswerAll makes simulated minions on a running master play along with others' jobs.
 	AnswerAll bool
+	// FailFast ends the run soon after its first proven violation.
+	FailFast bool
 	// Command is recorded as what repeats the run. By default, one that names the scenario in the run's folder.
 	Command []string
 	// Notices gets what the user should know while the run goes on. It may be nil.
@@ -61,6 +64,9 @@ func (o Options) Args() []string {
 	}
 	if o.AnswerAll {
 		args = append(args, "--answer-all")
+	}
+	if o.FailFast {
+		args = append(args, "--fail-fast")
 	}
 	return args
 }
@@ -94,7 +100,14 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 		return nil, "", err
 	}
 	stopObserving := observe(recorder, header, scenario.Checks, options.Observers)
-	runErr := prepared.Execute(ctx, event.NewRecorder(recorder))
+	running, halt := context.WithCancel(ctx)
+	var judging sync.WaitGroup
+	if options.FailFast {
+		judging.Go(func() { haltOnViolation(running, folder.path, scenario.Checks, event.NewRecorder(recorder), halt) })
+	}
+	runErr := prepared.Execute(running, event.NewRecorder(recorder))
+	halt()
+	judging.Wait()
 	stopObserving()
 	if exit.CodeOf(runErr) == exit.BadInput {
 		folder.discard()

@@ -55,6 +55,7 @@ func newSuiteCommand() *cobra.Command {
 	flags.StringVar(&f.options.Salt, "salt", "", "run every chosen case on this `release or folder`, in place of its own target")
 	flags.StringVar(&f.options.Python, "python", "", "the Python `interpreter` to install Salt on")
 	flags.BoolVar(&f.options.AllowCode, "allow-code", false, "let scenario files give real daemons templates or commands")
+	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "stop at the first proven violation that is no known bug")
 	flags.BoolVar(&f.list, "list", false, "print the names of the chosen cases, and run nothing")
 	flags.BoolVar(&f.collect, "collect", false, "run nothing, and report on the cases that shards have left in --out")
 	command.MarkFlagsMutuallyExclusive("list", "collect")

@@ -53,6 +53,19 @@ type Layout struct {
 	Groups    []Group       `json:"groups"`
 	Workloads []Workload    `json:"workloads"`
 	Faults    []Fault       `json:"faults"`
+	// Unwatched is set if brine cannot see both the logs and the processes of the masters.
+	Unwatched bool   `json:"unwatched,omitempty"`
+	Upkeep    Upkeep `json:"upkeep,omitzero"`
+}
+
+// Upkeep is how the masters are set to look after themselves. A time is 0 if it is not known.
+type Upkeep struct {
+	// MaintenanceLife and FileserverLife are how long those two processes run before they make way for new ones.
+	MaintenanceLife time.Duration `json:"maintenance_life,omitempty"`
+	FileserverLife  time.Duration `json:"fileserver_life,omitempty"`
+	// JobRetention is how long a job stays in the cache, and Round the pause between two looks for older ones.
+	JobRetention time.Duration `json:"job_retention,omitempty"`
+	Round        time.Duration `json:"round,omitempty"`
 }
 
 // Group is a set of like minions.

@@ -132,7 +132,9 @@ const (
 	PhaseDrain = "drain"
 	// PhaseQuiet is a pause with no jobs, for a check that needs to see daemons at rest.
 	PhaseQuiet = "quiet"
-	PhaseStop  = "stop"
+	// PhaseHalt cuts a run short at its first violation. What follows it is not judged.
+	PhaseHalt = "halt"
+	PhaseStop = "stop"
 )
 
 // Outcome says how something ended.
@@ -210,6 +212,9 @@ type Usage struct {
 	Role  Role   `json:"role"`
 	PID   int    `json:"pid"`
 	Title string `json:"title,omitempty"`
+	// Parent is its parent's id, and DeadChild that of a child that has ended and has not been waited for.
+	Parent    int `json:"parent,omitempty"`
+	DeadChild int `json:"dead_child,omitempty"`
 	// CPU is the user and system time of the process since it began.
 	CPU time.Duration `json:"cpu"`
 	// Waited is, for a real minion, how long its threads have been ready to run without a core.
@@ -220,6 +225,8 @@ type Usage struct {
 	Descriptors int           `json:"descriptors"`
 	// FileMemory is the part of Memory that holds files, where that was measured.
 	FileMemory int64 `json:"file_memory,omitempty"`
+	// Heap is its resident memory that holds no file, shared or not, where that was measured.
+	Heap int64 `json:"heap,omitempty"`
 	// CacheFiles counts the files in the daemon's cache, outside the job cache,
 	// which grows by design. Only the daemon's first process has it. It may be NotCounted.
 	CacheFiles int `json:"cache_files,omitempty"`

@@ -75,6 +75,10 @@ type Check struct {
 	Undecided int64 `json:"undecided"`
 	// Causes counts the violations by cause.
 	Causes map[string]int64 `json:"causes,omitempty"`
+	// Signatures counts the violations by a short text that is the same from run to run, and Allowed
+	// counts those that were excused as known defects.
+	Signatures map[string]int64 `json:"signatures,omitempty"`
+	Allowed    map[string]int64 `json:"allowed,omitempty"`
 	// Examples are the earliest violations.
 	Examples []Example `json:"examples"`
 	Notes    []string  `json:"notes,omitempty"`

@@ -48,6 +48,9 @@ func (s *search) shrink(ctx context.Context, scenario *scenarios.Scenario, sough
 	k := &shrinking{search: s, sought: sought, tried: map[string]bool{}}
 	if named := withNames(scenario); named != nil {
 		k.best = without(named, "checks", func(i int) bool { return named.Checks[i].Name != sought.check })
+		if k.best == nil && slices.ContainsFunc(named.Checks, func(c scenarios.Check) bool { return c.Name == "all" }) {
+			k.best = assign(named, "checks=["+sought.check+"]")
+		}
 	}
 	if k.best == nil {
 		return exit.Badf("the run's scenario has no check %s", sought.check)

@@ -106,7 +106,11 @@ func listTree(watchdog, first int, measured bool) ([]Process, error) {
 	for _, pid := range descendants(watchdog) {
 		process, err := inspect(pid, measured)
 		if err != nil {
-			continue // it has ended since it was listed
+			// It has ended. Its parent is known until that has waited for it.
+			if parent := slices.IndexFunc(processes, func(p Process) bool { return p.PID == process.Parent }); parent >= 0 {
+				processes[parent].DeadChild = pid
+			}
+			continue
 		}
 		// An adopted orphan is listed before it once process ids have wrapped around.
 		if pid == first {
@@ -158,7 +162,7 @@ func inspect(pid int, measured bool) (Process, error) {
 		return Process{}, err
 	}
 	if stat.State == "Z" {
-		return Process{}, os.ErrProcessDone
+		return Process{Parent: stat.PPID}, os.ErrProcessDone
 	}
 	words, _ := entry.CmdLine()
 	process := Process{
@@ -184,7 +188,7 @@ func inspect(pid int, measured bool) (Process, error) {
 // readShares parses the file itself, since the library leaves out Pss_File.
 func readShares(process *Process) {
 	rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", process.PID))
-	for name, figure := range map[string]*int64{"\nPss:": &process.Memory, "\nPss_File:": &process.FileMemory} {
+	for name, figure := range map[string]*int64{"\nPss:": &process.Memory, "\nPss_File:": &process.FileMemory, "\nAnonymous:": &process.Heap} {
 		var kibibytes int64
 		_, rest, _ := strings.Cut(string(rollup), name)
 		if _, err := fmt.Sscan(rest, &kibibytes); err == nil {

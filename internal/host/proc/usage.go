@@ -20,9 +20,13 @@ type Process struct {
 	// Memory is the proportional set size in bytes, so that pages shared after a fork count once.
 	Memory int64
 	// FileMemory is the part of Memory that holds files, such as the program. It moves as other processes map them.
-	FileMemory  int64
+	FileMemory int64
+	// Heap is its resident memory that holds no file. Unlike Memory, it stays as it is when a relative forks, ends or writes to a shared page.
+	Heap        int64
 	Descriptors int
-	resident    int64
+	// DeadChild is one of its children that has ended and has not been waited for, or 0.
+	DeadChild int
+	resident  int64
 }
 
 // Writer is a process that has been suspended in the middle of a new file.

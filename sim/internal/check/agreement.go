@@ -24,7 +24,7 @@ func (agreement) start(facts *facts, found *finding) examination {
 			if len(masters) > 1 {
 				found.Examined = int64(len(masters))
 			}
-			if len(masters) < facts.layout.Masters {
+			if len(masters) < facts.layout.Masters && (len(masters) > 0 || !found.optional) {
 				found.doubt("a master's keys and mine could not be read")
 			}
 		},

@@ -14,6 +14,8 @@ import (
 // Kinds lists every check. A new one is a file and a line here.
 func Kinds() []scenarios.Kind {
 	return []scenarios.Kind{
+		kind("all", "Every check that the workloads, faults and target give something to examine, except those that need a threshold.", all{}),
+		kind("healthy", "No daemon or lasting child of one dies, is replaced or logs a traceback, unless a fault explains it.", healthy{}),
 		kind("unique-jid", "No two submissions share a jid.", uniqueJID{}),
 		kind("run-once", "One submission runs at most once on each minion, under whatever jids.", runOnce{}),
 		kind("intact", "Every publish, return, file and pillar decodes and matches its checksum, and no daemon logs a decode error.", intact{}),
@@ -83,6 +85,8 @@ type Needs struct {
 	Inventory bool
 	// Samples is set if a check examines the processes of daemons.
 	Samples bool
+	// Watch is set if a check examines their logs too.
+	Watch bool
 	// Executions is set if a check needs to know when real minions start and end jobs.
 	Executions bool
 }
@@ -108,8 +112,9 @@ type Panel struct {
 // NewPanel starts the checks, whose options must have come from Kinds.
 func NewPanel(layout history.Layout, checks []scenarios.Check) *Panel {
 	p := &Panel{facts: newFacts(layout)}
-	for _, c := range checks {
-		found := &finding{Check: result.Check{Name: c.Name}}
+	for _, c := range Expand(checks, layout) {
+		found := &finding{Check: result.Check{Name: c.Name}, optional: !isListed(checks, c.Name) && !isCompared(layout, c.Name)}
+		found.allow(c.Allow)
 		p.findings = append(p.findings, found)
 		p.examinations = append(p.examinations, c.Options.(check).start(p.facts, found))
 	}
@@ -142,7 +147,9 @@ func (p *Panel) Finish() (checks []result.Check, doubts []string) {
 		if e.finish != nil {
 			e.finish()
 		}
-		checks = append(checks, p.findings[i].conclude(e.unit))
+		if found := p.findings[i]; !found.optional || found.Examined+found.Violations+found.Undecided > 0 {
+			checks = append(checks, found.conclude(e.unit))
+		}
 	}
 	return checks, p.facts.doubts()
 }

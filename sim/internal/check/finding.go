@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
+	"brine/scenarios"
 	"brine/sim/result"
 )
 
-const maxExamples = 10
+const maxExamples, maxSignatures = 10, 100
 
 // finding collects what one check saw.
 type finding struct {
@@ -18,6 +20,19 @@ type finding struct {
 	remarks map[string]int64
 	// suspected counts what looks like a violation and will be judged at the end.
 	suspected int64
+	// known matches the violations that are allowed.
+	known []*regexp.Regexp
+	// optional is set for a check that nobody asked for by name, which is left out if it has nothing to examine.
+	optional bool
+}
+
+// allow adds known defects. A pattern matches whole words, so that one function's name does not cover another's.
+func (f *finding) allow(patterns []scenarios.Pattern) {
+	for _, pattern := range patterns {
+		if compiled, err := regexp.Compile(`(^|\b|\W)(` + string(pattern) + `)($|\b|\W)`); err == nil {
+			f.known = append(f.known, compiled)
+		}
+	}
 }
 
 // violation says where a promise was broken.
@@ -29,9 +44,22 @@ type violation struct {
 	cause      string
 }
 
-// violated counts a violation and keeps it if it is among the earliest.
+// violated counts a violation whose signature is its check and cause.
 func (f *finding) violated(v violation, format string, args ...any) {
+	f.signed(f.Name+" "+v.cause, v, format, args...)
+}
+
+// signed counts a violation, unless it is allowed, and keeps it if it is among the earliest.
+func (f *finding) signed(signature string, v violation, format string, args ...any) {
+	if slices.ContainsFunc(f.known, func(known *regexp.Regexp) bool {
+		return known.MatchString(signature + ": " + fmt.Sprintf(format, args...))
+	}) {
+		f.Excused++
+		f.Allowed = tallied(f.Allowed, signature)
+		return
+	}
 	f.Violations++
+	f.Signatures = tallied(f.Signatures, signature)
 	if f.Causes == nil {
 		f.Causes = map[string]int64{}
 	}
@@ -48,6 +76,17 @@ func (f *finding) violated(v violation, format string, args ...any) {
 		return cmp.Or(cmp.Compare(a.AtSeconds, b.AtSeconds), cmp.Compare(a.Text, b.Text))
 	})
 	f.Examples = f.Examples[:min(len(f.Examples), maxExamples)]
+}
+
+func tallied(counts map[string]int64, signature string) map[string]int64 {
+	if counts == nil {
+		counts = map[string]int64{}
+	}
+	if len(counts) >= maxSignatures && counts[signature] == 0 {
+		signature = "others"
+	}
+	counts[signature]++
+	return counts
 }
 
 // excuse counts something that the check does not hold against the target.
@@ -78,6 +117,9 @@ func (f *finding) conclude(unit string) result.Check {
 	f.Unit = unit
 	for _, text := range slices.Sorted(maps.Keys(f.remarks)) {
 		f.note("%d %s", f.remarks[text], text)
+	}
+	for _, signature := range slices.Sorted(maps.Keys(f.Allowed)) {
+		f.note("%d allowed: %s", f.Allowed[signature], signature)
 	}
 	if f.Examples == nil {
 		f.Examples = []result.Example{}

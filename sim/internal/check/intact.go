@@ -145,12 +145,11 @@ func (e *intactExam) finish() {
 
 // decodeLine picks the last line of a log entry that names the error, which in a traceback is the exception.
 func decodeLine(entry string) string {
-	const longest = 300
 	found := ""
 	for line := range strings.Lines(entry) {
 		if decodeError.MatchString(line) {
 			found = strings.TrimSpace(line)
 		}
 	}
-	return strings.ToValidUTF8(found[:min(len(found), longest)], "")
+	return shortened(found)
 }

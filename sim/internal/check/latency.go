@@ -106,6 +106,9 @@ func collectEndings(w scope, facts *facts, found *finding, keep func(ending) boo
 				if all := byWorkload[workload.Name]; all != nil {
 					// In a run cut short, a share is broken for certain only if it is so of all that was planned.
 					all.total = max(all.ended, workload.Planned)
+					if workload.Planned == 0 && !facts.complete && facts.phases[history.PhaseDrain] == 0 {
+						all.total = math.MaxInt32 // A closed loop might have gone on to any number.
+					}
 					judge(workload.Name, all)
 				}
 			}

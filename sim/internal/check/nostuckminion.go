@@ -82,6 +82,9 @@ func (e *stuckExam) restingLoad(id string) (cores float64, restless, watched boo
 
 func (e *stuckExam) judge(id string, isReal bool) {
 	probe, probed := e.probes[id]
+	if len(e.probes) == 0 && e.found.optional {
+		return // The run was made for other checks.
+	}
 	if !probed {
 		e.found.doubt("the minion was never pinged after the faults")
 		return

@@ -158,11 +158,17 @@ func tell(name string, verdict result.Verdict, examined int64, says string, part
 // whose drain ends at 100 s, unless they end the run themselves.
 func examine(t *testing.T, layout history.Layout, check string, parts ...records) (result.Check, []string) {
 	t.Helper()
+	checks, doubts := examineAll(t, layout, "["+check+"]", parts...)
+	return checks[0], doubts
+}
+
+func examineAll(t *testing.T, layout history.Layout, checks string, parts ...records) ([]result.Check, []string) {
+	t.Helper()
 	scenario, err := scenarios.Parse("test", []byte(`
 duration: 1s
 minions: [{name: web}]
 workloads: [{name: fetches, kind: any, burst: 1}, {name: pings, kind: any, burst: 1}, {name: renders, kind: any, burst: 1}]
-checks: [`+check+`]`), scenarios.Kinds{Checks: Kinds(), Workloads: []scenarios.Kind{{Name: "any", New: func() any { return &struct{}{} }}}})
+checks: `+checks), scenarios.Kinds{Checks: Kinds(), Workloads: []scenarios.Kind{{Name: "any", New: func() any { return &struct{}{} }}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -179,8 +185,7 @@ checks: [`+check+`]`), scenarios.Kinds{Checks: Kinds(), Workloads: []scenarios.K
 	for i := range all {
 		panel.Observe(event.Of(&all[i]))
 	}
-	checks, doubts := panel.Finish()
-	return checks[0], doubts
+	return panel.Finish()
 }
 
 func interrupted(when float64) records {
@@ -201,6 +206,9 @@ func judgeStoriesOn(t *testing.T, layout history.Layout, check string, stories .
 			for _, example := range found.Examples {
 				said += "\n" + example.Cause + ": " + example.Text
 			}
+			for signature := range found.Signatures {
+				said += "\n<" + signature + ">"
+			}
 			if found.Verdict != s.verdict || found.Examined != s.examined || !strings.Contains(said, s.says) {
 				t.Errorf("got %s over %d, saying:\n%s\nwant %s over %d, saying %q", found.Verdict, found.Examined, said, s.verdict, s.examined, s.says)
 			}
@@ -210,6 +218,9 @@ func judgeStoriesOn(t *testing.T, layout history.Layout, check string, stories .
 
 func TestNoCheckPassesAnEmptyRun(t *testing.T) {
 	for _, kind := range Kinds() {
+		if kind.Name == "all" {
+			continue
+		}
 		if found, _ := examine(t, layout, kind.Name); found.Verdict != inconclusive {
 			t.Errorf("%s gave %s", kind.Name, found.Verdict)
 		}

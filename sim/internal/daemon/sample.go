@@ -54,7 +54,8 @@ func RecordSamples(recorder event.Recorder, sample event.Sampled, processes []pr
 	for _, process := range processes {
 		sample.Usage = &history.Usage{
 			Role: whole.Role, PID: process.PID, Title: shortTitle(process.Title), CPU: process.CPU, ChildCPU: process.ChildCPU,
-			Memory: process.Memory, FileMemory: process.FileMemory, Descriptors: process.Descriptors,
+			Parent: process.Parent, DeadChild: process.DeadChild,
+			Memory: process.Memory, FileMemory: process.FileMemory, Heap: process.Heap, Descriptors: process.Descriptors,
 			CacheFiles: whole.CacheFiles, Goroutines: whole.Goroutines,
 		}
 		if whole.Role == history.RoleMinion {

@@ -111,6 +111,7 @@ type Offer struct {
 	Abilities map[Ability]string
 	// Workers is the number of each master's workers, or 0 if it is not known.
 	Workers int
+	Upkeep  history.Upkeep
 	// MasterBytes and MinionBytes are the least memory that a master and a real minion will take.
 	MasterBytes, MinionBytes int
 	// MinionRelease is the version of Salt for simulated minions to play, or "" for that of the master's dialect.

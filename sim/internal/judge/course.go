@@ -17,7 +17,7 @@ type course struct {
 	up                    map[string]bool
 	ready                 int
 	fleetBegan, lastReady time.Duration
-	loadBegan             bool
+	loadBegan, halted     bool
 	last                  time.Duration
 	deaths                []*event.Died
 	end                   event.Ended
@@ -40,6 +40,7 @@ func (c *course) observe(e event.Event) {
 		if e.Phase == history.PhaseFleet {
 			c.fleetBegan = e.At
 		}
+		c.halted = c.halted || e.Phase == history.PhaseHalt
 		c.loadBegan = c.loadBegan || e.Phase == history.PhaseLoad
 	case *event.MinionUp:
 		if already, planned := c.up[e.Minion]; planned && !already && !c.loadBegan {
@@ -58,12 +59,14 @@ func (c *course) observe(e event.Event) {
 func (c *course) report(r *result.Result) {
 	r.Seconds = c.last.Seconds()
 	r.Minions = result.Minions{Planned: len(c.up), Ready: c.ready, ReadySeconds: max(c.lastReady-c.fleetBegan, 0).Seconds()}
-	switch c.end.Outcome {
-	case history.OK:
+	switch outcome := c.end.Outcome; {
+	case c.halted:
+		doubt(r, "the run was stopped at its first violation, so the checks saw only a part of it")
+	case outcome == history.OK:
 		r.Complete = true
-	case history.Interrupted:
+	case outcome == history.Interrupted:
 		doubt(r, "the run was interrupted")
-	case history.Failed:
+	case outcome == history.Failed:
 		r.Error = c.end.Error
 		doubt(r, "the run could not be carried out")
 	default:

@@ -18,8 +18,10 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	panel := check.NewPanel(header.Layout, checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
 	err := event.Each(reader, func(e event.Event) {
+		if course.observe(e); course.halted {
+			return
+		}
 		panel.Observe(e)
-		course.observe(e)
 		load.observe(e)
 		cost.observe(e)
 	})

@@ -2,6 +2,7 @@ package run
 
 import (
 	"brine/sim/history"
+	"brine/sim/internal/deploy"
 	"brine/sim/internal/plan"
 )
 
@@ -9,6 +10,7 @@ import (
 func (r *Run) Layout() history.Layout {
 	s := r.scenario
 	layout := history.Layout{Masters: s.Master.Count, Workers: r.offer.Workers, Duration: s.Duration, Drain: s.Drain}
+	layout.Unwatched, layout.Upkeep = !r.offer.Has(deploy.Inspect), r.offer.Upkeep
 	for _, group := range s.Minions {
 		jobCap, _ := group.Config.Int("process_count_max")
 		layout.Groups = append(layout.Groups, history.Group{Name: group.Name, IDs: group.IDs(), Real: group.Real(), JobCap: max(int(jobCap), 0)})

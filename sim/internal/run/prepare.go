@@ -54,12 +54,6 @@ func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
 	require := func(who string, needs deploy.Needs) {
 		err, r.needs = cmp.Or(err, r.offer.Grant(who, needs)), r.needs.With(needs)
 	}
-	if r.checks.Inventory {
-		require("the check agreement", deploy.Need(deploy.TakeInventory))
-	}
-	if r.checks.Samples {
-		require("the check bounded", deploy.Needs{Abilities: []deploy.Ability{deploy.Sample}, ExactSamples: true})
-	}
 	for _, w := range scenario.Workloads {
 		driver, refusal := workload.Prepare(w, workload.Setup{Scenario: scenario, Seed: r.Seed, Run: r.id, Offer: r.offer, Executions: r.checks.Executions})
 		if refusal != nil {
@@ -67,6 +61,17 @@ func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
 		}
 		require("the workload "+w.Name, driver.Needs)
 		r.drivers = append(r.drivers, driver)
+	}
+	// What "all" stands for is known only once the workloads are.
+	r.checks = check.NeedsOf(check.Expand(scenario.Checks, r.Layout()))
+	if r.checks.Inventory {
+		require("the check agreement", deploy.Need(deploy.TakeInventory))
+	}
+	if r.checks.Samples {
+		require("the check bounded", deploy.Needs{Abilities: []deploy.Ability{deploy.Sample}, ExactSamples: true})
+	}
+	if r.checks.Watch {
+		require("the check healthy", deploy.Need(deploy.Inspect))
 	}
 	for _, f := range scenario.Faults {
 		require("the fault "+f.Kind, f.Options.(fault.Fault).Needs(scenario))

@@ -1,0 +1,22 @@
+package managed
+
+import (
+	"time"
+
+	"brine/internal/py/value"
+	"brine/sim/history"
+)
+
+// upkeepOf reads a master's options, with Salt's defaults.
+func upkeepOf(options *value.Map) history.Upkeep {
+	seconds := func(option string, preset time.Duration) time.Duration {
+		if count, given := options.Int(option); given {
+			return time.Duration(count) * time.Second
+		}
+		return preset
+	}
+	return history.Upkeep{
+		MaintenanceLife: seconds("maintenance_interval", time.Hour), FileserverLife: seconds("fileserver_interval", time.Hour),
+		JobRetention: seconds("keep_jobs_seconds", 0), Round: seconds("loop_interval", time.Minute),
+	}
+}
