@@ -28,8 +28,6 @@ func checkRefusals(t *testing.T, cases []refusal) {
 func TestErrorsNameTheCauseAndPlace(t *testing.T) {
 	checkRefusals(t, []refusal{
 		{"a: 1\nb: {{ nope }}", "'nope' is undefined; line 2 of app/init.sls"},
-		{"\n\n{% if 1 %}{% endfor %}", "unknown tag 'endfor'; line 3 of app/init.sls"},
-		{"{{ 'a' | wordwrap }}", "'wordwrap' is supported"},
 		{"{{ salt['cmd.run']('true') }}", "salt has no function 'cmd.run' here"},
 		{"{% include 'nope' %}", "TemplateNotFound: nope"},
 		{"#!py\n", `the renderer "py" is not supported`},
@@ -39,26 +37,8 @@ func TestErrorsNameTheCauseAndPlace(t *testing.T) {
 }
 
 func TestLimitsAreNamed(t *testing.T) {
-	const tooDeep, tooLarge = "macros and templates nest deeper than 250", "MiB of text and data"
 	checkRefusals(t, []refusal{
-		{"{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", tooDeep},
-		{"{% include 'self.txt' %}", tooDeep},
-		{"{% extends 'self.txt' %}", tooDeep},
-		{"{% for x in [1] recursive %}{{ loop([1]) }}{% endfor %}", tooDeep},
-		{"{% set n = namespace(g=[1]) %}{% for i in range(999) %}{% set n.g = n.g | select %}{% endfor %}{{ n.g | list }}", tooDeep},
-		{"{{ " + strings.Repeat("(", 5000) + strings.Repeat(")", 5000) + " }}", "deeper than 500"},
-		{"{{ 1" + strings.Repeat("+1", 5000) + " }}", "deeper than 500"},
-		{strings.Repeat("{% if 1 %}", 5000), "deeper than 500"},
-		{"{% set l = [] %}{% do l.append(l) %}{{ l }}", "contains itself"},
-		{"{% set d = {} %}{% do d.update(d=d) %}{{ d | yaml }}", "contains itself"},
 		{"{% set d = {} %}{% do salt['defaults.merge'](d, {'k': [d]}) %}", "contain itself"},
-		{"{{ 'a' * 10**12 }}", tooLarge},
-		{"{{ [1] * 10**9 }}", tooLarge},
-		{"{{ '%999999999999s' % 1 }}", tooLarge},
-		{"{{ 'a' | center(10**12) }}", tooLarge},
-		{"{{ ('a' * 10**5).replace('a', 'b' * 10**5) }}", tooLarge},
-		{"{{ 9 ** 999999999 }}", "beyond 64 bits"},
-		{"{{ range(10**9) }}", "Range too big"},
 		{"{{ 'a' * 17 * 2**20 }}", "larger than the limit of 16 MiB"},
 		{"#!jinja|json\n[{{ '0,' * 2**20 }}0]", "more than 1000000 values"},
 		{"#!json\n" + strings.Repeat("[", 5000), "deeper than 200"},

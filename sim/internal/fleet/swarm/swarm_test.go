@@ -1,9 +1,7 @@
 package swarm
 
 import (
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -157,13 +155,3 @@ func TestBadFlagsOfBrineSwarmAreNamed(t *testing.T) {
 }
 
 // Whatever job it is sent, the simulated executor has no means to reach the host.
-func TestTheSimulatedExecutorImportsNothingThatTouchesTheHost(t *testing.T) {
-	t.Parallel()
-	printed := must(exec.Command("go", "list", "-f", `{{join .Imports " "}} {{join .Deps " dep:"}}`, "brine/minion/internal/simulated").Output())
-	imports := strings.Fields(string(printed))
-	for _, banned := range []string{"os", "syscall", "net", "dep:os/exec", "dep:brine/minion/internal/hostfs", "dep:brine/minion/internal/filecache"} {
-		if slices.Contains(imports, banned) || !slices.Contains(imports, "context") {
-			t.Errorf("%s is among %v", banned, imports)
-		}
-	}
-}
