@@ -2,7 +2,9 @@ package ci
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"brine/reports"
@@ -33,9 +35,11 @@ func assess(c scenarios.Case, r *result.Result) (reports.Status, string) {
 			others = append(others, check.Name)
 		}
 	}
-	switch {
+	switch trouble := otherTrouble(c, r); {
 	case len(others) > 0 && c.Expect == string(result.Fail):
-		return reports.Broken, "failed otherwise, on " + strings.Join(others, ", ")
+		return reports.Broken, "failed otherwise, on " + strings.Join(others, ", ") + "; if that comes with the bug, add allow: " + trouble
+	case trouble != "" && c.Expect == string(result.Fail):
+		return reports.Broken, "had other trouble; if that comes with the bug, add allow: " + trouble
 	case len(others) > 0:
 		return reports.Broken, "failed " + strings.Join(others, ", ")
 	case r.Error != "":
@@ -52,6 +56,22 @@ func assess(c scenarios.Case, r *result.Result) (reports.Status, string) {
 		return reports.AsExpected, "passed"
 	}
 	return reports.NotShown, "passed, though it should " + strings.Replace(expectation(c), "inconclusive", "be inconclusive", 1)
+}
+
+// otherTrouble lists, as a suite file would, the signatures of the violations that a case does not account for.
+func otherTrouble(c scenarios.Case, r *result.Result) string {
+	var quoted []string
+	for _, check := range slices.Concat(r.Checks, r.AlsoSeen) {
+		if !slices.Contains(c.Fails, check.Name) && !slices.Contains(c.MayFail, check.Name) {
+			for _, signature := range slices.Sorted(maps.Keys(check.Signatures)) {
+				quoted = append(quoted, strconv.Quote(signature))
+			}
+		}
+	}
+	if len(quoted) == 0 {
+		return ""
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
 func assessKnownBug(c scenarios.Case, r *result.Result, failed []string) (reports.Status, string) {

@@ -185,20 +185,8 @@ func vet(c *scenarios.Case) (time.Duration, error) {
 			return 0, errors.New(suggest.Unknown("quirk", name, quirks))
 		}
 	}
-	var checks []string
-	for _, check := range scenario.Checks {
-		checks = append(checks, check.Name)
-	}
-	if slices.Contains(checks, "all") {
-		checks = nil
-		for _, kind := range sim.Kinds().Checks {
-			checks = append(checks, kind.Name)
-		}
-	}
-	for _, name := range slices.Concat(c.Fails, c.MayFail) {
-		if !slices.Contains(checks, name) {
-			return 0, fmt.Errorf("the scenario has no check %q; its checks are %s", name, strings.Join(checks, ", "))
-		}
+	if err := vetChecks(c, scenario); err != nil {
+		return 0, err
 	}
 	for _, salt := range []string{c.Salt, c.SaltMaster, c.SaltMinion} {
 		if info, err := os.Stat(salt); salt == "" || (err == nil && info.IsDir()) {
@@ -209,4 +197,26 @@ func vet(c *scenarios.Case) (time.Duration, error) {
 		}
 	}
 	return scenario.Duration + scenario.Drain + slack, nil
+}
+
+// vetChecks lets may_fail name any check, since those that the scenario lacks can be "also seen".
+func vetChecks(c *scenarios.Case, scenario *scenarios.Scenario) error {
+	var own, known []string
+	for _, check := range scenario.Checks {
+		own = append(own, check.Name)
+	}
+	for _, kind := range sim.Kinds().Checks {
+		known = append(known, kind.Name)
+	}
+	for _, name := range c.Fails {
+		if !slices.Contains(own, name) && !slices.Contains(own, "all") {
+			return fmt.Errorf("the scenario has no check %q; its checks are %s", name, strings.Join(own, ", "))
+		}
+	}
+	for _, name := range slices.Concat(c.Fails, c.MayFail) {
+		if !slices.Contains(known, name) {
+			return errors.New(suggest.Unknown("check", name, known))
+		}
+	}
+	return nil
 }

@@ -142,7 +142,7 @@ func renderPage(out io.Writer, name, script string, data any) error {
 		"style":  func() template.CSS { return template.CSS(pageFile("uplot/uPlot.min.css") + pageFile("style.css")) },
 		"line":   safetext.Line, "text": block, "lines": func(texts []string) string { return block(texts...) }, "command": shlex.Join,
 		"count": count[int64], "headline": headline, "runFacts": runFacts, "verdictWord": verdictWord,
-		"signatures": signatures, "checkName": checkName, "checkFinding": checkFinding, "causes": causes, "faultFacts": faultFacts,
+		"signatures": signatures, "checkDetails": checkDetails, "checkName": checkName, "checkFinding": checkFinding, "causes": causes, "faultFacts": faultFacts,
 		"workloadTable": workloadTable, "windowTable": windowTable, "usage": usage, "generatorCost": generatorCost, "size": size,
 		"statusWord": Status.word, "statusVerdict": Status.verdict, "runLink": runLink, "base": filepath.Base,
 	}).ParseFS(pageFiles, "page/parts.html", "page/"+name)

@@ -87,6 +87,10 @@ func writeMarkdown(out io.Writer, r *result.Result) error {
 			m.code(details...)
 		}
 	}
+	if len(r.AlsoSeen) > 0 {
+		m.paragraph("### " + alsoSeenHeading)
+		m.code(alsoSeen(r)...)
+	}
 	if len(r.Workloads) > 0 {
 		m.paragraph("### Workloads")
 		m.table(workloadTable(r))
@@ -114,7 +118,7 @@ func (s *Suite) markdown(out io.Writer) error {
 	}
 	m.table(cases)
 	for _, c := range s.Cases {
-		if evidence := c.evidence(); c.Status != AsExpected && len(evidence) > 0 {
+		if evidence := c.evidence(); c.worthEvidence() && len(evidence) > 0 {
 			m.paragraph("### " + inline(c.Name))
 			m.code(evidence...)
 		}

@@ -124,6 +124,13 @@ func (c Case) target() string {
 	return "-"
 }
 
+// worthEvidence is true of a case that is not green, or is so in spite of something.
+func (c Case) worthEvidence() bool {
+	run, _ := c.telling()
+	return c.Status != AsExpected || (run.Result != nil && (len(run.Result.AlsoSeen) > 0 ||
+		slices.ContainsFunc(run.Result.Checks, func(check result.Check) bool { return len(check.Allowed) > 0 })))
+}
+
 // evidence is enough of the telling run to see what happened, and how to run it again.
 func (c Case) evidence() []string {
 	run, ok := c.telling()
@@ -139,17 +146,18 @@ func (c Case) evidence() []string {
 	}
 	lines = append(lines, run.Result.Doubts...)
 	for _, check := range run.Result.Checks {
-		if check.Verdict != result.Pass {
+		if check.Verdict != result.Pass || len(check.Allowed) > 0 {
 			lines = append(lines, verdictWord(check.Verdict)+" "+checkName(check)+": "+checkFinding(check))
 			for _, detail := range checkDetails(check, shownExamples) {
 				lines = append(lines, "  "+detail)
 			}
 		}
 	}
+	lines = append(lines, alsoSeen(run.Result)...)
 	return append(lines, "repeat with: "+shlex.Join(run.Result.Repeat.Command))
 }
 
-// Text writes a line for each case, and the evidence of those that are not green.
+// Text writes a line for each case, and the evidence of those that had trouble.
 func (s *Suite) Text(out io.Writer) error {
 	page := &screen{ink: inkFor(out)}
 	page.labelled(0, verdictStyle(s.Status().verdict()), s.Status().word(), s.headline())
@@ -161,7 +169,7 @@ func (s *Suite) Text(out io.Writer) error {
 	for i, finding := range findings.aligned() {
 		c := s.Cases[i]
 		page.labelled(2, verdictStyle(c.Status.verdict()), fmt.Sprintf("%-*s", width, c.Status.word()), finding)
-		if c.Status != AsExpected {
+		if c.worthEvidence() {
 			for _, line := range c.evidence() {
 				page.line(width+6, "", line)
 			}

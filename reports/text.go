@@ -14,6 +14,8 @@ import (
 // shownExamples is how many of a check's violations a summary spells out.
 const shownExamples = 3
 
+const alsoSeenHeading = "Also seen, with no part in the verdict"
+
 // Text writes the summary of a run, in colour if out is a terminal and NO_COLOR is not set.
 func Text(out io.Writer, r *result.Result) error {
 	s := &screen{ink: inkFor(out)}
@@ -33,6 +35,15 @@ func Text(out io.Writer, r *result.Result) error {
 		s.line(2, "", r.Error)
 	}
 	textChecks(s, r.Checks)
+	if len(r.AlsoSeen) > 0 {
+		s.heading(alsoSeenHeading)
+	}
+	for _, c := range r.AlsoSeen {
+		s.line(2, "", checkName(c)+": "+checkFinding(c))
+		for _, detail := range checkDetails(c, shownExamples) {
+			s.line(4, "", detail)
+		}
+	}
 	textLoad(s, r)
 	s.heading("Cost")
 	s.labelled(2, "", "master   ", usage(r.Master))
@@ -73,6 +84,17 @@ func checkDetails(c result.Check, examples int) []string {
 		details = append(details, "and "+count(more)+" more")
 	}
 	return details
+}
+
+// alsoSeen words what the history proves beyond the run's own checks.
+func alsoSeen(r *result.Result) (lines []string) {
+	for _, c := range r.AlsoSeen {
+		lines = append(lines, "also seen by "+checkName(c)+": "+checkFinding(c))
+		for _, detail := range checkDetails(c, shownExamples) {
+			lines = append(lines, "  "+detail)
+		}
+	}
+	return lines
 }
 
 // signatures has a line for each that says more than its check and cause do.

@@ -42,6 +42,22 @@ type Sampled struct {
 	Usage  *history.Usage
 }
 
+// JobsCached is a look at a master's job cache, which has Count jobs. The first of them came in Oldest ago.
+type JobsCached struct {
+	moment
+	Subject
+	Count  int64
+	Oldest time.Duration `as:"Took"`
+}
+
+// JobsEvicted says that Count jobs have left a master's cache since the last look. The last of them came in Youngest ago.
+type JobsEvicted struct {
+	moment
+	Subject
+	Count    int64
+	Youngest time.Duration `as:"Took"`
+}
+
 // Logged is what a daemon logged as a warning or worse, or wrote outside its log format, as a traceback is.
 type Logged struct {
 	moment

@@ -113,12 +113,16 @@ type Panel struct {
 func NewPanel(layout history.Layout, checks []scenarios.Check) *Panel {
 	p := &Panel{facts: newFacts(layout)}
 	for _, c := range Expand(checks, layout) {
-		found := &finding{Check: result.Check{Name: c.Name}, optional: !isListed(checks, c.Name) && !isCompared(layout, c.Name)}
-		found.allow(c.Allow)
-		p.findings = append(p.findings, found)
-		p.examinations = append(p.examinations, c.Options.(check).start(p.facts, found))
+		p.add(c, &finding{optional: !isListed(checks, c.Name) && !isCompared(layout, c.Name)})
 	}
 	return p
+}
+
+func (p *Panel) add(c scenarios.Check, found *finding) {
+	found.Name = c.Name
+	found.allow(c.Allow)
+	p.findings = append(p.findings, found)
+	p.examinations = append(p.examinations, c.Options.(check).start(p.facts, found))
 }
 
 // Observe takes the next event.
@@ -147,7 +151,7 @@ func (p *Panel) Finish() (checks []result.Check, doubts []string) {
 		if e.finish != nil {
 			e.finish()
 		}
-		if found := p.findings[i]; !found.optional || found.Examined+found.Violations+found.Undecided > 0 {
+		if found := p.findings[i]; !found.unasked && (!found.optional || found.Examined+found.Violations+found.Undecided > 0) {
 			checks = append(checks, found.conclude(e.unit))
 		}
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"brine/scenarios"
@@ -29,7 +30,8 @@ func (r errorRate) start(facts *facts, found *finding) examination {
 		}
 		found.note("%s: %d of %d failed (%.1f%%), and the most allowed is %v", workload, len(standing), all.total, 100*float64(len(standing))/float64(all.total), r.Max)
 		for _, e := range standing {
-			found.violated(e.violation(string(e.outcome)), "submission %d of %s%s failed after %s: %s", e.submission, workload, forMinion(e.minion), seconds(e.length()), e.problem)
+			found.signed(fmt.Sprintf("%s %s in %s", found.Name, e.outcome, workload), e.violation(string(e.outcome)),
+				"submission %d of %s%s failed after %s: %s", e.submission, workload, forMinion(e.minion), seconds(e.length()), e.problem)
 		}
 	})
 }

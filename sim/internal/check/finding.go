@@ -24,6 +24,8 @@ type finding struct {
 	known []*regexp.Regexp
 	// optional is set for a check that nobody asked for by name, which is left out if it has nothing to examine.
 	optional bool
+	// unasked is set for one that has no part in the verdict.
+	unasked bool
 }
 
 // allow adds known defects. A pattern matches whole words, so that one function's name does not cover another's.

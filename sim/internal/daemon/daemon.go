@@ -58,8 +58,11 @@ type Daemon struct {
 	// ExactSamples has every sample take every figure afresh, and ask Goroutines if there is one.
 	ExactSamples bool
 	Goroutines   func(context.Context) (int, error)
-	cacheFiles   cacheCount
-	estimator    proc.Estimator
+	// FollowsJobs has it look at the job cache too.
+	FollowsJobs bool
+	jobCache    jobCache
+	cacheFiles  cacheCount
+	estimator   proc.Estimator
 
 	mu      sync.Mutex
 	tree    *proc.Tree // nil while it is down on purpose

@@ -17,6 +17,9 @@ import (
 // goroutinesPatience is a small part of the time between samples.
 const goroutinesPatience = 100 * time.Millisecond
 
+// filesPerSecond bounds the work of walking a cache.
+const filesPerSecond = 500
+
 // Sample records what its processes use now.
 func (d *Daemon) Sample() {
 	tree := d.current()
@@ -36,6 +39,9 @@ func (d *Daemon) Sample() {
 		processes, _ = d.estimator.Measure(tree, d.Role == history.RoleMinion)
 	}
 	RecordSamples(d.Recorder, event.Sampled{Subject: d.Subject, Daemon: d.Name}, processes, whole)
+	if d.FollowsJobs {
+		d.jobCache.look(d.Root.CacheDir(), d.Subject, d.Recorder)
+	}
 }
 
 // goroutines is 0 for Salt, and for a master that is frozen.
@@ -75,7 +81,6 @@ type cacheCount struct {
 }
 
 func (c *cacheCount) count(dir string, always bool) int {
-	const filesPerSecond = 500
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !always && c.files > filesPerSecond && time.Since(c.at).Seconds()*filesPerSecond < float64(c.files) {

@@ -16,6 +16,7 @@ import (
 func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, error) {
 	header := reader.Header
 	panel := check.NewPanel(header.Layout, checks)
+	panel.LookFurther(checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
 	err := event.Each(reader, func(e event.Event) {
 		if course.observe(e); course.halted {
@@ -33,7 +34,7 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 		Started: header.Started, Target: header.Target, Repeat: header.Repeat, Doubts: []string{},
 	}
 	checked, doubts := panel.Finish()
-	r.Checks, r.Doubts = checked, append(r.Doubts, doubts...)
+	r.Checks, r.AlsoSeen, r.Doubts = checked, panel.AlsoSeen(), append(r.Doubts, doubts...)
 	course.report(r)
 	load.report(r)
 	cost.report(r)

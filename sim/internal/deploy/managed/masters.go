@@ -177,6 +177,7 @@ func (d *deployment) enlistMaster(m *master, made *daemon.Daemon, shared *value.
 
 func (d *deployment) prepareMaster(m *master, shared *value.Map, key *crypt.PrivateKey) error {
 	made := &daemon.Daemon{Name: deploy.MasterName(m.Index), Role: history.RoleMaster, Subject: event.Subject{Master: m.Index}, ServesAPI: d.masterSalt == nil}
+	made.FollowsJobs = d.order.ExactSamples && d.upkeepOf(shared).JobRetention > 0
 	options, err := d.enlistMaster(m, made, shared)
 	if err != nil {
 		return err

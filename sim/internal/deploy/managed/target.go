@@ -79,7 +79,7 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 	options := t.chosenOptions(scenario)
 	offer := deploy.Offer{
 		Abilities: t.abilities(scenario), Workers: deploy.WorkerCount(options, t.masterSalt), MasterBytes: builtinDaemonBytes, MinionBytes: builtinDaemonBytes,
-		Resilient: t.masterSalt == nil && t.minionSalt == nil, InMemory: t.flags.InMemory, Upkeep: upkeepOf(options),
+		Resilient: t.masterSalt == nil && t.minionSalt == nil, InMemory: t.flags.InMemory, Upkeep: t.upkeepOf(options),
 	}
 	if t.masterSalt != nil {
 		offer.MasterBytes, offer.MinionRelease = saltMasterBytes, t.masterSalt.Release.String()

@@ -8,15 +8,20 @@ import (
 )
 
 // upkeepOf reads a master's options, with Salt's defaults.
-func upkeepOf(options *value.Map) history.Upkeep {
+func (t *target) upkeepOf(options *value.Map) history.Upkeep {
 	seconds := func(option string, preset time.Duration) time.Duration {
 		if count, given := options.Int(option); given {
 			return time.Duration(count) * time.Second
 		}
 		return preset
 	}
-	return history.Upkeep{
+	upkeep := history.Upkeep{
 		MaintenanceLife: seconds("maintenance_interval", time.Hour), FileserverLife: seconds("fileserver_interval", time.Hour),
 		JobRetention: seconds("keep_jobs_seconds", 0), Round: seconds("loop_interval", time.Minute),
 	}
+	// The older option keep_jobs wins, and is the only one before 3006.
+	if _, older := options.Lookup("keep_jobs"); older || (t.masterSalt != nil && t.masterSalt.Release.Major < 3006) {
+		upkeep.JobRetention = 0
+	}
+	return upkeep
 }
