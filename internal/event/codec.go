@@ -78,7 +78,7 @@ func Each(reader *history.Reader, visit func(Event)) error {
 	})
 }
 
-// Marshal gives an event the form that it has in a history.
+// Marshal gives an event as JSON, with the names that its fields have in a history.
 func Marshal(e Event) ([]byte, error) { return fastjson.Marshal(recordOf(e)) }
 
 // Unmarshal undoes Marshal.
