@@ -38,15 +38,24 @@ linters:
     depguard:
       # The layering of docs/architecture.md. Tests may cross it.
       rules:
+        below-cmd:
+          files: ["!${config-path}/cmd/**", "!$test"]
+          deny: [{pkg: brine/cmd}]
+        child-processes:
+          files: ["${config-path}/cmd/reexec/**", "${config-path}/cmd/internal/**", "!$test"]
+          deny: [{pkg: brine/sim}, {pkg: brine/scenarios}, {pkg: brine/reports}, {pkg: brine/ci}]
         internal:
           files: ["${config-path}/internal/**", "!${config-path}/internal/event/**", "!$test"]
           deny: [{pkg: brine/master}, {pkg: brine/minion}, {pkg: brine/sim}, {pkg: brine/scenarios}, {pkg: brine/reports}, {pkg: brine/ci}]
         event:
           files: ["${config-path}/internal/event/**", "!$test"]
           allow: [$gostd, brine/sim/history, github.com/segmentio/encoding]
-        host-and-python:
-          files: ["${config-path}/internal/host/**", "${config-path}/internal/py/**", "!$test"]
-          deny: [{pkg: brine/internal/wire}, {pkg: brine/internal/salt}]
+        host:
+          files: ["${config-path}/internal/host/**", "!$test"]
+          deny: [{pkg: brine/internal/py}, {pkg: brine/internal/wire}, {pkg: brine/internal/salt}]
+        python:
+          files: ["${config-path}/internal/py/**", "!$test"]
+          deny: [{pkg: brine/internal/host}, {pkg: brine/internal/wire}, {pkg: brine/internal/salt}]
         wire:
           files: ["${config-path}/internal/wire/**", "!$test"]
           deny: [{pkg: brine/internal/salt}]
@@ -62,6 +71,22 @@ linters:
         sim:
           files: ["${config-path}/sim/**", "!$test"]
           deny: [{pkg: brine/reports}, {pkg: brine/ci}]
+        run-folder-and-trial:
+          files: ["${config-path}/sim/history/**", "${config-path}/sim/result/**", "${config-path}/sim/trial/**", "!$test"]
+          list-mode: lax
+          allow: [brine/sim/history, brine/sim/result]
+          deny: [{pkg: brine/sim}, {pkg: brine/scenarios}, {pkg: brine/master}, {pkg: brine/minion}]
+        searches:
+          files: ["${config-path}/sim/capacity/**", "${config-path}/sim/search/**", "!$test"]
+          deny: [{pkg: brine/sim/internal, desc: a search makes its runs through sim/trial}, {pkg: brine/master}, {pkg: brine/minion}]
+        record:
+          files: ["${config-path}/sim/record/**", "!$test"]
+          list-mode: lax
+          allow: [brine/sim/internal/deploy]
+          deny: [{pkg: brine/sim/internal}, {pkg: brine/master}, {pkg: brine/minion}]
+        promise:
+          files: ["${config-path}/sim/internal/**", "!$test"]
+          deny: [{pkg: brine/sim/internal/promise, desc: a run knows it only as a kind of workload}]
         kinds-of-target:
           files: ["${config-path}/sim/internal/**", "!${config-path}/sim/internal/deploy/**", "!$test"]
           deny: [{pkg: brine/sim/internal/deploy/, desc: only deploy knows which kind of target a run has}]
@@ -74,11 +99,19 @@ linters:
           files: ["${config-path}/sim/internal/daemon/**", "${config-path}/sim/internal/deploy/**", "${config-path}/sim/internal/observe/**", "!$test"]
           deny: [{pkg: brine/sim/internal/fleet}, {pkg: brine/sim/internal/workload}, {pkg: brine/sim/internal/fault}, {pkg: brine/sim/internal/check}]
         load:
-          files: ["${config-path}/sim/internal/fleet/**", "${config-path}/sim/internal/workload/**", "${config-path}/sim/internal/fault/**", "!$test"]
+          files: ["${config-path}/sim/internal/fleet/**", "${config-path}/sim/internal/workload/**", "${config-path}/sim/internal/fault/**", "${config-path}/sim/internal/promise/**", "!$test"]
           deny: [{pkg: brine/sim/internal/check}, {pkg: brine/sim/internal/judge}, {pkg: brine/sim/internal/run}]
+        workloads:
+          files: ["${config-path}/sim/internal/workload/**", "${config-path}/sim/internal/promise/**", "!$test"]
+          deny: [{pkg: brine/sim/internal/fault}, {pkg: brine/sim/internal/fleet$}, {pkg: brine/sim/internal/fleet/agents}]
+        fleet:
+          files: ["${config-path}/sim/internal/fleet/**", "!$test"]
+          deny: [{pkg: brine/sim/internal/fault}]
         reports:
           files: ["${config-path}/reports/**", "!$test"]
-          deny: [{pkg: brine/master}, {pkg: brine/minion}, {pkg: brine/sim$}, {pkg: brine/ci}]
+          list-mode: lax
+          allow: [brine/sim/history, brine/sim/result]
+          deny: [{pkg: brine/master}, {pkg: brine/minion}, {pkg: brine/sim}, {pkg: brine/ci}]
         zeromq:
           files: ["!${config-path}/internal/wire/zmtp/**"]
           deny: [{pkg: github.com/go-zeromq/zmq4, desc: only internal/wire/zmtp bounds what the library reads}]
