@@ -191,3 +191,9 @@ cases:
   - {scenario: frozen-master, salt: '3006.30', fails: [no-stuck-minion], tags: [newest]}
   - {scenario: frozen-master, salt: 3008.7, fails: [no-stuck-minion], tags: [newest]}
   - {scenario: frozen-master, tags: [builtin]}
+
+  # Seen in 3006.30, with no report
+  - {scenario: return-after-runner, salt: '3006.30', fails: [no-lost-return], causes: [not-on-bus], attempts: 4, tags: [reported, newest]}
+  - {name: return-after-runner-control, scenario: return-after-runner, salt: '3006.30', tags: [control], set: ['workloads.runners.via=client']}
+  - {scenario: return-after-runner, salt: 3008.7, tags: [newest]}
+  - {scenario: return-after-runner, tags: [builtin]}

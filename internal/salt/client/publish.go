@@ -19,6 +19,8 @@ type Job struct {
 	Function   string
 	Args       []any
 	Kwargs     *value.Map
+	// Several, if set, takes the place of Function. Args then has a list for each of them.
+	Several []string
 	// Returner is Salt's ret.
 	Returner string
 	// Metadata, unless nil, comes back in each return.
@@ -79,6 +81,9 @@ func (c *Client) publishLoad(job Job) (*value.Map, error) {
 	}
 	load := value.NewMap("cmd", "publish", "tgt", target, "fun", job.Function, "arg", args, "key", "",
 		"tgt_type", targetType, "ret", job.Returner, "jid", job.JID, "user", "root")
+	if job.Several != nil {
+		load.Set("fun", job.Several)
+	}
 	if err := c.credentials(job.Credentials).sign(load, extra); err != nil {
 		return nil, err
 	}

@@ -24,10 +24,14 @@ func examineRuns(found *finding, s *submission, m *member, runs []run) {
 	for _, r := range runs {
 		count += r.count()
 	}
-	if count > 0 {
+	noted := s.noted[m]
+	if count+len(noted) > 0 {
 		found.Examined++
 	}
 	if count < 2 {
+		if len(noted) > 1 {
+			found.violated(violation{noted[1], s.id, m.id, s.told, "repeated-jid"}, "submission %d ran %s on %s, by the minion's own ledger", s.id, times(len(noted)), m.id)
+		}
 		return
 	}
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return r.count() == 0 })

@@ -28,6 +28,8 @@ type submission struct {
 	jids []string
 	// runs has, for each target, what it did under each jid. It is nil until one did anything.
 	runs [][]run
+	// noted has the times at which a real minion's ledger, which knows no jids, shows the job to have begun.
+	noted map[*member][]time.Duration
 }
 
 // run is what one minion did with one jid.
@@ -138,6 +140,12 @@ func (s *submission) advance(e event.Event, m *member) {
 	}
 	jid := e.About().JID
 	if jid == "" {
+		if _, began := e.(*event.Executed); began && m != nil {
+			if s.noted == nil {
+				s.noted = map[*member][]time.Duration{}
+			}
+			s.noted[m] = append(s.noted[m], e.Time())
+		}
 		return
 	}
 	if s.published == 0 || e.Time() < s.published {

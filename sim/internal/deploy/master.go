@@ -24,6 +24,8 @@ type Master struct {
 	Bus    bus.Endpoint
 	// API is a client that has logged in. It needs API.
 	API *apiclient.Client
+	// Password is that of every user of an API that brine started.
+	Password string
 	// Command says how to run "salt", "salt-run" or "salt-key" against it, for proc.Run. It needs SaltCommand.
 	Command func(program string, args ...string) (proc.Spec, error)
 }

@@ -34,6 +34,8 @@ const (
 
 	// HoldGuests: the key of an id that starts with GuestPrefix stays pending.
 	HoldGuests Ability = "hold-guests"
+	// ScheduleModule: real minions have schedule.add and schedule.delete.
+	ScheduleModule Ability = "schedule-module"
 
 	SignalWorkers Ability = "signal-workers"
 	RotateKey     Ability = "rotate-key"

@@ -26,11 +26,14 @@ func (e *exercise) batch(targets []string, size string, most int) {
 	})
 	tally := func() (ran []string, busiest int) {
 		change := map[int]int{}
+		// From 3008, the rounds of a batch share one jid.
 		for _, published := range e.bus.On("new") {
 			if value.Equal(published.Data.Get("arg"), job.Args) {
 				change[published.Number] = len(published.Data.Strings("minions"))
 				for _, heard := range e.bus.On("ret " + published.Data.Text("jid")) {
-					change[heard.Number], ran = -1, append(ran, heard.Data.Text("id"))
+					if change[heard.Number] == 0 {
+						change[heard.Number], ran = -1, append(ran, heard.Data.Text("id"))
+					}
 				}
 			}
 		}

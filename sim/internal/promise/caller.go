@@ -45,11 +45,9 @@ func isLocalUser(name string) bool {
 	return name == "root" || name == os.Getenv("SUDO_USER") && name != "" || (err == nil && name == current.Username)
 }
 
-func (t *tour) hasAPI() bool { return t.setup.Offer.Has(deploy.API) }
-
 // either prefers a caller that may need an API which the scenario does not have.
 func (t *tour) either(preferred, otherwise caller) caller {
-	if preferred.local() || t.hasAPI() {
+	if preferred.local() || t.hasAPI {
 		return preferred
 	}
 	return otherwise

@@ -10,6 +10,9 @@ import (
 // eventsEach is enough to show a fault in one event of a few.
 const eventsEach = 8
 
+// unknownJID is that of no job.
+const unknownJID = "20000101000000000000"
+
 // events covers what the events of jobs do not: those of minions' starts, of minions themselves, and of runners.
 func events(e *exercise) {
 	for _, id := range e.everyone {
@@ -24,15 +27,13 @@ func events(e *exercise) {
 			e.fire(id, value.NewMap("number", i, "text", e.long(1<<(2*i+2)), "list", []any{nil, 0.5, "é"}))
 		}
 	}
-	var jid string
-	e.ask(about("call-failed", "whether a runner ran").under(rightResult), true, func(ctx context.Context) (any, error) {
-		result, err := e.master.Client.Runner(ctx, client.Call{Function: "jobs.lookup_jid", Args: []any{"20000101000000000000"}})
-		jid = result.JID
+	var result client.Result
+	e.ask(about("call-failed", "whether a runner ran").under(rightResult), true, func(ctx context.Context) (_ any, err error) {
+		result, err = e.master.Client.Runner(ctx, client.Call{Function: "jobs.lookup_jid", Args: []any{unknownJID}})
 		return result.Success, err
 	})
-	for _, stage := range []string{"new", "ret"} {
-		e.once("salt/run/"+jid+"/"+stage, value.NewMap("jid", jid, "fun", "runner.jobs.lookup_jid"))
-	}
+	e.once("salt/run/"+result.JID+"/new", value.NewMap("jid", result.JID, "fun", "runner.jobs.lookup_jid", "fun_args", []any{unknownJID}))
+	e.once("salt/run/"+result.JID+"/ret", value.NewMap("jid", result.JID, "fun", "runner.jobs.lookup_jid", "success", true, "return", value.NewMap()))
 }
 
 func (e *exercise) fire(id string, data *value.Map) {

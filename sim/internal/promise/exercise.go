@@ -26,7 +26,7 @@ const (
 	// defaultPatience is how long one step waits for what it expects.
 	defaultPatience = 30 * time.Second
 	// atOnce bounds the exercises under way, so that Salt's own short timers hold on a small machine.
-	atOnce = 4
+	atOnce = 5
 	// linger is how long a repeated or stray event has to show, after the last exercise.
 	linger = time.Second
 	// maxShown bounds a value in the history.
@@ -65,29 +65,37 @@ func (t *tour) goThrough(scripts []script) workload.Ending {
 	var stop func()
 	t.bus, stop = t.Listener.Transcribe(topicsOf)
 	defer stop()
-	var all []*exercise
-	for _, last := range []bool{false, true} {
-		var running errgroup.Group
-		running.SetLimit(atOnce)
-		before := len(all)
-		for _, s := range scripts {
-			if e := (&exercise{tour: t, script: s}); s.last == last {
-				all = append(all, e)
-				running.Go(func() error {
-					e.began = t.Recorder.Now()
-					e.run(e)
-					return nil
-				})
-			}
-		}
-		_, _ = running.Wait(), wait.For(t.ctx, linger)
-		for _, e := range all[before:] {
-			for _, compare := range e.afterwards {
-				compare()
-			}
+	alone := func(s script) bool { return s.alone }
+	all := t.together(slices.DeleteFunc(slices.Clone(scripts), alone))
+	for _, s := range scripts {
+		if alone(s) {
+			t.Stalls.Await(t.ctx, t.patience, func() bool { return t.Listener.Outstanding() == 0 })
+			all = append(all, t.together([]script{s})...)
 		}
 	}
 	return t.ending(all)
+}
+
+// together runs scripts side by side, and then makes the comparisons that had to wait.
+func (t *tour) together(scripts []script) (all []*exercise) {
+	var running errgroup.Group
+	running.SetLimit(atOnce)
+	for _, s := range scripts {
+		e := &exercise{tour: t, script: s}
+		all = append(all, e)
+		running.Go(func() error {
+			e.began = t.Recorder.Now()
+			e.run(e)
+			return nil
+		})
+	}
+	_, _ = running.Wait(), wait.For(t.ctx, linger)
+	for _, e := range all {
+		for _, compare := range e.afterwards {
+			compare()
+		}
+	}
+	return all
 }
 
 func (t *tour) ending(all []*exercise) workload.Ending {

@@ -3,7 +3,9 @@ package promise
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +21,8 @@ const (
 	hiddenPillar                    = "brine_hidden"
 	// binarySize is above Salt's file_buffer_size, so that the file comes in chunks.
 	binarySize = 1200 << 10
+	// awkwardBytes do not survive being taken for text.
+	awkwardBytes = "\r\n\x00\xff\xfe\r"
 )
 
 func fileNeeds(*roster) deploy.Needs {
@@ -45,8 +49,14 @@ func files(e *exercise) {
 			e.job(on(first(e.real, 1), "cp.get_file_str", "salt://"+textFile).giving(text))
 		}
 		if len(e.simulated) > 0 {
-			e.served(binaryFile, e.long(binarySize)+"\r\n\x00\xff\xfe\r")
+			e.served(binaryFile, e.long(binarySize)+awkwardBytes)
 		}
+	}
+	if len(e.real) > 0 {
+		minion, content := first(e.real, 1), e.long(binarySize)+awkwardBytes
+		e.editFile(binaryFile, content)
+		cached := e.job(on(minion, "cp.cache_file", "salt://"+binaryFile)).results.Text(minion[0])
+		e.job(on(minion, "file.get_hash", cached, "sha256").giving(fmt.Sprintf("%x", sha256.Sum256([]byte(content)))))
 	}
 	minion := e.sample[len(e.sample)-1]
 	listed := func(v any) any {

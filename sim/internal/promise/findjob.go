@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"brine/internal/salt/client"
+
 	"brine/internal/py/value"
 )
 
@@ -36,7 +38,17 @@ func findJobs(e *exercise) {
 		find("denied", "is running", minion, jid, value.NewMap("jid", jid, "fun", "test.sleep"))
 		find("invented", "has ended", minion, finished.jid, value.NewMap())
 	}
-	e.job(on(targets, "saltutil.find_job", "20000101000000000000").giving(value.NewMap()))
+	e.job(on(targets, "saltutil.find_job", unknownJID).giving(value.NewMap()))
+	e.eventually(about("denied", "the list of minions that jobs.active has as running a long job").on("", jid), e.members(targets), e.poll(func(ctx context.Context) (any, error) {
+		active, err := e.runner(ctx, client.Call{Function: "jobs.active"})
+		var running []string
+		for _, process := range active.Map(jid).List("Running") {
+			if byMinion, ok := process.(*value.Map); ok {
+				running = append(running, byMinion.Names()...)
+			}
+		}
+		return e.members(running), err
+	}))
 	e.job(on(targets, "saltutil.kill_job", jid))
 	for _, minion := range targets {
 		find("invented", "was killed", minion, jid, value.NewMap())

@@ -27,6 +27,8 @@ func topicsOf(fired bus.Event) []string {
 		return []string{"ret " + parts[2], "mark " + fired.Data.Map("metadata").Text(markKey)}
 	case len(parts) == 4 && parts[1] == "job" && parts[3] == "new":
 		return []string{"new " + parts[2], "new"}
+	case fired.Tag == "salt/auth" || fired.Tag == "salt/key":
+		return []string{fired.Tag + " " + fired.Data.Text("id")}
 	}
 	return []string{fired.Tag}
 }
@@ -35,6 +37,8 @@ func topicsOf(fired bus.Event) []string {
 type step struct {
 	client.Job
 	via caller
+	// user is whose credentials the job has, if not the caller's own.
+	user string
 	// targets must run it, and no other member may.
 	targets []string
 	// result gives a minion's return, unless it is nil. The retcode is one of Salt's own choosing if it is anyFailure.
@@ -137,8 +141,8 @@ func (e *exercise) examineReturn(r *ran, id string, heard observe.Heard) {
 	}
 	e.expect(about("wrong-status", "the status of %s for %s", id, r).under(rightResult).on(id, jid), value.NewMap("retcode", r.retcode, "success", r.retcode == 0), status)
 	e.expect(about("wrong-return-event", "the event with the return of %s for %s", id, r).under(rightEvents).on(id, jid),
-		value.NewMap("tag", "salt/job/"+jid+"/ret/"+id, "fun", r.Function, "fun_args", r.arguments(), "stamped", true),
-		pick(data, "fun", "fun_args").Set("tag", heard.Tag).Set("stamped", data.Text("_stamp") != ""))
+		value.NewMap("tag", "salt/job/"+jid+"/ret/"+id, "fun", r.Function, "fun_args", r.arguments(), "cmd", "_return", "stamped", true),
+		pick(data, "fun", "fun_args", "cmd").Set("tag", heard.Tag).Set("stamped", data.Text("_stamp") != ""))
 }
 
 func (e *exercise) examineAnswer(r *ran, given answer) {
@@ -165,19 +169,21 @@ func (e *exercise) examineNew(r *ran) {
 		return
 	}
 	data := e.bus.On("new " + r.jid)[0].Data
-	want := value.NewMap("jid", r.jid, "fun", r.Function, "arg", r.arguments(), "tgt", r.Target, "tgt_type", r.TargetType, "user", r.via.user())
+	want := value.NewMap("jid", r.jid, "fun", r.Function, "arg", r.arguments(), "tgt", r.Target, "tgt_type", r.TargetType, "user", cmp.Or(r.user, r.via.user()))
 	if r.TargetType == "nodegroup" { // A caller spells that out before it sends the job.
 		want.Delete("tgt")
 		want.Delete("tgt_type")
 	}
 	got := pick(data, want.Names()...)
-	if user := strings.TrimPrefix(got.Text("user"), "sudo_"); r.via.local() && isLocalUser(user) {
+	if user := strings.TrimPrefix(got.Text("user"), "sudo_"); r.user == "" && r.via.local() && isLocalUser(user) {
 		got.Set("user", r.via.user())
 	}
 	q = about("wrong-new-event", "the new event for %s", r).under(rightEvents).on("", r.jid)
 	e.expect(q, want, got)
 	q.what = "the list of minions in " + q.what
 	e.expect(q, r.targets, e.members(data.Strings("minions")))
+	q.what = "the list of unknown ids in the new event for " + r.String()
+	e.expect(q, []any{}, data.Get("missing"))
 }
 
 // count compares what a later event could change, so it is done again once all is over.

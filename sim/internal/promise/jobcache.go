@@ -3,6 +3,7 @@ package promise
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"brine/internal/py/value"
 	"brine/internal/salt/client"
@@ -49,6 +50,7 @@ func (e *exercise) examineCached(r *ran) {
 	}))
 	want := value.NewMap("jid", r.jid, "Function", r.Function, "Arguments", r.arguments(), "Target", r.Target, "Target-type", r.TargetType)
 	e.expect(q("wrong-job", "the job"), want, pick(found, want.Names()...))
+	e.expect(q("wrong-job", "whether the user and the start time are"), true, isLocalUser(strings.TrimPrefix(found.Text("User"), "sudo_")) && strings.HasPrefix(found.Text("StartTime"), r.jid[:min(4, len(r.jid))]))
 	e.expect(q("wrong-job", "the list of minions"), r.targets, e.members(found.Strings("Minions")))
 	for id, result := range r.results.Named() {
 		want := value.NewMap("return", result, "retcode", r.retcode, "success", r.retcode == 0)

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"brine/internal/py/value"
 	"brine/internal/salt/client"
-	"brine/internal/salt/realsalt"
 	"brine/internal/wait"
 	"brine/internal/wire/channel"
 	"brine/internal/wire/crypt"
@@ -35,9 +34,8 @@ func (guest) Undecodable(error)                {}
 // How a sign-in can end.
 const accepted, pending, turnedAway = "accepted", "pending", "turned away"
 
-// keys takes keys through their states, and tries the wrong credentials. Deleting a key changes the one that all minions share.
+// keys takes keys through their states. Deleting a key changes the one that all minions share.
 func keys(e *exercise) {
-	e.credentials()
 	var kept, rejected, left guest
 	for _, g := range []*guest{&kept, &rejected, &left} {
 		g.id = deploy.GuestPrefix + e.mark()
@@ -48,52 +46,51 @@ func keys(e *exercise) {
 	e.changeKey("accept", kept)
 	e.changeKey("reject", rejected)
 	e.listed(value.NewMap("minions", []string{kept.id}, "minions_pre", []string{left.id}, "minions_rejected", []string{rejected.id}), kept, rejected, left)
-	session := e.signIn(kept, "whose key was accepted", accepted, "accept")
 	e.signIn(rejected, "whose key was rejected", turnedAway, "reject")
 	e.signIn(guest{kept.id, left.key}, "with another key than the accepted one", turnedAway, "denied")
+	// Rejecting a key changes the shared one too, which this step gives the master time for.
+	e.missed(kept.id)
+	session := e.signIn(kept, "whose key was accepted", accepted, "accept")
 	e.reads(session, "that was accepted", true)
-	// The jobs of other workloads are not to meet the change of key.
-	e.Stalls.Await(e.ctx, e.patience, func() bool { return e.Listener.Outstanding() == 0 || e.stopped() })
-	e.changeKey("delete", kept)
+	e.changeKey("delete", kept, "delete") // The other key that was offered under its id goes too.
 	e.reads(session, "whose key was deleted", false)
 	e.signIn(kept, "whose key was deleted", pending, "pend")
 	e.witness(on(e.everyone, ""))
 }
 
-func (e *exercise) credentials() {
-	job := on(e.sample[len(e.sample)-1:], "test.true").Job
-	job.Metadata, job.Credentials = value.NewMap(markKey, e.mark()), client.Credentials{Key: "not the key", User: "root"}
-	e.ask(about("let-in", "whether a job with a wrong key of the master's is refused"), true, func(ctx context.Context) (any, error) {
-		_, err := e.master.Client.Publish(ctx, job)
-		if _, refused := errors.AsType[*client.Refusal](err); refused {
-			return true, nil
-		}
-		return false, err
-	})
-	if e.hasAPI() {
-		e.ask(about("let-in", "the API's status for a wrong password"), http.StatusUnauthorized, func(ctx context.Context) (any, error) {
-			given, err := e.master.API.Do(ctx, http.MethodPost, "/login", value.NewMap("eauth", realsalt.Eauth, "username", deploy.APIUser, "password", "not the password"))
-			if given.Status != 0 {
-				err = nil
+// missed expects a caller to give up on a minion that is accepted and not there, and to say so.
+func (e *exercise) missed(absent string) {
+	present := e.everyone[len(e.everyone)-1]
+	job := on([]string{present, absent}, "test.ping").Job
+	job.Timeout = callerTimeout
+	want := value.NewMap("answered", []string{present}, "named", []string{absent}, "exit status tells of a failure", true)
+	e.ask(about("absence-hidden", "what the salt command says of a job for %s and for %s, which is not there", present, absent).under(honestAnswer), want, func(ctx context.Context) (any, error) {
+		given, err := e.command(ctx, job)
+		answered, named := []string{}, []string{}
+		for id, result := range given.results.Named() {
+			if result == true {
+				answered = append(answered, id)
+			} else if strings.Contains(value.Str(result), "did not return") {
+				named = append(named, id)
 			}
-			return given.Status, err
-		})
-	}
+		}
+		return value.NewMap("answered", answered, "named", named, "exit status tells of a failure", given.exit != 0), err
+	})
 }
 
 // told lists the acts in the events with that tag about one id.
 func (e *exercise) told(tag, id string) (acts []string) {
-	for _, heard := range e.bus.On(tag) {
-		if heard.Data.Text("id") == id {
-			acts = append(acts, heard.Data.Text("act"))
-		}
+	for _, heard := range e.bus.On(tag + " " + id) {
+		// Before 3008, the event of a rejected sign-in has no act. From 3008, that of a key has it in the past tense.
+		act := cmp.Or(heard.Data.Text("act"), "reject")
+		acts = append(acts, strings.NewReplacer("accepted", "accept", "rejected", "reject").Replace(act))
 	}
 	return acts
 }
 
-// announced expects what do does to bring one more event with that tag and act.
-func (e *exercise) announced(tag, id, act string, do func()) {
-	want := append(e.told(tag, id), act)
+// announced expects what do does to bring one more event with that tag for each act.
+func (e *exercise) announced(tag, id string, acts []string, do func()) {
+	want := append(e.told(tag, id), acts...)
 	do()
 	e.eventually(about("key-event", "the list of acts in the %s events about %s", tag, id).under(rightEvents), want, func() any { return e.told(tag, id) })
 }
@@ -101,7 +98,7 @@ func (e *exercise) announced(tag, id, act string, do func()) {
 func (e *exercise) signIn(g guest, who, want, act string) *channel.Session {
 	options := &channel.Options{Transport: e.master.Transport, Cipher: crypt.OAEPSHA1, Signing: crypt.PKCS1SHA1, Shared: &channel.Shared{}}
 	session := channel.NewSession(&channel.Identity{ID: g.id, Key: g.key, Trust: &channel.Trust{}}, channel.Address(e.master.Address), options, g)
-	e.announced("salt/auth", g.id, act, func() {
+	e.announced("salt/auth", g.id, []string{act}, func() {
 		e.ask(about("wrong-answer", "the answer to a minion %s", who), want, func(ctx context.Context) (any, error) {
 			switch err := session.SignIn(ctx); {
 			case errors.Is(err, channel.ErrPending):
@@ -113,16 +110,24 @@ func (e *exercise) signIn(g guest, who, want, act string) *channel.Session {
 			}
 		})
 	})
+	if told := e.bus.On("salt/auth " + g.id); !e.stopped() {
+		data := told[len(told)-1].Data
+		e.expect(about("key-event", "the salt/auth event about a minion %s", who).under(rightEvents),
+			value.NewMap("result", want != turnedAway, "pub", strings.TrimSpace(g.key.Public().PEM())), pick(data, "result").Set("pub", strings.TrimSpace(data.Text("pub"))))
+	}
 	return session
 }
 
-func (e *exercise) changeKey(act string, g guest) {
-	e.announced("salt/key", g.id, act, func() {
-		e.ask(about("call-failed", "whether key.%s succeeded", act), true, func(ctx context.Context) (any, error) {
-			result, err := e.master.Client.Wheel(ctx, client.Call{Function: "key." + act, Kwargs: value.NewMap("match", g.id)})
+func (e *exercise) changeKey(act string, g guest, moreActs ...string) {
+	var result client.Result
+	e.announced("salt/key", g.id, append(moreActs, act), func() {
+		e.ask(about("call-failed", "whether key.%s succeeded", act), true, func(ctx context.Context) (_ any, err error) {
+			result, err = e.master.Client.Wheel(ctx, client.Call{Function: "key." + act, Kwargs: value.NewMap("match", g.id)})
 			return result.Success, err
 		})
 	})
+	e.once("salt/wheel/"+result.JID+"/new", value.NewMap("jid", result.JID, "fun", "wheel.key."+act))
+	e.once("salt/wheel/"+result.JID+"/ret", value.NewMap("jid", result.JID, "fun", "wheel.key."+act, "success", true, "return", result.Value))
 }
 
 func (e *exercise) listed(want *value.Map, guests ...guest) {

@@ -60,13 +60,13 @@ func (e *exercise) mineRequests(ids []string) {
 
 // mineFunctions goes through a real minion, which sends its data a moment after the job.
 func (e *exercise) mineFunctions(id string) {
-	minion, name := []string{id}, e.mark()
+	minion, name := []string{id}, "test.echo"
 	get := func(cause, after string, want *value.Map) {
 		e.eventually(about(cause, "what mine.get on %s gives after %s", id, after).on(id, ""), want, e.answerOf(id, whole, "mine.get", id, name))
 	}
-	e.job(on(minion, "mine.send", name).with("mine_function", "test.echo", "text", "sent"))
+	e.job(on(minion, "mine.send", name).with("text", "sent"))
 	get("wrong-data", "mine.send", value.NewMap(id, "sent"))
-	e.job(on(minion, "mine.update").with("mine_functions", value.NewMap(name, value.NewMap("mine_function", "test.echo", "text", "updated"))))
+	e.job(on(minion, "mine.update").with("mine_functions", value.NewMap(name, []any{"updated"})))
 	get("wrong-data", "mine.update", value.NewMap(id, "updated"))
 	e.job(on(minion, "mine.flush"))
 	get("not-removed", "mine.flush", value.NewMap())

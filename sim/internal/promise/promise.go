@@ -46,24 +46,28 @@ type script struct {
 	needs func(*roster) deploy.Needs
 	// onReal says that it has nothing to do without a real minion.
 	onReal bool
-	// last is set for one that would disturb the others.
-	last bool
+	// alone is set for one that must have the master to itself. These come last.
+	alone bool
 }
 
 // scripts has the slow ones first. A new exercise is a file, a line here and a word in the tag of Of.
 var scripts = []script{
 	{name: "schedules", check: onSchedule, run: schedules, needs: scheduleNeeds, onReal: true},
+	{name: "schedules", check: onSchedule, run: addedSchedule, onReal: true},
 	{name: "find-job", check: findJob, run: findJobs},
 	{name: "batches", check: batchSize, run: batches},
 	{name: "pillar", check: rightPillar, run: pillar, needs: pillarNeeds},
 	{name: "targeting", check: rightTargets, run: targeting, needs: targetingNeeds},
 	{name: "arguments", check: rightResult, run: arguments},
 	{name: "results", check: rightResult, run: results},
+	{name: "states", check: rightResult, run: states, needs: stateNeeds, onReal: true},
 	{name: "job-cache", check: jobCache, run: cachedJobs},
 	{name: "files", check: rightFiles, run: files, needs: fileNeeds},
 	{name: "mine", check: rightMine, run: mine},
 	{name: "events", check: rightEvents, run: events},
-	{name: "keys", check: rightAccess, run: keys, needs: keyNeeds, last: true},
+	{name: "access", check: rightAccess, run: access, needs: accessNeeds},
+	{name: "peer", check: rightAccess, run: peer, needs: peerNeeds, alone: true},
+	{name: "keys", check: rightAccess, run: keys, needs: keyNeeds, alone: true},
 }
 
 // Kind is the workload's entry in the table of kinds.
@@ -75,7 +79,7 @@ func Kind() scenarios.Kind {
 }
 
 type promises struct {
-	Of []string `yaml:"of" enum:"targeting,arguments,results,events,find-job,job-cache,batches,schedules,keys,pillar,files,mine" doc:"The exercises. By default, all that the fleet has minions for."`
+	Of []string `yaml:"of" enum:"targeting,arguments,results,states,events,find-job,job-cache,batches,schedules,access,peer,keys,pillar,files,mine" doc:"The exercises. By default, all that the fleet has minions for."`
 }
 
 // UsesEveryGroup spares a scenario the key minions.
@@ -98,6 +102,7 @@ func (p *promises) Validate(s *scenarios.Scenario) error {
 
 func (p *promises) Prepare(setup *workload.Setup) (*workload.Driver, error) {
 	fleet := newRoster(setup.Scenario)
+	fleet.hasAPI = setup.Offer.Has(deploy.API)
 	driver := &workload.Driver{Needs: deploy.Need(deploy.Exclusive, deploy.LocalClient, deploy.SaltCommand), Plan: func(*workload.Submission, string) {}}
 	var chosen []script
 	for _, s := range scripts {
@@ -131,6 +136,7 @@ type roster struct {
 	// sample has two real minions and two simulated ones, as far as there are such.
 	sample []string
 	member map[string]bool
+	hasAPI bool
 }
 
 func newRoster(scenario *scenarios.Scenario) *roster {

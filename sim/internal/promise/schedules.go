@@ -1,8 +1,11 @@
 package promise
 
 import (
+	"context"
 	"fmt"
 	"time"
+
+	"brine/internal/salt/client"
 
 	"brine/internal/py/value"
 	"brine/sim/internal/deploy"
@@ -19,15 +22,38 @@ func scheduleNeeds(r *roster) deploy.Needs {
 	return deploy.Needs{Abilities: []deploy.Ability{deploy.EditTrees}, Pillars: []deploy.Pillar{{Name: schedulePillar, IDs: r.real[len(r.real)-1:], Text: "schedule: {}\n"}}}
 }
 
-// schedules gives a real minion a scheduled job through its pillar, times it, and takes it away.
+// schedules gives a real minion a scheduled job through its pillar.
 func schedules(e *exercise) {
 	minion, name := e.real[len(e.real)-1:], e.mark()
+	schedule := func(jobs *value.Map) {
+		e.editPillar(schedulePillar, value.NewMap("schedule", jobs))
+		e.job(on(minion, "saltutil.refresh_pillar"))
+	}
+	schedule(value.NewMap(name, scheduled(name, "args", "kwargs")))
+	e.timeSchedule(minion, name, func() { schedule(value.NewMap()) })
+}
+
+// addedSchedule does the same through the schedule module, where minions have one.
+func addedSchedule(e *exercise) {
+	if !e.setup.Offer.Has(deploy.ScheduleModule) {
+		return
+	}
+	minion, name := first(e.real, 1), e.mark()
+	add := on(minion, "schedule.add", name)
+	add.Kwargs = scheduled(name, "job_args", "job_kwargs")
+	e.job(add)
+	e.timeSchedule(minion, name, func() { e.job(on(minion, "schedule.delete", name)) })
+}
+
+// scheduled is a job that fires an event each time that it runs. The two ways to add one name its arguments differently.
+func scheduled(name, args, kwargs string) *value.Map {
+	return value.NewMap("function", "event.send", args, []any{ownTags + name}, kwargs, value.NewMap("word", name),
+		"seconds", int(interval.Seconds()), "maxrunning", 10, "metadata", value.NewMap(markKey, name))
+}
+
+// timeSchedule watches a scheduled job run, and stop once it is removed.
+func (e *exercise) timeSchedule(minion []string, name string, remove func()) {
 	tag := ownTags + name
-	e.editPillar(schedulePillar, value.NewMap("schedule", value.NewMap(name, value.NewMap(
-		"function", "event.send", "args", []any{tag}, "kwargs", value.NewMap("word", name), "seconds", int(interval.Seconds()), "maxrunning", 10,
-		"metadata", value.NewMap(markKey, name),
-	))))
-	e.job(on(minion, "saltutil.refresh_pillar"))
 	const onPace = "about as often as it should"
 	e.eventually(about("wrong-pace", "how often a job that is scheduled every %v runs on %s", interval, minion[0]).on(minion[0], ""), onPace, func() any {
 		runs := e.bus.On(tag)
@@ -49,8 +75,7 @@ func schedules(e *exercise) {
 	for _, heard := range e.bus.On(tag) {
 		e.expect(about("wrong-arguments", "the keyword argument of a scheduled job").on(minion[0], ""), name, heard.Data.Map("data").Get("word"))
 	}
-	e.editPillar(schedulePillar, value.NewMap("schedule", value.NewMap()))
-	e.job(on(minion, "saltutil.refresh_pillar"))
+	remove()
 	e.eventually(about("not-stopped", "whether a job that was taken out of the schedule still runs").on(minion[0], ""), false, func() any {
 		runs := e.bus.On(tag)
 		return e.Recorder.Now()-runs[len(runs)-1].At < 2*interval
@@ -58,4 +83,14 @@ func schedules(e *exercise) {
 	e.eventually(about("no-return", "the number of runs of a scheduled job less that of its returns").on(minion[0], ""), 0, func() any {
 		return len(e.bus.On(tag)) - len(e.bus.On("mark "+name))
 	})
+	if e.stopped() {
+		return
+	}
+	// The master gives a scheduled job its jid when the return comes.
+	jid := e.bus.On("mark " + name)[0].Data.Text("jid")
+	want := value.NewMap("Function", "event.send", "return", true)
+	e.eventually(about("not-stored", "what jobs.list_job has of a scheduled job").under(jobCache).on(minion[0], jid), want, e.poll(func(ctx context.Context) (any, error) {
+		found, err := e.runner(ctx, client.Call{Function: "jobs.list_job", Args: []any{jid}})
+		return pick(found, "Function").Set("return", found.Map("Result").Map(minion[0]).Get("return")), err
+	}))
 }

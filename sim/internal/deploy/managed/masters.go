@@ -246,6 +246,7 @@ func (d *deployment) prepareAPI(m *master, options *value.Map) error {
 	server := d.order.Scenario.Master.API
 	options.Merge(realsalt.APIConfig(server, port, deploy.APIUser, d.password), true)
 	url := fmt.Sprintf("http://%s:%d", realsalt.Loopback, port)
+	m.Password = d.password
 	if m.API, err = apiclient.New(apiclient.Options{URL: url, Eauth: realsalt.Eauth, Username: deploy.APIUser, Password: d.password}); err != nil {
 		return err
 	}

@@ -107,6 +107,7 @@ func (t *target) abilities(scenario *scenarios.Scenario) map[deploy.Ability]stri
 		deploy.Exclusive: "", deploy.Configure: "", deploy.Disrupt: "", deploy.LocalClient: "", deploy.SaltCommand: "",
 		deploy.SignalWorkers: "", deploy.RotateKey: "", deploy.HoldRenders: "", deploy.TakeInventory: "", deploy.Inspect: linux, deploy.Sample: linux,
 		deploy.EditTrees: "", deploy.HoldGuests: "",
+		deploy.ScheduleModule:               when(t.minionSalt == nil, "needs Salt's own minion"),
 		deploy.API:                          when(!deploy.HasAPI(scenario), "needs salt-api: set master.api to cherrypy or tornado"),
 		deploy.LimitProcesses:               when(os.Geteuid() == 0, "cannot limit the processes of root: run brine as another user"),
 		deploy.SetClock(history.RoleMaster): "",
