@@ -41,6 +41,11 @@ func LoadConfig(dir string, options map[string]any) (*Config, error) {
 	return saltconf.LoadWith(dir, saltconf.Master, options)
 }
 
+// CheckConfig returns the mistakes for which Start would refuse the options, and starts nothing.
+func CheckConfig(config *Config) error {
+	return (&Master{log: netconn.Logger(nil), clock: clock.New(time.Now)}).configure(Options{Config: config})
+}
+
 // Options describe a master.
 type Options struct {
 	Config *Config

@@ -29,6 +29,8 @@ const (
 	defaultRetPort     = 4506
 )
 
+const mostKeyBits = 8 * crypt.KeyBits
+
 // readOptions returns what an executor sees: the user's options, with the id,
 // the folders and the common defaults filled in.
 func readOptions(config *saltconf.Config) (*value.Map, error) {
@@ -113,7 +115,7 @@ func readTrust(config *saltconf.Config) (*channel.Trust, error) {
 func assemble(config *saltconf.Config, options, grains *value.Map, log *slog.Logger) (core.Config, error) {
 	settings, masters := core.ReadSettings(config), readMasters(config)
 	settings.Line.Shared, settings.Line.FinishOldKey = &channel.Shared{}, true
-	keySize := config.IntBetween("keysize", crypt.KeyBits, crypt.KeyBits, 8*crypt.KeyBits)
+	keySize := config.IntBetween("keysize", crypt.KeyBits, crypt.KeyBits, mostKeyBits)
 	trust, err := readTrust(config)
 	if mistakes := config.Err(); mistakes != nil {
 		return core.Config{}, exit.Badf("%w", mistakes)

@@ -11,6 +11,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -18,6 +19,7 @@ import (
 	"brine/internal/host/atomicfile"
 	"brine/internal/py/value"
 	"brine/internal/salt/saltconf"
+	"brine/internal/wire/crypt"
 	"brine/minion/internal/core"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/modules"
@@ -30,6 +32,20 @@ type Config = saltconf.Config
 // sets the options, which have Salt's names and any values that encoding/json can write.
 func LoadConfig(dir string, options map[string]any) (*Config, error) {
 	return saltconf.LoadWith(dir, saltconf.Minion, options)
+}
+
+// CheckConfig returns the mistakes in the options that govern the minion's work, and starts nothing.
+func CheckConfig(config *Config) error {
+	core.ReadSettings(config)
+	refuseUnsupported(config)
+	config.IntBetween("keysize", crypt.KeyBits, crypt.KeyBits, mostKeyBits)
+	// Jobs and states look these up as they run.
+	config.Ignore(strings.Fields(`allow_undefined autoload_dynamic_modules env_order failhard grains hash_type jinja_env jinja_sls_env
+		jinja_lstrip_blocks jinja_trim_blocks lock_saltenv pillar_mask_output pillar_merge_lists pillar_raise_on_missing renderer
+		state_auto_order state_events state_queue state_top state_top_saltenv test top_file_merging_strategy`)...)
+	// These tune what this minion does not have.
+	config.Ignore("multiprocessing", "retry_dns")
+	return config.Err()
 }
 
 // Options describe a real minion.

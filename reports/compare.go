@@ -140,7 +140,11 @@ func differences(baseline, candidate Run) []string {
 	a, b := baseline.Scenario, candidate.Scenario
 	add("masters", a.Master.Count, b.Master.Count)
 	add("API", a.Master.API, b.Master.API)
-	add("master options", options(a.Master.Config), options(b.Master.Config))
+	if len(baseline.Result.Options) > 0 && len(candidate.Result.Options) > 0 {
+		notes = append(notes, changedOptions(baseline.Result, candidate.Result)...)
+	} else { // An earlier release may have saved one of them.
+		add("master options", options(a.Master.Config), options(b.Master.Config))
+	}
 	for i := range min(len(a.Minions), len(b.Minions)) {
 		add("options of "+a.Minions[i].Name, options(a.Minions[i].Config), options(b.Minions[i].Config))
 	}

@@ -143,7 +143,7 @@ func renderPage(out io.Writer, name, script string, data any) error {
 		"line":   safetext.Line, "text": block, "lines": func(texts []string) string { return block(texts...) }, "command": shlex.Join,
 		"count": count[int64], "headline": headline, "runFacts": runFacts, "verdictWord": verdictWord,
 		"signatures": signatures, "checkDetails": checkDetails, "checkName": checkName, "checkFinding": checkFinding, "causes": causes, "faultFacts": faultFacts,
-		"workloadTable": workloadTable, "windowTable": windowTable, "usage": usage, "generatorCost": generatorCost, "size": size,
+		"workloadTable": workloadTable, "windowTable": windowTable, "usage": usage, "generatorCost": generatorCost, "optionLines": optionLines, "size": size,
 		"statusWord": Status.word, "statusVerdict": Status.verdict, "runLink": runLink, "base": filepath.Base,
 	}).ParseFS(pageFiles, "page/parts.html", "page/"+name)
 	if err != nil {

@@ -101,6 +101,10 @@ func writeMarkdown(out io.Writer, r *result.Result) error {
 			m.table(windowTable(fault))
 		}
 	}
+	if len(r.Options) > 0 {
+		m.paragraph("### Options")
+		m.code(optionLines(r)...)
+	}
 	m.paragraph("### Cost")
 	m.paragraph("- Master: " + usage(r.Master) + "\n- Generator: " + generatorCost(r.Generator))
 	m.paragraph("### Repeat with")

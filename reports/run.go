@@ -54,7 +54,7 @@ func Writer(format string) (func(io.Writer, Run) error, error) {
 	case "csv":
 		return writeCSV, nil
 	}
-	return nil, exit.Badf("%s The formats are: %s", suggest.Unknown("format", format, Formats()), strings.Join(Formats(), ", "))
+	return nil, exit.Badf("%s", suggest.Among("format", format, Formats()))
 }
 
 // SavePage writes the HTML report into the run's folder.

@@ -45,6 +45,12 @@ func Text(out io.Writer, r *result.Result) error {
 		}
 	}
 	textLoad(s, r)
+	if len(r.Options) > 0 {
+		s.heading("Options")
+	}
+	for _, line := range optionLines(r) {
+		s.line(2, "", line)
+	}
 	s.heading("Cost")
 	s.labelled(2, "", "master   ", usage(r.Master))
 	s.labelled(2, "", "generator", generatorCost(r.Generator))

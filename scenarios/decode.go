@@ -245,7 +245,7 @@ func setScalar(k key, text string) error {
 	if known := choices(k.tag); len(known) > 0 {
 		i := indexOfName(known, text)
 		if i < 0 {
-			return fmt.Errorf("%s The choices are: %s", suggest.Unknown("value", text, known), strings.Join(known, ", "))
+			return errors.New(suggest.Among("value", text, known))
 		}
 		k.value.SetString(known[i])
 	}

@@ -69,6 +69,7 @@ func Parse(path string, data []byte, kinds Kinds, overrides ...string) (*Scenari
 	if err != nil {
 		return nil, inFile(path, err)
 	}
+	scenario.path, scenario.root = path, root
 	return scenario, nil
 }
 
@@ -80,6 +81,10 @@ func decodeScenario(root *yaml.Node, kinds Kinds) (*Scenario, error) {
 		return nil, err
 	}
 	scenario.fillNames()
+	unquoteOptions(scenario.Master.Config)
+	for _, group := range scenario.Minions {
+		unquoteOptions(group.Config)
+	}
 	for i := range scenario.Checks {
 		scenario.Checks[i].Allow = scenario.Allow
 	}
@@ -99,12 +104,15 @@ func decodeScenario(root *yaml.Node, kinds Kinds) (*Scenario, error) {
 }
 
 func inFile(path string, err error) error {
-	located, ok := errors.AsType[*lineError](err)
-	switch {
-	case !ok:
-		return exit.Badf("%s: %w", path, err)
-	case located.line == 0:
-		return exit.Badf("%s, as changed by a flag: %w", path, err)
+	if located, ok := errors.AsType[*lineError](err); ok {
+		path = place(path, located.line)
 	}
-	return exit.Badf("%s, line %d: %w", path, located.line, err)
+	return exit.Badf("%s: %w", path, err)
+}
+
+func place(path string, line int) string {
+	if line == 0 {
+		return path + ", as changed by a flag"
+	}
+	return fmt.Sprintf("%s, line %d", path, line)
 }

@@ -97,7 +97,7 @@ func TestFilesAsPeopleSaveThemReadAsTheCleanOne(t *testing.T) {
 		"merge":     strings.Replace(clean, "{name: db}", "{<<: {name: other, count: 1}, name: db}", 1),
 	} {
 		got := parse(t, text)
-		got.resolved = want.resolved
+		got.resolved, got.root = want.resolved, want.root
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v", name, got)
 		}

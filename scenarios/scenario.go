@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"gopkg.in/yaml.v3"
+
 	"brine/internal/py/value"
 )
 
@@ -36,6 +38,9 @@ type Scenario struct {
 	Allow     []Pattern         `yaml:"allow" doc:"Known defects, as regular expressions for their signatures. They are shown, and fail no check."`
 
 	resolved []byte
+	// path and root are the file that it was read from.
+	path string
+	root *yaml.Node
 }
 
 // YAML returns the scenario as a self-contained file, with overrides applied.

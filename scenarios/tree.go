@@ -1,7 +1,7 @@
 package scenarios
 
 import (
-	"bytes"
+	"brine/internal/py/saltyaml"
 	"cmp"
 	"errors"
 	"fmt"
@@ -39,8 +39,14 @@ func parseTree(data []byte) (*yaml.Node, error) {
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("the file is above the limit of %v", Size(maxFileSize))
 	}
+	text, err := saltyaml.Text("", data)
+	if undecoded, ok := errors.AsType[*saltyaml.Error](err); ok && undecoded.Line > 0 {
+		return nil, &lineError{undecoded.Line, undecoded.Cause}
+	} else if err != nil {
+		return nil, err
+	}
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		switch {
@@ -49,7 +55,7 @@ func parseTree(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return (&expander{}).expand(root, 0)
 		case err != nil:
-			return nil, cmp.Or(pastingError(data), syntaxError(err))
+			return nil, cmp.Or(pastingError(text), syntaxError(err))
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, errorAt(document.Content[0], "a second document begins here; a file holds one")
@@ -60,8 +66,8 @@ func parseTree(data []byte) (*yaml.Node, error) {
 }
 
 // pastingError names what a copy from a web page or a chat brings along, for a file that does not parse.
-func pastingError(data []byte) error {
-	for i, line := range strings.Split(string(data), "\n") {
+func pastingError(text string) error {
+	for i, line := range strings.Split(text, "\n") {
 		switch {
 		case strings.HasPrefix(line, "```"):
 			return &lineError{i + 1, "not valid YAML: remove the ``` lines of Markdown"}

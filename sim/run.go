@@ -93,7 +93,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 		return nil, "", err
 	}
 	header := newHeader(scenario, options, resolved.Info(), folder)
-	header.Layout = prepared.Layout()
+	header.Layout, header.Options = prepared.Layout(), prepared.Options()
 	recorder, err := history.NewRecorder(folder.history, header)
 	if err != nil {
 		folder.discard()

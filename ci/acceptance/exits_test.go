@@ -66,9 +66,9 @@ func TestAFaultThatHitsNothingExitsWith3(t *testing.T) {
 }
 
 func TestAMasterThatNeverComesUpExitsWith4(t *testing.T) {
-	overlay := scenarioFile(t, "ext_pillar: [{no_such_source: {}}]\n")
+	overlay := scenarioFile(t, "master_sign_pubkey: true\nmaster_sign_key_name: master.pem/no_such_folder/key\n")
 	r := run(t, exit.CouldNotRun, scenarioFile(t, small), "--master-overlay", overlay)
-	if !strings.Contains(r.printed.Stderr, "no_such_source") || r.Verdict == result.Pass {
+	if !strings.Contains(r.printed.Stderr, "no_such_folder") || r.Verdict == result.Pass {
 		t.Errorf("the end of the log is missing from %s", r.printed)
 	}
 }

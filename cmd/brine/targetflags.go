@@ -52,10 +52,7 @@ func (f *runFlags) read(command *cobra.Command, source string) (*scenarios.Scena
 		return nil, nil, err
 	}
 	code, err := sim.Vet(scenario)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", source, err)
-	}
-	return scenario, code, nil
+	return scenario, code, err
 }
 
 // load is read for a scenario that is about to run: code, and a large load on another host, need the user's consent.

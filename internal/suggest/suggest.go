@@ -3,7 +3,6 @@ package suggest
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,14 +12,26 @@ import (
 // longestName keeps the quadratic distance cheap on hostile input.
 const longestName = 100
 
-// Nearest returns the known name closest to name, or "" if none is known.
+// mostChoices is how many names a message lists.
+const mostChoices = 60
+
+// Nearest returns the known name that name is probably a slip for, or "" if none is close.
 func Nearest(name string, known []string) string {
 	name = strings.ToLower(name[:min(len(name), longestName)])
-	nearest, least := "", math.Inf(1)
-	for _, candidate := range slices.Sorted(slices.Values(known)) {
-		if d := distance(name, strings.ToLower(candidate)); d < least {
+	// A third of the letters may be wrong, and in any name one.
+	nearest, least := "", max(float64(len(name))/3, 1.5)+0.01
+	var containing []string
+	for _, candidate := range slices.Compact(slices.Sorted(slices.Values(known))) {
+		lower := strings.ToLower(candidate)
+		if d := distance(name, lower); d < least {
 			nearest, least = candidate, d
 		}
+		if len(name) > 3 && strings.Contains(lower, name) {
+			containing = append(containing, candidate)
+		}
+	}
+	if nearest == "" && len(containing) == 1 {
+		return containing[0]
 	}
 	return nearest
 }
@@ -40,9 +51,25 @@ func distance(name, candidate string) float64 {
 }
 
 // Unknown words the refusal of a name, such as: unknown check "intakt"; did you mean "intact"?
+// Where no name is close, it lists them.
 func Unknown(what, name string, known []string) string {
 	if len(known) == 0 {
 		return fmt.Sprintf("unknown %s %q; there are none", what, name)
 	}
-	return fmt.Sprintf("unknown %s %q; did you mean %q?", what, name, Nearest(name, known))
+	if nearest := Nearest(name, known); nearest != "" {
+		return fmt.Sprintf("unknown %s %q; did you mean %q?", what, name, nearest)
+	}
+	choices := slices.Compact(slices.Sorted(slices.Values(known)))
+	if more := len(choices) - mostChoices; more > 0 {
+		choices = append(choices[:mostChoices], fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("unknown %s %q; the choices are: %s", what, name, strings.Join(choices, ", "))
+}
+
+// Among is Unknown for a few choices, which it always lists.
+func Among(what, name string, known []string) string {
+	if Nearest(name, known) == "" {
+		return Unknown(what, name, known)
+	}
+	return Unknown(what, name, known) + " The choices are: " + strings.Join(known, ", ")
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,6 +57,8 @@ type search struct {
 	found *result.Capacity
 	// mostOthers is the most cores that other programs used over the load of any run.
 	mostOthers float64
+	// optionNotes say which options of any run may not have done what was meant.
+	optionNotes []string
 }
 
 // Find searches. If ctx ends or a search cannot begin, it returns what it has found so far, if anything.
@@ -177,6 +180,11 @@ func (s *search) trialOf(run outcome) result.Trial {
 		return result.Trial{Reasons: run.reasons()}
 	}
 	s.found.Target, s.found.Repeat = run.result.Target, run.result.Repeat
+	for _, option := range run.result.Options {
+		if note := "The option " + option.Name + " " + option.Note; option.Note != "" && !slices.Contains(s.optionNotes, note) {
+			s.optionNotes = append(s.optionNotes, note)
+		}
+	}
 	loaded := run.usage.loaded()
 	trial := result.Trial{
 		Verdict: run.result.Verdict, Reasons: run.reasons(), Workloads: run.result.Workloads, MasterMemoryBytes: run.result.Master.PeakMemoryBytes,

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"brine/internal/py/saltyaml"
 	"brine/internal/py/value"
+	"brine/internal/salt/saltconf"
 	"brine/scenarios"
 	"brine/sim/result"
 )
@@ -35,6 +35,9 @@ func (s *search) caveats(variants []variant) []result.Caveat {
 		"The master's other work counted against it. Its cost per request was not measured.")
 	add(s.mostOthers > fairShare*float64(s.found.Repeat.Cores), "busy-machine",
 		fmt.Sprintf("Other programs used up to %.1f cores during a run, so the answer may be too low.", s.mostOthers))
+	for _, note := range s.optionNotes {
+		add(true, "doubtful-option", note)
+	}
 	return caveats
 }
 
@@ -44,7 +47,6 @@ func (s *search) hasOwnPillar() bool {
 	if s.Target.PillarRoot != "" || s.Target.MasterOverlay == "" {
 		return s.Target.PillarRoot != ""
 	}
-	loaded, _ := saltyaml.LoadFile(s.Target.MasterOverlay) // The runs have refused a bad one.
-	overlay, _ := loaded.(*value.Map)
-	return value.Truthy(overlay.Get("pillar_roots")) || value.Truthy(overlay.Get("ext_pillar"))
+	overlay, err := saltconf.LoadPath(s.Target.MasterOverlay, saltconf.Master)
+	return err == nil && (value.Truthy(overlay.Raw("pillar_roots")) || value.Truthy(overlay.Raw("ext_pillar")))
 }

@@ -65,8 +65,7 @@ func findKnob(scenario *scenarios.Scenario, name string) (knob, error) {
 		}
 		known = append(known, k.names[0])
 	}
-	return knob{}, exit.Badf("--vary: %s\nThis scenario can vary: %s. A workload with ramp_to cannot be varied",
-		suggest.Unknown("load", name, known), strings.Join(known, ", "))
+	return knob{}, exit.Badf("--vary: %s\nA workload with ramp_to cannot be varied", suggest.Among("load", name, known))
 }
 
 // maxSettings bounds a sweep, each setting of which is a whole search.

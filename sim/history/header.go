@@ -1,6 +1,9 @@
 package history
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Format is the version of the history file that this release writes.
 const Format = 1
@@ -18,6 +21,19 @@ type Header struct {
 	Target   Target    `json:"target"`
 	Repeat   Repeat    `json:"repeat"`
 	Layout   Layout    `json:"layout"`
+	Options  []Option  `json:"options,omitempty"`
+}
+
+// Option is one of Salt's options that was set for the run. Any other had its default, or only placed a daemon.
+type Option struct {
+	// Of is "master", or "minions." and the name of a group.
+	Of   string `json:"of"`
+	Name string `json:"name"`
+	// Value is "(hidden)" where it may hold a secret.
+	Value json.RawMessage `json:"value"`
+	// From says where it was set, and Note why it may not do what was meant.
+	From string `json:"from,omitempty"`
+	Note string `json:"note,omitempty"`
 }
 
 // Target says what was tested.

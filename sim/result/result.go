@@ -40,12 +40,13 @@ type Result struct {
 	// Complete is false if the run was interrupted, broke off or crashed.
 	Complete bool `json:"complete"`
 	// Error says why brine could not carry out the run.
-	Error   string         `json:"error,omitempty"`
-	Started time.Time      `json:"started"`
-	Seconds float64        `json:"seconds"`
-	Target  history.Target `json:"target"`
-	Minions Minions        `json:"minions"`
-	Checks  []Check        `json:"checks"`
+	Error   string           `json:"error,omitempty"`
+	Started time.Time        `json:"started"`
+	Seconds float64          `json:"seconds"`
+	Target  history.Target   `json:"target"`
+	Options []history.Option `json:"options,omitempty"`
+	Minions Minions          `json:"minions"`
+	Checks  []Check          `json:"checks"`
 	// AlsoSeen has the violations of checks that were not asked for. They have no part in the verdict.
 	AlsoSeen  []Check        `json:"also_seen,omitempty"`
 	Workloads []Workload     `json:"workloads"`

@@ -92,6 +92,9 @@ func New(options Options) (*Client, error) {
 // and keeps its time out of the first call's.
 func (c *Client) Login(ctx context.Context) error {
 	credentials := value.NewMap("username", c.options.Username, "password", c.options.Password, "eauth", c.options.Eauth)
+	if c.options.Eauth == "sharedsecret" {
+		credentials.Set("sharedsecret", c.options.Password) // The password's name in releases before 2018.
+	}
 	answer, err := c.exchange(ctx, http.MethodPost, "/login", "", credentials)
 	if err != nil {
 		return fmt.Errorf("logging in to %s as %q: %w", c.options.URL, c.options.Username, err)

@@ -197,17 +197,25 @@ func explainMissing(err error, release Release) error {
 //go:embed python/versions.py
 var versionsScript string
 
-// askVersions also proves that Salt can be imported.
-func (i *Install) askVersions(ctx context.Context) error {
+// ask runs a script on this Salt's Python, and reads the JSON that it prints.
+func (i *Install) ask(ctx context.Context, answer any, script string, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*probeTimeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	err := proc.Run(ctx, proc.Spec{Argv: []string{i.Python, "-c", versionsScript}, Env: i.Env, Dir: "/", Stdout: &stdout, Stderr: &stderr})
+	err := proc.Run(ctx, proc.Spec{Argv: append([]string{i.Python, "-c", script}, args...), Env: i.Env, Dir: "/", Stdout: &stdout, Stderr: &stderr})
 	if err == nil {
-		err = json.Unmarshal(stdout.Bytes(), &i.Versions)
+		err = json.Unmarshal(stdout.Bytes(), answer)
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot import Salt (%w):\n%s", i.Python, err, bytes.TrimSpace(stderr.Bytes()))
+		return fmt.Errorf("%w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return nil
+}
+
+// askVersions also proves that Salt can be imported.
+func (i *Install) askVersions(ctx context.Context) error {
+	if err := i.ask(ctx, &i.Versions, versionsScript); err != nil {
+		return fmt.Errorf("%s cannot import Salt: %w", i.Python, err)
 	}
 	release, ok := leadingRelease(i.Versions.Salt)
 	if !ok {

@@ -8,6 +8,7 @@ package saltconf
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -25,11 +26,11 @@ const (
 
 // Config holds the options that a user set. Its getters are safe for concurrent use; Set is not.
 type Config struct {
-	role    Role
-	dir     string
-	options *value.Map
-	sources map[string]string
-	absent  []string
+	role          Role
+	dir           string
+	options       *value.Map
+	sources       map[string]string
+	files, absent []string
 
 	mu     sync.Mutex
 	read   map[string]bool
@@ -53,6 +54,9 @@ func (c *Config) Set(name string, v any, source string) {
 
 // Dir returns the absolute folder that Load read, or "" after FromMap.
 func (c *Config) Dir() string { return c.dir }
+
+// Files lists the files that were read, in their order.
+func (c *Config) Files() []string { return c.files }
 
 // Absent lists what Load passed over, as Salt does, because it is not there:
 // the main file, and files included by name.
@@ -87,6 +91,13 @@ func (c *Config) Unread() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.DeleteFunc(c.options.Names(), func(name string) bool { return c.read[name] })
+}
+
+// Known lists the options that have been asked for, whether they are set or not.
+func (c *Config) Known() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Sorted(maps.Keys(c.read))
 }
 
 // Failf records a mistake in an option, for Err to report with its file and name.

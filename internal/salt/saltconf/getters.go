@@ -97,7 +97,7 @@ func (c *Config) Choice(name, fallback string, others ...string) string {
 	if i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, chosen) }); i >= 0 {
 		return choices[i]
 	}
-	c.Failf(name, "%s (supported: %s)", suggest.Unknown("value", chosen, choices), strings.Join(choices, ", "))
+	c.Failf(name, "%s", suggest.Among("or unsupported value", chosen, choices))
 	return fallback
 }
 

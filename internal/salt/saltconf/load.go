@@ -30,17 +30,43 @@ func Load(dir string, role Role) (*Config, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file; give the folder that holds the file named %q", dir, role)
 	}
-	c := FromMap(role, "", nil)
-	c.dir = dir
+	return load(filepath.Join(dir, string(role)), role)
+}
+
+// LoadPath is Load for a folder, or for a main file of any name. Unlike Load, it needs some file to be there.
+func LoadPath(path string, role Role) (*Config, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	main := path
+	if info.IsDir() {
+		main = filepath.Join(path, string(role))
+	}
+	c, err := load(main, role)
+	if err == nil && len(c.files) == 0 {
+		return nil, fmt.Errorf("the folder %s has neither a file named %s nor any %[2]s.d/*.conf", path, role)
+	}
+	return c, err
+}
+
+func load(path string, role Role) (c *Config, err error) {
+	c = FromMap(role, "", nil)
+	if c.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
 	files := loader{sources: c.sources}
-	path := filepath.Join(dir, string(role))
 	if c.options, err = files.read(path); errors.Is(err, fs.ErrNotExist) {
 		c.options = value.NewMap()
 		c.absent = append(c.absent, path)
 	} else if err != nil {
 		return nil, err
 	}
-	for _, patterns := range [][]string{c.Strings("default_include", string(role)+".d/*.conf"), c.Strings("include")} {
+	var usual []string
+	if !c.options.Has("default_include") { // Set to nothing, it includes nothing.
+		usual = []string{string(role) + ".d/*.conf"}
+	}
+	for _, patterns := range [][]string{c.Strings("default_include", usual...), c.Strings("include")} {
 		included, err := files.include(patterns, []string{path})
 		if err != nil {
 			return nil, err
@@ -50,7 +76,7 @@ func Load(dir string, role Role) (*Config, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	c.absent = append(c.absent, files.absent...)
+	c.files, c.absent = files.done, append(c.absent, files.absent...)
 	return c, nil
 }
 
@@ -74,20 +100,19 @@ func LoadWith(dir string, role Role, options map[string]any) (c *Config, err err
 }
 
 type loader struct {
-	sources map[string]string
-	absent  []string
-	count   int
+	sources      map[string]string
+	done, absent []string
 }
 
 func (l *loader) read(path string) (*value.Map, error) {
-	if l.count++; l.count > maxFiles {
+	if len(l.done) >= maxFiles {
 		return nil, fmt.Errorf("%s: more than %d files are included", path, maxFiles)
 	}
 	document, err := saltyaml.LoadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	if !value.Truthy(document) {
+	if l.done = append(l.done, path); !value.Truthy(document) {
 		return value.NewMap(), nil
 	}
 	options, ok := document.(*value.Map)
@@ -153,7 +178,8 @@ func (l *loader) expand(patterns []string, dir string) ([]string, error) {
 		if len(found) == 0 && !strings.ContainsAny(written, "*?[") {
 			l.absent = append(l.absent, written)
 		}
-		for _, path := range found {
+		// Python sorts whole paths, and Go the names in each folder.
+		for _, path := range slices.Sorted(slices.Values(found)) {
 			// Python's glob passes over hidden files, such as an editor's locks.
 			if !strings.HasPrefix(filepath.Base(path), ".") || strings.HasPrefix(filepath.Base(pattern), ".") {
 				paths = append(paths, path)

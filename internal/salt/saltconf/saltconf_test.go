@@ -122,3 +122,31 @@ func TestPathsGoUnderRootDir(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestSaltLoadsAMasterAsLoadPathDoes(t *testing.T) {
+	dir := t.TempDir()
+	files := map[string]string{
+		"plain/live": "timeout: 1\ninclude: ['../shared/*/x.conf']", "plain/master.d/z.conf": "timeout: 2\nloop_interval: 2",
+		"shared/a/x.conf": "loop_interval: 3", "shared/a-b/x.conf": "loop_interval: 4",
+		"moved/live": "default_include: conf/*", "moved/conf/a": "timeout: 3", "moved/master.d/a.conf": "loop_interval: 5",
+		"none/live": "default_include:\ntimeout: 4", "none/master.d/a.conf": "timeout: 5",
+	}
+	salttest.WriteTree(t, dir, files)
+	const script = `
+import json, sys, salt.config
+print(json.dumps({path: [salt.config.master_config(path)[name] for name in ("timeout", "loop_interval")] for path in sys.argv[1:]}))`
+	paths, salt := []string{dir + "/plain/live", dir + "/moved/live", dir + "/none/live"}, salttest.Install(t, salttest.Latest)
+	for _, path := range paths { // Without an id, Salt would look up the host's name.
+		salttest.WriteTree(t, filepath.Dir(path), map[string]string{"live": "id: m\n" + files[strings.TrimPrefix(path, dir+"/")]})
+	}
+	theirs := salttest.Run(t, salt.Env, append([]string{salt.Python, "-c", script}, paths...)...).JSON(t)
+	for _, path := range paths {
+		config, err := saltconf.LoadPath(path, saltconf.Master)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if ours := []any{config.Int("timeout", 5), config.Int("loop_interval", 60)}; !value.Equal(theirs.Get(path), value.From(ours)) {
+			t.Errorf("%s: ours %v, Salt's %v", path, ours, theirs.Get(path))
+		}
+	}
+}

@@ -14,7 +14,12 @@ const (
 	readyPoll = 50 * time.Millisecond
 	// tryTimeout bounds one try, so that a request lost in a starting master is sent again.
 	tryTimeout = 5 * time.Second
+	// refusalPatience is how long a daemon may answer, and yet refuse.
+	refusalPatience = 15 * time.Second
 )
+
+// ErrRefuses is for Ready to wrap if the daemon answers, but with an error.
+var ErrRefuses = errors.New("it answers with an error")
 
 // await calls ready, if there is one, until it succeeds. It gives up when the daemon
 // ends or its patience does, with the end of the log.
@@ -35,12 +40,21 @@ func (d *Daemon) await(ctx context.Context, ready func(context.Context) error) e
 		}
 	}()
 	var last error
+	silentAt := time.Now()
 	for again := true; again; again = wait.For(limited, readyPoll) == nil {
 		try, cancelTry := context.WithTimeout(limited, tryTimeout)
-		last = ready(try)
+		err := ready(try)
 		cancelTry()
-		if last == nil {
+		switch {
+		case err == nil:
 			return nil
+		case !errors.Is(err, ErrRefuses):
+			silentAt = time.Now()
+		case time.Since(silentAt) > refusalPatience:
+			return fmt.Errorf("%s did not come up: %w; %s ends:\n%s", d.Name, err, d.Log, proc.Tail(d.Log, tailLines))
+		}
+		if last == nil || limited.Err() == nil { // The last try was only cut short.
+			last = err
 		}
 	}
 	problem := fmt.Sprintf("did not come up within %v (%v)", d.Patience, last)

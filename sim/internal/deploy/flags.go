@@ -49,7 +49,7 @@ func (f *Flags) texts() []textFlag {
 		{"python", &f.Python, "the Python `interpreter` to install Salt on"},
 		{"file-root", &f.FileRoot, "a `folder` of your own states and files for the master to serve"},
 		{"pillar-root", &f.PillarRoot, "a `folder` of your own pillar files"},
-		{"master-overlay", &f.MasterOverlay, "a `file` of master options, laid over the scenario's"},
+		{"master-overlay", &f.MasterOverlay, "a master's configuration `file` or folder, with its master.d and includes, laid over the scenario's options"},
 		{"master-config", &f.MasterConfig, "use the master that is running on this host, with its configuration in `folder`"},
 		{"master", &f.Master, "use the master that is running on `host` (needs --api)"},
 		{"api", &f.API, "the `URL` of a running master's salt-api; credentials come from " + UserVariable + ", " + PasswordVariable + " and " + EauthVariable},

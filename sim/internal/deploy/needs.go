@@ -114,6 +114,8 @@ type Offer struct {
 	// Workers is the number of each master's workers, or 0 if it is not known.
 	Workers int
 	Upkeep  history.Upkeep
+	// Options are those that the user chose for masters and minions, as the result shows them.
+	Options []history.Option
 	// MasterBytes and MinionBytes are the least memory that a master and a real minion will take.
 	MasterBytes, MinionBytes int
 	// MinionRelease is the version of Salt for simulated minions to play, or "" for that of the master's dialect.

@@ -1,7 +1,9 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,22 +40,52 @@ func textOptions() []string {
 
 // CheckOptions refuses, as bad input, the master and minion options that a scenario may not set.
 func CheckOptions(scenario *scenarios.Scenario) error {
+	refuse := func(problem string, steps ...string) error {
+		return exit.Badf("%s: %s %s", cmp.Or(scenario.Where(steps...), "the scenario"), strings.Join(steps, "."), problem)
+	}
 	for name, v := range scenario.Master.Config.Named() {
-		if problem := optionProblem(name, v); problem != "" {
+		if problem := RangeProblem(name, v); problem != "" {
+			return refuse(problem, "master", "config", name)
+		} else if problem = optionProblem(name, v); problem != "" {
 			if !pinned(name) {
 				problem += "; put it in a --master-overlay file"
 			}
-			return exit.Badf("master.config.%s %s", name, problem)
+			return refuse(problem, "master", "config", name)
 		}
 	}
 	for _, group := range scenario.Minions {
 		for name, v := range group.Config.Named() {
-			if problem := optionProblem(name, v); problem != "" {
-				return exit.Badf("minions.%s.config.%s %s", group.Name, name, problem)
+			if problem := cmp.Or(RangeProblem(name, v), optionProblem(name, v)); problem != "" {
+				return refuse(problem, "minions", group.Name, "config", name)
 			}
 		}
 	}
 	return nil
+}
+
+var (
+	// A daemon with none of these comes up, and then does no work.
+	countOption = regexp.MustCompile(`^(worker_threads|worker_count|file_buffer_size|max_event_size|sock_pool_size|(request_channel|return_retry)_tries)$`)
+	timeOption  = regexp.MustCompile(`(^|_)(timeout|interval|delay|timer|wait_time|seconds)(_max)?$|^recon_(default|max)$`)
+)
+
+// RangeProblem says why no release of Salt can work with a value, or is "".
+func RangeProblem(name string, v any) string {
+	config := saltconf.FromMap(saltconf.Master, "", value.NewMap(name, v))
+	switch {
+	case countOption.MatchString(name) && config.Int(name, 0) < 1:
+		return "must be a whole number, 1 or more"
+	case timeOption.MatchString(name) && config.Float(name, 0) < 0:
+		return "is a time, and cannot be negative"
+	case name == "worker_pools":
+		pools := config.Map(name)
+		for pool := range pools.Named() {
+			if count, set := pools.Map(pool).Lookup("worker_count"); set && RangeProblem("worker_count", count) != "" {
+				return "must give the pool " + pool + " a worker_count of 1 or more"
+			}
+		}
+	}
+	return ""
 }
 
 func optionProblem(name string, v any) string {

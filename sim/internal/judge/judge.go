@@ -31,7 +31,7 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	}
 	r := &result.Result{
 		Format: result.Format, Scenario: header.Scenario, Summary: header.Summary, Seed: header.Seed,
-		Started: header.Started, Target: header.Target, Repeat: header.Repeat, Doubts: []string{},
+		Started: header.Started, Target: header.Target, Options: header.Options, Repeat: header.Repeat, Doubts: []string{},
 	}
 	checked, doubts := panel.Finish()
 	r.Checks, r.AlsoSeen, r.Doubts = checked, panel.AlsoSeen(), append(r.Doubts, doubts...)

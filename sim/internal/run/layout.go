@@ -1,9 +1,11 @@
 package run
 
 import (
+	"brine/internal/py/value"
 	"brine/sim/history"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/plan"
+	"slices"
 )
 
 // Layout is what checks are told of the run.
@@ -25,4 +27,19 @@ func (r *Run) Layout() history.Layout {
 		layout.Faults = append(layout.Faults, history.Fault{Name: f.Name, Kind: f.Kind})
 	}
 	return layout
+}
+
+// Options are those in force: the user's, and over them those that workloads and faults need.
+func (r *Run) Options() []history.Option {
+	options := slices.Clone(r.offer.Options)
+	for name, v := range r.needs.MasterConfig.Named() {
+		needed := deploy.ShowOption("master", name, v, "a workload or fault")
+		switch v.(type) {
+		case []any, *value.Map: // These add to the user's.
+		default:
+			options = slices.DeleteFunc(options, func(o history.Option) bool { return o.Of == needed.Of && o.Name == name })
+		}
+		options = append(options, needed)
+	}
+	return options
 }

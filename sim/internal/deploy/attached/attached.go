@@ -60,6 +60,12 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 		allow(deploy.SaltCommand, missing == nil)
 		allow(deploy.Sample, runningPID(t.config) != 0)
 		offer.Workers = deploy.WorkerCount(t.config.All(), nil)
+		for name, v := range t.config.All().Named() {
+			offer.Options = append(offer.Options, deploy.ShowOption("master", name, v, t.config.Source(name)))
+		}
+	}
+	if names := scenario.Master.Config.Names(); len(names) > 0 {
+		deploy.Notef(t.notices, "a running master keeps its own options, so the scenario's are not applied: %s", strings.Join(names, ", "))
 	}
 	refuse := func(what string) error { return offer.Grant(what, deploy.Need(deploy.Configure)) }
 	for _, group := range scenario.Minions {

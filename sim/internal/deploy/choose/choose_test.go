@@ -37,7 +37,7 @@ func TestBadFlags(t *testing.T) {
 		"--master-config DIR":         "no file named master",
 		"--master-config DIR/etc":     "ret_port",
 		"--master-overlay DIR/absent": "absent",
-		"--master-overlay DIR/list":   "name: value",
+		"--master-overlay DIR/list":   "option: value",
 		"--master-overlay DIR/broken": "broken",
 	} {
 		var flags, again deploy.Flags

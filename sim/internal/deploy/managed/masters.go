@@ -3,6 +3,7 @@ package managed
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"brine/internal/host/ports"
 	"brine/internal/py/value"
 	"brine/internal/salt/apiclient"
+	"brine/internal/salt/client"
 	"brine/internal/salt/realsalt"
 	"brine/internal/wire/crypt"
 	"brine/internal/wire/transport"
@@ -57,6 +59,9 @@ func (d *deployment) start(ctx context.Context) error {
 
 // startMaster starts the API only when its master serves, as its first login goes through a worker.
 func (d *deployment) startMaster(ctx context.Context, m *master) error {
+	if err := d.fetchBackends(ctx, m); err != nil {
+		return err
+	}
 	err := m.daemon.Restart(ctx)
 	if err == nil && m.apiDaemon != nil {
 		err = m.apiDaemon.Restart(ctx)
@@ -135,11 +140,6 @@ func (d *deployment) prepareMasters() error {
 func (d *deployment) sharedOptions() (*value.Map, error) {
 	t := d.target
 	options := t.chosenOptions(d.order.Scenario)
-	for name, v := range d.order.Scenario.Master.Config.Named() {
-		if laid, ok := t.overlay.Lookup(name); ok && !value.Equal(laid, v) {
-			deploy.Notef(t.notices, "%s in %s takes the place of the scenario's %s", name, t.flags.MasterOverlay, value.Repr(v))
-		}
-	}
 	options.Merge(value.Clone(d.order.MasterConfig), true)
 	if t.minionSalt != nil {
 		minion, master := t.minionSalt.Release.AuthVersion(), 3
@@ -267,6 +267,17 @@ func (d *deployment) prepareAPI(m *master, options *value.Map) error {
 		return nil
 	}
 	configDir, err := writeClientConfig(m, "api", options, front)
-	m.apiDaemon = &daemon.Daemon{Name: fmt.Sprintf("api-%d", m.Index), Role: history.RoleAPI, Subject: m.daemon.Subject, Root: m.daemon.Root, Ready: m.API.Login}
+	m.apiDaemon = &daemon.Daemon{Name: fmt.Sprintf("api-%d", m.Index), Role: history.RoleAPI, Subject: m.daemon.Subject, Root: m.daemon.Root, Ready: apiReady(m.API)}
 	return cmp.Or(err, d.enlist(m.apiDaemon, d.masterSalt, "api", configDir, nil))
+}
+
+// apiReady tells an API that turns the login down from one that is not there yet.
+func apiReady(api *apiclient.Client) func(context.Context) error {
+	return func(ctx context.Context) error {
+		err := api.Login(ctx)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, client.ErrUnreachable) {
+			return fmt.Errorf("%w: %w; its master's log may say why", daemon.ErrRefuses, err)
+		}
+		return err
+	}
 }

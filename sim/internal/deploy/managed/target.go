@@ -12,6 +12,7 @@ import (
 	"brine/internal/host/proc"
 	"brine/internal/py/value"
 	"brine/internal/salt/realsalt"
+	"brine/internal/salt/saltconf"
 	"brine/internal/version"
 	"brine/scenarios"
 	"brine/sim/history"
@@ -30,7 +31,9 @@ const lastDetachingRelease = 2018
 type target struct {
 	flags   deploy.Flags
 	notices io.Writer
-	overlay *value.Map
+	overlay *saltconf.Config
+	// askOptions ends with the context of Resolve.
+	askOptions func(*realsalt.Install, []string) (realsalt.KnownOptions, error)
 	// masterSalt and minionSalt are nil where that side is built in.
 	masterSalt, minionSalt *realsalt.Install
 }
@@ -38,6 +41,9 @@ type target struct {
 // Resolve installs the Salt that the flags name.
 func Resolve(ctx context.Context, flags deploy.Flags, notices io.Writer) (_ deploy.Target, err error) {
 	t := &target{flags: flags, notices: notices}
+	t.askOptions = func(salt *realsalt.Install, names []string) (realsalt.KnownOptions, error) {
+		return salt.AskOptions(ctx, names)
+	}
 	if t.overlay, err = t.loadOverlay(); err != nil {
 		return nil, err
 	}
@@ -76,8 +82,13 @@ func (t *target) Info() history.Target {
 }
 
 func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
+	shown, err := t.reviewOptions(scenario)
+	if err != nil {
+		return deploy.Offer{}, err
+	}
 	options := t.chosenOptions(scenario)
 	offer := deploy.Offer{
+		Options:   shown,
 		Abilities: t.abilities(scenario), Workers: deploy.WorkerCount(options, t.masterSalt), MasterBytes: builtinDaemonBytes, MinionBytes: builtinDaemonBytes,
 		Resilient: t.masterSalt == nil && t.minionSalt == nil, InMemory: t.flags.InMemory, Upkeep: t.upkeepOf(options),
 	}
@@ -90,7 +101,7 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 	if scenario.Master.API == "cherrypy" && t.masterSalt != nil && !t.masterSalt.Versions.CherryPy {
 		return offer, exit.Badf("master.api is cherrypy, but the Salt in %s cannot import CherryPy", t.masterSalt.Dir)
 	}
-	_, err := transportOf(options)
+	_, err = transportOf(options)
 	return offer, cmp.Or(t.checkSyndics(scenario), err)
 }
 

@@ -10,6 +10,7 @@ import (
 	"brine/internal/exit"
 	"brine/internal/py/value"
 	"brine/internal/salt/realsalt"
+	"brine/internal/salt/saltconf"
 	"brine/sim/internal/deploy"
 )
 
@@ -20,7 +21,8 @@ const pillarEnvironment = "brine"
 // writeTrees writes the files and pillar that all daemons share, and points options at them.
 func (d *deployment) writeTrees(options *value.Map) error {
 	order, flags := d.order, d.flags
-	fileRoots, err := d.roots(options, "file_roots", flags.FileRoot, order.Scenario.Files)
+	d.serveRoots(options)
+	fileRoots, err := d.roots(options, "file_roots", flags.FileRoot, d.scenarioFiles(options))
 	if err != nil {
 		return err
 	}
@@ -57,10 +59,19 @@ func (d *deployment) modulesDir() string { return filepath.Join(d.dir, "modules"
 // of the flag, then those of the overlay, then one with the scenario's files.
 func (d *deployment) roots(options *value.Map, option, flag string, files map[string]string) (*value.Map, error) {
 	roots := value.NewMap().Update(options.Map(option))
-	base := roots.Strings("base")
-	if single := roots.Text("base"); single != "" {
-		base = []string{single}
+	for _, environment := range roots.Names() {
+		dirs := saltconf.FromMap(saltconf.Master, "", roots).Strings(environment)
+		for i, dir := range dirs {
+			// A folder that is there is no pattern, though the path to it may look like one.
+			if _, err := os.Stat(dir); err == nil {
+				if dirs[i], err = d.tree(dir); err != nil {
+					return nil, err
+				}
+			}
+		}
+		roots.Set(environment, dirs)
 	}
+	base := roots.Strings("base")
 	if flag != "" {
 		dir, err := d.tree(flag)
 		if err != nil {
