@@ -9,6 +9,7 @@ import (
 	"brine/internal/py/value"
 	"brine/scenarios"
 	"brine/sim/internal/deploy"
+	"brine/sim/internal/run"
 )
 
 // Vet applies the rules that hold on every target, beyond those of the file
@@ -31,6 +32,9 @@ func Vet(scenario *scenarios.Scenario) (code []string, err error) {
 	}
 	return code, nil
 }
+
+// Warnings names the timers and jobs of a scenario that can outlast the times for which it waits, and what to change.
+func Warnings(scenario *scenarios.Scenario) []string { return run.Foresee(scenario) }
 
 // isTemplate also catches a first line that picks a renderer, such as Python's, and YAML's own tags.
 func isTemplate(text string) bool {

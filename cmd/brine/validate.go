@@ -8,6 +8,7 @@ import (
 
 	"brine/internal/safetext"
 	"brine/scenarios"
+	"brine/sim"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -41,6 +42,9 @@ func describeValid(source string, scenario *scenarios.Scenario, code []string) s
 		source, scenario.Duration, minions, len(scenario.Workloads), len(scenario.Faults), len(scenario.Checks))
 	for _, reason := range code {
 		text += "\n  It is code, and as a file needs --allow-code: " + reason
+	}
+	for _, warning := range sim.Warnings(scenario) {
+		text += "\n  warning: " + warning
 	}
 	return text
 }

@@ -38,7 +38,7 @@ var kinds = map[history.Kind]Event{
 	history.FaultStarted: &FaultStarted{}, history.FaultEnded: &FaultEnded{}, history.FaultHit: &FaultHit{}, history.Rekeyed: &Rekeyed{},
 	history.OutageStarted: &OutageStarted{}, history.OutageEnded: &OutageEnded{}, history.Hindered: &Hindered{},
 	history.PhaseBegan: &PhaseBegan{}, history.Stalled: &Stalled{}, history.BusGap: &BusGap{}, history.Aligned: &Aligned{},
-	history.Ended: &Ended{}, "key": &KeyMade{}, "compared": &Compared{},
+	history.Ended: &Ended{}, "key": &KeyMade{}, "compared": &Compared{}, "running": &Running{},
 	"jobs-cached": &JobsCached{}, "jobs-evicted": &JobsEvicted{},
 }
 

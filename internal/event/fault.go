@@ -56,6 +56,8 @@ const (
 	AnyRequest    Request = ""
 	SignInRequest Request = "sign-in"
 	ReturnRequest Request = "return"
+	PillarRequest Request = "pillar"
+	EventRequest  Request = "event"
 )
 
 // Hindered says that a fault Slowed one message for the Held up to now, or Lost it. On the link of jobs, that is job JID.

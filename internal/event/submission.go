@@ -44,6 +44,12 @@ type Executed struct {
 	Subject
 }
 
+// Running says that a real minion, when asked, named a job among those that it is running.
+type Running struct {
+	moment
+	Subject
+}
+
 // Returned says that a minion finished a job, with the outcome OK or Failed.
 type Returned struct {
 	moment

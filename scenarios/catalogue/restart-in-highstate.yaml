@@ -13,4 +13,5 @@ faults:
   - {kind: latency, request: file, direction: request, delay: 1s, for: 8s}
   - {kind: master-down, at: 6s, for: 3s}
 checks:
-  - no-lost-return
+  # Without a deadline, brine would allow for the four minutes in which Salt 2016 waits on a lost request.
+  - no-lost-return: {deadline: 100s}

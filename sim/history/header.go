@@ -69,6 +69,9 @@ type Layout struct {
 	Groups    []Group       `json:"groups"`
 	Workloads []Workload    `json:"workloads"`
 	Faults    []Fault       `json:"faults"`
+	// PublishTimeout is how long Salt's callers keep trying a publish, and GatherTimeout is their gather_job_timeout.
+	PublishTimeout time.Duration `json:"publish_timeout,omitempty"`
+	GatherTimeout  time.Duration `json:"gather_timeout,omitempty"`
 	// Unwatched is set if brine cannot see both the logs and the processes of the masters.
 	Unwatched bool   `json:"unwatched,omitempty"`
 	Upkeep    Upkeep `json:"upkeep,omitzero"`
@@ -90,7 +93,19 @@ type Group struct {
 	IDs  []string `json:"ids"`
 	Real bool     `json:"real,omitempty"`
 	// JobCap is process_count_max, or 0 for no cap.
-	JobCap int `json:"job_cap,omitempty"`
+	JobCap int    `json:"job_cap,omitempty"`
+	Timers Timers `json:"timers,omitzero"`
+}
+
+// Timers are the longest that a minion's own options have it wait before it tries again or gives up.
+type Timers struct {
+	// SignIn, Return and Request are its waits for an answer that does not come.
+	SignIn  time.Duration `json:"sign_in"`
+	Return  time.Duration `json:"return"`
+	Request time.Duration `json:"request"`
+	// Reconnect is the time to find a master again, and KeepAlive that to notice a dead connection.
+	Reconnect time.Duration `json:"reconnect"`
+	KeepAlive time.Duration `json:"keep_alive"`
 }
 
 // Workload is a stream of submissions.
@@ -106,6 +121,12 @@ type Workload struct {
 	Via string `json:"via,omitempty"`
 	// Slow is set if the scenario declares that each request holds a worker for long.
 	Slow bool `json:"slow,omitempty"`
+	// Timeout is how long its caller waits, which for Salt's callers is until they ask the minions about the job.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// RunTime is how long the scenario has each job run, as far as it says.
+	RunTime time.Duration `json:"run_time,omitempty"`
+	// MakesRequests is set if a job may ask the master for something as it runs.
+	MakesRequests bool `json:"makes_requests,omitempty"`
 	// Compares names the checks for which the workload makes comparisons.
 	Compares []string `json:"compares,omitempty"`
 }

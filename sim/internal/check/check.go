@@ -23,7 +23,7 @@ func Kinds() []scenarios.Kind {
 		kind("no-lost-return", "Every live target of an accepted job runs it, and its return reaches the bus.", noLostReturn{}),
 		kind("return-once", "The bus carries one return event for each jid and minion.", returnOnce{}),
 		kind("honest-answer", "No answer to a caller is contradicted by the history.", honestAnswer{}),
-		kind("no-stuck-minion", "Soon after the last fault every minion answers, and no real one spins.", noStuckMinion{Within: 30 * time.Second, CPU: 0.25}),
+		kind("no-stuck-minion", "Soon after the last fault every minion answers, and no real one spins.", noStuckMinion{CPU: 0.25}),
 		kind("concurrency-cap", "A minion never runs more jobs at once than process_count_max.", concurrencyCap{}),
 		kind("bounded", "Memory, descriptors, processes and cache files level off in the second half of the load.", bounded{Growth: 0.1}),
 		kind("auth-budget", "A minion signs in only a few times for each rotation or restart.", authBudget{Max: 3}),
@@ -81,6 +81,8 @@ func on[E event.Event](see func(E, *submission)) func(event.Event, *submission) 
 type Needs struct {
 	// ProbeFor is how long after the last fault to keep pinging the minions that have not answered.
 	ProbeFor time.Duration
+	// Patience is the least that brine's own callers should wait by default, so that no threshold goes untested.
+	Patience time.Duration
 	// Inventory asks for each master's keys and mine at the end.
 	Inventory bool
 	// Samples is set if a check examines the processes of daemons.

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"brine/scenarios"
 	"brine/sim/history"
@@ -19,11 +18,20 @@ func (r errorRate) start(facts *facts, found *finding) examination {
 		// The margin keeps 7% of 100 from coming out as 6.99.
 		allowed := int(float64(r.Max)*float64(all.total) + 1e-9)
 		failures := len(all.kept)
-		standing := slices.DeleteFunc(all.kept, func(e ending) bool {
-			return (e.outcome == history.Unknown || e.outcome == history.Abandoned) && facts.stalledOut(e.span)
-		})
+		var standing, cutShort []ending
+		for _, e := range all.kept {
+			if e.abandoned != nil && len(facts.pending(facts.drainUntil(e.to), facts.callEnds(e.abandoned))) > 0 {
+				cutShort = append(cutShort, e)
+			} else if (e.outcome != history.Unknown && e.outcome != history.Abandoned) || !facts.stalledOut(e.span) {
+				standing = append(standing, e)
+			}
+		}
 		if len(standing) <= allowed {
-			if failures > allowed {
+			if len(standing)+len(cutShort) > allowed {
+				for _, e := range cutShort {
+					facts.tooSoon(found, facts.drainUntil(e.to), facts.callEnds(e.abandoned))
+				}
+			} else if failures > allowed {
 				found.doubt(becauseStalled)
 			}
 			return

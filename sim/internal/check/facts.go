@@ -35,6 +35,22 @@ type facts struct {
 	lastFaultEnd time.Duration
 	// complete is set if the run went to its end.
 	complete bool
+	// horizon is, while the run goes on, the latest that it would wait until.
+	horizon time.Duration
+
+	faultKinds map[string]string
+	// longestRun has the longest run time among each group's workloads.
+	longestRun map[string]time.Duration
+	setbacks   map[string]*setbacks
+	// rekeyed has when each fault first made minions sign in again.
+	rekeyed map[string]time.Duration
+	// killed has the runs that a fault ended.
+	killed map[killedRun]bool
+}
+
+type killedRun struct {
+	submission int64
+	minion     string
 }
 
 // member is one minion of the layout.
@@ -43,6 +59,10 @@ type member struct {
 	group *history.Group
 	index int
 	links []link
+	// active is when it was last seen to get on with a job.
+	active time.Duration
+	// heldUp remembers the answers of facts.heldUp.
+	heldUp [jobWithRequests + 1][]deadline
 }
 
 // link is a time for which a minion was subscribed to a master.
@@ -74,9 +94,14 @@ func newFacts(layout history.Layout) *facts {
 	f := &facts{
 		layout: layout, workloads: map[string]*history.Workload{}, groups: map[string][]member{}, members: map[string]*member{},
 		submissions: map[int64]*submission{}, owners: map[string]*submission{}, phases: map[string]time.Duration{},
+		faultKinds: map[string]string{}, longestRun: map[string]time.Duration{}, setbacks: map[string]*setbacks{},
+		rekeyed: map[string]time.Duration{}, killed: map[killedRun]bool{},
 	}
-	for i := range layout.Workloads {
-		f.workloads[layout.Workloads[i].Name] = &layout.Workloads[i]
+	for i, w := range layout.Workloads {
+		f.workloads[w.Name], f.longestRun[w.Group] = &layout.Workloads[i], max(f.longestRun[w.Group], w.RunTime)
+	}
+	for _, fault := range layout.Faults {
+		f.faultKinds[fault.Name] = fault.Kind
 	}
 	for i := range layout.Groups {
 		group := &layout.Groups[i]
@@ -106,6 +131,13 @@ func (f *facts) observe(e event.Event) *submission {
 		f.closeOutages(e)
 	case *event.Hindered:
 		f.hindered.add(e)
+		f.noteSetback(e)
+	case *event.Rekeyed:
+		f.rekeyed[e.Fault] = cmp.Or(f.rekeyed[e.Fault], e.At)
+	case *event.FaultHit:
+		if e.Effect == history.Lost && e.Submission != 0 {
+			f.killed[killedRun{e.Submission, e.Minion}] = true
+		}
 	case *event.Acknowledged:
 		f.hindered.acknowledge(e)
 	case *event.FaultStarted:
@@ -121,13 +153,21 @@ func (f *facts) observe(e event.Event) *submission {
 	case *event.Ended:
 		f.complete = e.Outcome == history.OK
 	}
+	return f.advance(e)
+}
+
+// advance passes an event to its submission, if it has one.
+func (f *facts) advance(e event.Event) *submission {
 	about := e.About()
 	s := cmp.Or(f.submissions[about.Submission], f.owners[about.JID])
 	if s != nil {
 		if about.JID != "" && f.owners[about.JID] == nil {
 			f.owners[about.JID], s.jids = s, append(s.jids, about.JID)
 		}
-		s.advance(e, f.members[about.Minion])
+		m := f.members[about.Minion]
+		if s.advance(e, m); m != nil && about.JID != "" {
+			f.noteWork(e, m)
+		}
 	}
 	return s
 }

@@ -20,6 +20,11 @@ type finding struct {
 	remarks map[string]int64
 	// suspected counts what looks like a violation and will be judged at the end.
 	suspected int64
+	// wishes has the waits that should go on, while the run does.
+	wishes map[Wait]Overtime
+	// enough is how long shortWait would have had to be.
+	shortWait Wait
+	enough    time.Duration
 	// known matches the violations that are allowed.
 	known []*regexp.Regexp
 	// optional is set for a check that nobody asked for by name, which is left out if it has nothing to examine.
@@ -122,6 +127,9 @@ func (f *finding) conclude(unit string) result.Check {
 	}
 	for _, signature := range slices.Sorted(maps.Keys(f.Allowed)) {
 		f.note("%d allowed: %s", f.Allowed[signature], signature)
+	}
+	if f.enough > 0 {
+		f.note("%s: %v would outlast those timers", f.shortWait, f.enough)
 	}
 	if f.Examples == nil {
 		f.Examples = []result.Example{}

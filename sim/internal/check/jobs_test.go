@@ -90,7 +90,7 @@ func TestNoLostReturn(t *testing.T) {
 			one(10.2, history.Record{Kind: history.Logged, Minion: "db-0", Text: "Unpack failed"})),
 		tell("a fault killed the job", pass, 1, "killed the job", job(1, "pings", 10, 2),
 			one(10.1, history.Record{Kind: history.FaultHit, Submission: 1, Minion: "web-1", Outcome: history.Lost})),
-		tell("a fault killed another job", fail, 2, "not-acknowledged", job(1, "pings", 10, 2),
+		tell("a fault killed another job", inconclusive, 1, "still be running", job(1, "pings", 10, 2),
 			one(10.1, history.Record{Kind: history.FaultHit, Submission: 2, Minion: "web-1", Outcome: history.Lost})),
 		tell("a success with no job behind it", fail, 2, "not-received", submit(1, "calls", "", 10), done(1, "calls", 10, 1, history.OK)),
 		tell("refused, so not accepted", inconclusive, 0, "", submit(1, "pings", "", 10), done(1, "pings", 10, 1, history.Refused)),
@@ -138,7 +138,7 @@ func TestTerminates(t *testing.T) {
 	call := job(1, "calls", 10, 5)
 	judgeStories(t, "terminates",
 		tell("ends, if badly", pass, 1, "", call, done(1, "calls", 10, 20, history.Unknown)),
-		tell("hangs", fail, 1, "the API took submission 1 of calls and had not ended 90.0 s later", call, done(1, "calls", 10, 89, history.Abandoned)),
+		tell("hangs", fail, 1, "the API took submission 1 of calls and had not ended 89.0 s later", call, done(1, "calls", 10, 89, history.Abandoned)),
 		tell("interrupted", inconclusive, 0, "ended early", call, interrupted(12)),
 		tell("brine's own client", inconclusive, 0, "", goodJob(1, 10)),
 	)

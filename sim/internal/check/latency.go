@@ -37,6 +37,12 @@ func (l latency) thresholds() []threshold {
 	return given
 }
 
+func (l latency) need(needs *Needs) {
+	for _, t := range l.thresholds() {
+		needs.Patience = max(needs.Patience, t.limit)
+	}
+}
+
 // ending is how a submission ended, from its planned send.
 type ending struct {
 	span
@@ -45,6 +51,8 @@ type ending struct {
 	jid        string
 	outcome    history.Outcome
 	problem    string
+	// abandoned is the submission, if the drain ended before it did.
+	abandoned *submission
 }
 
 func (e ending) violation(cause string) violation {
@@ -77,31 +85,41 @@ func (all *endings) failures() (count int64, first ending) {
 func collectEndings(w scope, facts *facts, found *finding, keep func(ending) bool, judge func(workload string, all *endings)) examination {
 	found.Workload = string(w.Workload)
 	byWorkload := map[string]*endings{}
+	take := func(done *event.Done, s *submission) {
+		if !w.includes(s) {
+			return
+		}
+		e := ending{span{done.Due(), done.At}, s.id, s.soleTarget(), s.told, done.Outcome, done.Error, nil}
+		switch done.Outcome {
+		case history.Shed:
+			found.doubt("brine had too many submissions in flight to send it")
+			return
+		case history.Interrupted:
+			found.doubt(becauseIncomplete)
+			return
+		case history.Abandoned:
+			e.abandoned = s
+		}
+		if byWorkload[s.workload.Name] == nil {
+			byWorkload[s.workload.Name] = &endings{}
+		}
+		all := byWorkload[s.workload.Name]
+		all.ended++
+		if found.Examined++; keep(e) {
+			all.kept = append(all.kept, e)
+		}
+	}
 	return examination{
-		unit: "requests",
-		observe: on(func(done *event.Done, s *submission) {
-			if !w.includes(s) {
-				return
-			}
-			switch done.Outcome {
-			case history.Shed:
-				found.doubt("brine had too many submissions in flight to send it")
-				return
-			case history.Interrupted:
-				found.doubt(becauseIncomplete)
-				return
-			}
-			if byWorkload[s.workload.Name] == nil {
-				byWorkload[s.workload.Name] = &endings{}
-			}
-			all := byWorkload[s.workload.Name]
-			all.ended++
-			found.Examined++
-			if e := (ending{span{done.Due(), done.At}, s.id, s.soleTarget(), s.told, done.Outcome, done.Error}); keep(e) {
-				all.kept = append(all.kept, e)
-			}
-		}),
+		unit:    "requests",
+		observe: on(take),
 		finish: func() {
+			for _, s := range facts.submissions {
+				if facts.going() && s.done == 0 {
+					unfinished := &event.Done{Outcome: history.Abandoned, Latency: facts.last - s.due}
+					unfinished.At = facts.last
+					take(unfinished, s)
+				}
+			}
 			for _, workload := range facts.layout.Workloads {
 				if all := byWorkload[workload.Name]; all != nil {
 					// In a run cut short, a share is broken for certain only if it is so of all that was planned.
@@ -147,14 +165,16 @@ func (l latency) start(facts *facts, found *finding) examination {
 // broken returns the submissions that break the threshold once brine's stalls are taken off, if there are too many.
 func (t threshold) broken(facts *facts, found *finding, workload string, all *endings) []ending {
 	var over, quickErrors int64
-	var standing []ending
+	var standing, cutShort []ending
 	for _, e := range all.kept {
 		if e.unanswered() || e.length() > t.limit {
 			over++
 		} else if e.outcome == history.Failed {
 			quickErrors++
 		}
-		if facts.net(e.span) > t.limit || (e.unanswered() && !facts.stalledOut(e.span)) {
+		if e.abandoned != nil && e.length() <= t.limit {
+			cutShort = append(cutShort, e)
+		} else if facts.net(e.span) > t.limit || (e.unanswered() && !facts.stalledOut(e.span)) {
 			standing = append(standing, e)
 		}
 	}
@@ -163,7 +183,11 @@ func (t threshold) broken(facts *facts, found *finding, workload string, all *en
 		found.note("%s: %d of %d took over %v, and %s allows %d", workload, len(standing), all.total, t.limit, t.name, allowed)
 		return standing
 	}
-	if over > allowed {
+	if int64(len(standing)+len(cutShort)) > allowed {
+		for _, e := range cutShort {
+			facts.tooSoon(found, facts.drainUntil(e.to), []deadline{{at: e.from + t.limit, reason: ownLimit}})
+		}
+	} else if over > allowed {
 		found.doubt(becauseStalled)
 	} else if over > (all.total-quickErrors)*t.percentOver/100 {
 		found.doubt(fmt.Sprintf("%s meets its %s only if the submissions that failed count as quick", workload, t.name))

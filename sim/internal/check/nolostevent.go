@@ -32,6 +32,7 @@ func (noLostEvent) start(facts *facts, found *finding) examination {
 					found.excuse("the sender was not told that the master had the event")
 				case facts.waitedOut(s.sent) != "":
 					found.doubt(facts.waitedOut(s.sent))
+				case facts.tooSoon(found, facts.drainUntil(facts.watchEnd()), []deadline{{at: s.done, reason: onItsWay}}):
 				case facts.unheard(s.master, span{s.sent, s.done + deliveryTime}, true):
 					found.doubt(becauseBusGap)
 				default:

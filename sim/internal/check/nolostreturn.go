@@ -19,28 +19,26 @@ const (
 	maxComplaints = 100
 )
 
-type noLostReturn struct{}
+type noLostReturn struct {
+	Deadline time.Duration `yaml:"deadline" min:"1ms" max:"24h" doc:"Each return must be on the bus this soon after the send, whatever timers are running. By default, brine goes by those timers."`
+}
 
 type lostReturnExam struct {
+	noLostReturn
 	facts *facts
 	found *finding
 	// answered is, for each real minion, the send time of the latest job so far that it answered.
 	answered map[*member]time.Duration
+	// latest is the same over the whole run.
+	latest map[*member]time.Duration
 	// spent counts the destroyed jobs that have served as an excuse.
 	spent map[jobCopy]int
-	// killed has the runs that a fault ended.
-	killed map[killedRun]bool
 	// complaints has what each real minion logged about bytes that do not decode, which may be why it lost a job.
 	complaints map[string][]*event.Logged
 }
 
-type killedRun struct {
-	submission int64
-	minion     string
-}
-
-func (noLostReturn) start(facts *facts, found *finding) examination {
-	e := &lostReturnExam{facts, found, map[*member]time.Duration{}, map[jobCopy]int{}, map[killedRun]bool{}, map[string][]*event.Logged{}}
+func (n noLostReturn) start(facts *facts, found *finding) examination {
+	e := &lostReturnExam{n, facts, found, map[*member]time.Duration{}, map[*member]time.Duration{}, map[jobCopy]int{}, map[string][]*event.Logged{}}
 	return examination{unit: "job-minion pairs", observe: e.observe, finish: func() {
 		for s := range facts.jobs() {
 			if !accepted(s) {
@@ -53,9 +51,11 @@ func (noLostReturn) start(facts *facts, found *finding) examination {
 	}}
 }
 
-func (e *lostReturnExam) observe(next event.Event, _ *submission) {
-	if hit, ok := next.(*event.FaultHit); ok && hit.Effect == history.Lost && hit.Submission != 0 {
-		e.killed[killedRun{hit.Submission, hit.Minion}] = true
+func (e *lostReturnExam) observe(next event.Event, s *submission) {
+	if seen, ok := next.(*event.OnBus); ok && s != nil {
+		if m := e.facts.members[seen.Minion]; m != nil && m.group.Real {
+			e.latest[m] = max(e.latest[m], s.sent)
+		}
 	} else if logged, ok := next.(*event.Logged); ok && logged.Minion != "" && len(e.complaints[logged.Minion]) < maxComplaints && decodeError.MatchString(logged.Text) {
 		e.complaints[logged.Minion] = append(e.complaints[logged.Minion], logged)
 	}
@@ -75,28 +75,23 @@ func (e *lostReturnExam) complaintAfter(sent time.Duration, m *member) string {
 func accepted(s *submission) bool { return s.published != 0 || s.outcome == history.OK }
 
 func (e *lostReturnExam) examine(s *submission, m *member, runs []run) {
-	if slices.ContainsFunc(runs, func(r run) bool { return r.onBus != 0 }) {
-		e.found.Examined++
-		if m.group.Real {
-			e.answered[m] = max(e.answered[m], s.sent)
-		}
+	if i := slices.IndexFunc(runs, func(r run) bool { return r.onBus != 0 }); i >= 0 {
+		e.examineReturn(s, m, runs[i])
 		return
 	}
-	var furthest run
-	if len(runs) > 0 {
-		furthest = runs[len(runs)-1]
-	}
+	furthest := furthest(runs)
 	if furthest.received == 0 && (e.destroyed(m, runs, s) || e.notLive(s, m)) {
 		return
 	}
 	since, exposed := span{s.sent, e.facts.watchEnd()}, e.exposure(s, m, furthest)
 	switch {
-	case furthest.returned == 0 && e.killed[killedRun{s.id, m.id}]:
+	case furthest.returned == 0 && e.facts.killed[killedRun{s.id, m.id}]:
 		e.found.excuse("a fault killed the job")
 	case slices.ContainsFunc(e.facts.outages, func(o outage) bool { return o.lossy && o.cuts(m.id, s.master) && o.touches(exposed) }):
 		e.found.excuse("a fault destroyed the minion's jobs")
 	case e.facts.waitedOut(s.sent) != "":
 		e.found.doubt(e.facts.waitedOut(s.sent))
+	case e.facts.tooSoon(e.found, e.facts.drainUntil(since.to), e.deadlines(s, m, furthest)):
 	case furthest.acknowledged != 0 && e.facts.unheard(s.master, span{furthest.acknowledged - deliveryTime, furthest.acknowledged + deliveryTime}, true),
 		m.group.Real && e.facts.unheard(s.master, since, false):
 		e.found.doubt(becauseBusGap)
@@ -106,13 +101,48 @@ func (e *lostReturnExam) examine(s *submission, m *member, runs []run) {
 	}
 }
 
+func (e *lostReturnExam) examineReturn(s *submission, m *member, r run) {
+	if m.group.Real {
+		e.answered[m] = max(e.answered[m], s.sent)
+	}
+	switch took := (span{s.sent, r.onBus}); {
+	case e.Deadline == 0 || took.length() <= e.Deadline:
+	case e.facts.net(took) <= e.Deadline:
+		e.found.doubt(becauseStalled)
+		return
+	default:
+		e.found.violated(violation{s.sent, s.id, m.id, r.jid, "late"}, "the return of %s for submission %d of %s (jid %s) took %s, past the deadline of %v",
+			m.id, s.id, s.workload.Name, r.jid, seconds(took.length()), e.Deadline)
+	}
+	e.found.Examined++
+}
+
+// deadlines are the moments until which a missing return may yet come.
+func (e *lostReturnExam) deadlines(s *submission, m *member, r run) []deadline {
+	all := []deadline{{at: max(s.sent, s.published, r.acknowledged, e.facts.lastFaultEnd), reason: onItsWay}}
+	switch {
+	case e.Deadline > 0:
+		return []deadline{{at: s.sent + e.Deadline, reason: ownLimit}}
+	case r.acknowledged != 0 || r.gaveUp:
+		return all
+	case r.ended != 0:
+		// Its returns leave one at a time.
+		all = append(all, deadline{at: m.active + m.group.Timers.Return, reason: returnWaits})
+	case m.group.Real && e.latest[m] <= s.sent:
+		// Nothing shows that the master is taking this minion's returns.
+		all = append(all, deadline{at: max(s.sent+s.workload.RunTime, m.active) + m.group.Timers.Return, reason: returnWaits})
+	}
+	return slices.Concat(all, e.facts.atWork(s, m, r), e.facts.heldUp(m, errandOf(s.workload)))
+}
+
 // exposure is the time in which killing the minion could be what lost the job. A later kill must not cover for an earlier loss.
 func (e *lostReturnExam) exposure(s *submission, m *member, furthest run) span {
 	switch {
 	case furthest.acknowledged != 0:
 		return span{s.sent, furthest.acknowledged + deliveryTime}
 	case furthest.received == 0 && !m.group.Real:
-		return span{s.sent, s.sent + e.facts.layout.Drain}
+		// A publish waits unread while the minion signs in.
+		return span{s.sent, s.sent + max(e.facts.layout.Drain, m.group.Timers.SignIn)}
 	}
 	return span{s.sent, e.facts.watchEnd()}
 }
@@ -140,6 +170,8 @@ func (e *lostReturnExam) notLive(s *submission, m *member) bool {
 	case m.group.Real && lastOutageEnd > e.answered[m]:
 		// A real minion's sockets cannot be seen, so only an answer shows that it is back.
 		e.found.excuse("the minion had not been heard from since an outage")
+	case subscribed && e.forgotten(m, s.master, publish):
+		e.found.excuse("the minion had not noticed that its connection was dead")
 	case subscribed:
 		return false
 	case lastOutageEnd > 0 || (!ever && len(m.links) > 0):
@@ -148,6 +180,15 @@ func (e *lostReturnExam) notLive(s *submission, m *member) bool {
 		e.found.doubt("the minion was not subscribed at the publish, and no fault explains that")
 	}
 	return true
+}
+
+// forgotten reports whether a simulated minion's subscription at a publish was one that a fault may have left half open.
+func (e *lostReturnExam) forgotten(m *member, master int, publish span) bool {
+	return !m.group.Real && slices.ContainsFunc(e.facts.outages, func(o outage) bool {
+		return o.cuts(m.id, master) && e.facts.forgets(o) && o.to < publish.from && slices.ContainsFunc(m.links, func(l link) bool {
+			return l.master == master && l.touches(publish) && (l.from <= o.from || (l.from <= o.to && l.to != forever))
+		})
+	})
 }
 
 func (e *lostReturnExam) lost(s *submission, m *member, furthest run) {

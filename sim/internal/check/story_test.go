@@ -178,6 +178,7 @@ checks: `+checks), scenarios.Kinds{Checks: Kinds(), Workloads: []scenarios.Kind{
 	}
 	all = append(all, history.Record{At: at(5), Kind: history.PhaseBegan, Name: history.PhaseLoad})
 	if !slices.ContainsFunc(all, func(r history.Record) bool { return r.Kind == history.Ended }) {
+		all = append(all, history.Record{At: at(65), Kind: history.PhaseBegan, Name: history.PhaseDrain})
 		all = append(all, history.Record{At: at(100), Kind: history.PhaseBegan, Name: history.PhaseStop}, history.Record{At: at(101), Kind: history.Ended, Outcome: history.OK})
 	}
 	slices.SortStableFunc(all, func(a, b history.Record) int { return cmp.Compare(a.At, b.At) })

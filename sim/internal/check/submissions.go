@@ -34,11 +34,13 @@ type submission struct {
 
 // run is what one minion did with one jid.
 type run struct {
-	jid                                     string
-	received, executed, acknowledged, onBus time.Duration
-	executions, events                      int32
-	returned, seen                          history.Digest
-	gaveUp                                  bool
+	jid                                            string
+	received, executed, ended, acknowledged, onBus time.Duration
+	// running is the last time that a real minion said it was running the job.
+	running            time.Duration
+	executions, events int32
+	returned, seen     history.Digest
+	gaveUp             bool
 }
 
 // began is the first sign that the job ran, or 0.
@@ -164,7 +166,9 @@ func (r *run) advance(e event.Event) {
 		r.executed = cmp.Or(r.executed, e.At)
 		r.executions++
 	case *event.Returned:
-		r.returned = e.Return
+		r.returned, r.ended = e.Return, e.At
+	case *event.Running:
+		r.running = e.At
 	case *event.Acknowledged:
 		if r.gaveUp = e.Outcome != history.OK; !r.gaveUp {
 			r.acknowledged = cmp.Or(r.acknowledged, e.At)

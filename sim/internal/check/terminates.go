@@ -1,23 +1,28 @@
 package check
 
-import "brine/sim/history"
+import (
+	"cmp"
+
+	"brine/sim/history"
+)
 
 type terminates struct{}
 
 func (terminates) start(facts *facts, found *finding) examination {
 	return examination{unit: "calls of Salt's commands or API", finish: func() {
 		for s := range facts.jobs() {
-			switch {
+			switch watched := facts.drainUntil(cmp.Or(s.done, facts.watchEnd())); {
 			case s.sent == 0 || s.workload.Via == "client":
 				// brine's own client ends by its own timer, which shows nothing.
 			case s.done != 0 && s.outcome != history.Abandoned && s.outcome != history.Interrupted:
 				found.Examined++
 			case facts.waitedOut(s.sent) != "":
 				found.doubt(facts.waitedOut(s.sent))
+			case facts.tooSoon(found, watched, facts.callEnds(s)):
 			default:
 				found.Examined++
 				found.violated(violation{s.sent, s.id, s.soleTarget(), s.told, "hung"},
-					"%s took submission %d of %s and had not ended %s later", s.caller(), s.id, s.workload.Name, seconds(max(s.done, facts.watchEnd())-s.sent))
+					"%s took submission %d of %s and had not ended %s later", s.caller(), s.id, s.workload.Name, seconds(watched.to-s.sent))
 			}
 		}
 	}}

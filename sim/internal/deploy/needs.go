@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"brine/internal/exit"
 	"brine/internal/py/value"
+	"brine/internal/salt/client"
+	"brine/internal/salt/saltconf"
 	"brine/sim/history"
 )
 
@@ -122,6 +125,18 @@ type Offer struct {
 	MinionRelease string
 	// Resilient has them keep the timers of the built-in minion, and InMemory do without TCP however few they are.
 	Resilient, InMemory bool
+	// SaltMinions is set if the real minions are Salt's.
+	SaltMinions bool
+	Callers     CallerTimers
+}
+
+// CallerTimers are the master's options by which its command, runners and API wait.
+type CallerTimers struct{ Timeout, Gather, Publish time.Duration }
+
+// CallerTimersOf reads a master's options, which may be nil.
+func CallerTimersOf(options *value.Map) CallerTimers {
+	read := client.FromConfig(saltconf.FromMap(saltconf.Master, "", options))
+	return CallerTimers{read.Timeout, read.GatherTimeout, read.RequestTimeout}
 }
 
 // Has reports whether the target allows something.

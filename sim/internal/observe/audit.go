@@ -18,8 +18,8 @@ import (
 // The pings of a probe come ten to its length, within these bounds.
 const leastProbeGap, mostProbeGap = 500 * time.Millisecond, 3 * time.Second
 
-// Probe pings every minion until it answers or the time is up, and records which.
-func (l *Listener) Probe(ctx context.Context, stalls *Stalls, length time.Duration) {
+// Probe pings every minion until it answers or await returns, and records which. Length is how long await takes as a rule.
+func (l *Listener) Probe(ctx context.Context, length time.Duration, await func(allAnswered func() bool)) {
 	roll, began := l.RollCall(), l.recorder.Now()
 	roll.Add(slices.Collect(maps.Keys(l.isReal)), false)
 	record := func(master int, minion string, outcome history.Outcome) {
@@ -27,7 +27,7 @@ func (l *Listener) Probe(ctx context.Context, stalls *Stalls, length time.Durati
 		l.recorder.RecordAt(now, &event.Probed{Subject: event.Subject{Master: master, Minion: minion}, Outcome: outcome, Wait: now - began})
 	}
 	stop := roll.Call(ctx, min(max(length/10, leastProbeGap), mostProbeGap), func(from event.Subject) { record(from.Master, from.Minion, history.OK) })
-	stalls.Await(ctx, length, func() bool { return len(roll.absentFrom(0)) == 0 })
+	await(func() bool { return len(roll.absentFrom(0)) == 0 })
 	stop()
 	for _, minion := range roll.Absent() {
 		record(0, minion, history.Unknown)

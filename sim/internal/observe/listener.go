@@ -144,6 +144,10 @@ func (l *Listener) take(master int, fired bus.Event) {
 func (l *Listener) takeReturn(about event.Subject, fired bus.Event) {
 	data := fired.Data
 	about.Submission, about.JID = l.run.Submission(data), data.Text("jid")
+	if about.Submission == 0 && data.Text("fun") == listRunning {
+		l.takeRunning(about, data)
+		return
+	}
 	if about.Submission == 0 && data.Text("fun") == "test.ping" {
 		l.mu.Lock()
 		heard := l.onPing

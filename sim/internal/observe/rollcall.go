@@ -85,7 +85,7 @@ func (c *RollCall) Call(ctx context.Context, every time.Duration, answered func(
 		pinging.Go(func() {
 			for ctx.Err() == nil {
 				if absent := c.absentFrom(master.Index); len(absent) > 0 {
-					ping(ctx, master, absent)
+					ask(ctx, master, absent, "test.ping")
 				}
 				_ = wait.For(ctx, every)
 			}
@@ -98,11 +98,11 @@ func (c *RollCall) Call(ctx context.Context, every time.Duration, answered func(
 	}
 }
 
-// ping ignores failure: the master may be down, or not know the minions yet, and then nobody answers.
-func ping(ctx context.Context, master *deploy.Master, ids []string) {
+// ask ignores failure: the master may be down, or not know the minions yet, and then nobody answers.
+func ask(ctx context.Context, master *deploy.Master, ids []string, function string) {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	_, _ = master.Publish(ctx, client.Job{Target: ids, TargetType: "list", Function: "test.ping"})
+	_, _ = master.Publish(ctx, client.Job{Target: ids, TargetType: "list", Function: function})
 }
 
 // AwaitLastPing returns once no answer to a ping has come for a while, or has tried ten times.

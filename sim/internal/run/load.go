@@ -10,6 +10,7 @@ import (
 	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/check"
 	"brine/sim/internal/fault"
 	"brine/sim/internal/fleet"
 	"brine/sim/internal/plan"
@@ -74,7 +75,7 @@ func (l *load) apply() {
 			l.waitUntil(l.scenario.Duration)
 		}
 		if faults.Wait(); l.checks.ProbeFor > 0 && l.interrupted.Err() == nil {
-			l.fleet.Listener.Probe(l.interrupted, &l.fleet.Merger.Stalls, l.checks.ProbeFor)
+			l.fleet.Listener.Probe(l.interrupted, l.checks.ProbeFor, func(allAnswered func() bool) { l.await(check.Probe, l.checks.ProbeFor, allAnswered) })
 		}
 	})
 	l.startClosedLoops()
@@ -180,7 +181,12 @@ func (l *load) finish(s *workload.Submission, ending workload.Ending) {
 // drain waits for what is outstanding, and ends early once nothing has been for a while.
 func (l *load) drain() {
 	var calmSince time.Time
-	l.fleet.Merger.Stalls.Await(l.interrupted, l.scenario.Drain, func() bool {
+	l.calls.Go(func() {
+		if wait.For(l.sending, max(l.scenario.Drain-check.AskingLead, linger)) == nil {
+			l.fleet.Listener.AskWhatRuns(l.sending)
+		}
+	})
+	l.await(check.Drain, l.scenario.Drain, func() bool {
 		if l.inFlight.Load() > 0 || l.fleet.Listener.Outstanding() > 0 || l.fleet.Unsettled() > 0 || calmSince.IsZero() {
 			calmSince = time.Now()
 		}

@@ -55,7 +55,7 @@ func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
 		err, r.needs = cmp.Or(err, r.offer.Grant(who, needs)), r.needs.With(needs)
 	}
 	for _, w := range scenario.Workloads {
-		driver, refusal := workload.Prepare(w, workload.Setup{Scenario: scenario, Seed: r.Seed, Run: r.id, Offer: r.offer, Executions: r.checks.Executions})
+		driver, refusal := workload.Prepare(w, workload.Setup{Scenario: scenario, Seed: r.Seed, Run: r.id, Offer: r.offer, Executions: r.checks.Executions, Timing: timingOf(scenario, w)})
 		if refusal != nil {
 			return nil, cmp.Or(err, refusal)
 		}

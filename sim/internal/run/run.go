@@ -14,6 +14,7 @@ import (
 	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"
+	"brine/sim/internal/check"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/fleet"
 	"brine/sim/internal/fleet/agents"
@@ -130,6 +131,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 		sampler.Sample()
 		err = errors.Join(err, wait.For(ctx, restLasts))
 		sampler.Sample()
+		load.await(check.Rest, 0, func() bool { return false })
 	}
 	return err
 }

@@ -18,7 +18,7 @@ import (
 	"brine/sim/internal/observe"
 )
 
-// jobTimeout is how long brine itself waits for a job's returns. Salt's own tools keep their default.
+// jobTimeout is how long brine itself waits for a job's returns, beyond the time that it is known to run. Salt's own tools keep their default.
 const jobTimeout = 30 * time.Second
 
 // maxAbsentInCommand keeps a list of targets within the 128 KiB that Linux allows one argument.
@@ -72,7 +72,7 @@ type call struct {
 	// absent are the ids that the job lists after its targets, and that no minion has.
 	absent  map[string]bool
 	returns *observe.Expectation
-	// timeout is the workload's, or 0.
+	// timeout is how long brine's own client waits, or polls.
 	timeout, poll time.Duration
 }
 
@@ -187,7 +187,7 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 		isAbsent[id] = true
 	}
 	return &Driver{Via: via, Send: func(ctx context.Context, env *Env, s *Submission) Ending {
-		c := &call{Submission: s, env: env, master: env.Deployment.Masters()[d.Master], job: compose(s), targets: everyone, timeout: setup.Timeout, poll: d.Poll}
+		c := &call{Submission: s, env: env, master: env.Deployment.Masters()[d.Master], job: compose(s), targets: everyone, timeout: cmp.Or(setup.Timing.Timeout, jobTimeout), poll: d.Poll}
 		if s.Minion != "" {
 			c.targets = []string{s.Minion}
 		}

@@ -22,7 +22,7 @@ func (*join) Prepare(setup *Setup) (*Driver, error) {
 		Needs: deploy.Need(deploy.Exclusive),
 		Plan:  func(*Submission, string) {},
 		Send: func(ctx context.Context, env *Env, s *Submission) Ending {
-			ctx, cancel := context.WithTimeout(ctx, cmp.Or(setup.Timeout, requestTimeout))
+			ctx, cancel := context.WithTimeout(ctx, cmp.Or(setup.Timing.Timeout, requestTimeout))
 			defer cancel()
 			env.sent(s, 0)
 			_, err := env.Swarm.Join(ctx, setup.Group.Name)

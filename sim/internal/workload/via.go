@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,7 +16,7 @@ import (
 
 // viaClient leaves the jid to the master and never resends, so that the master's own jids are what is tested.
 func viaClient(ctx context.Context, c *call) Ending {
-	timed, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, jobTimeout))
+	timed, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	published, err := c.master.Publish(timed, c.job)
 	if err != nil {
@@ -47,7 +46,7 @@ func viaAPIPolling(ctx context.Context, c *call) Ending {
 		return c.turnedDown(ctx, err)
 	}
 	c.published(published.JID)
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, jobTimeout))
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	problem := "it was never polled"
 	for wait.For(ctx, c.poll) == nil {

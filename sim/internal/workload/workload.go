@@ -54,6 +54,7 @@ type Setup struct {
 	Offer    deploy.Offer
 	// Executions is set if a check needs to know when real minions start and end jobs.
 	Executions bool
+	Timing     Timing
 }
 
 // Prepare makes the driver of one of the scenario's workloads.
@@ -159,7 +160,7 @@ func memberDriver(setup *Setup, needs deploy.Needs, expected func(*Submission) h
 	if err := setup.requireSimulated(); err != nil {
 		return nil, err
 	}
-	timeout := cmp.Or(setup.Timeout, requestTimeout)
+	timeout := cmp.Or(setup.Timing.Timeout, requestTimeout)
 	return &Driver{
 		Needs: needs, ByMember: true,
 		Plan: func(s *Submission, member string) {

@@ -48,7 +48,7 @@ func Resolve(flags deploy.Flags, notices io.Writer) (_ deploy.Target, err error)
 func (*target) Info() history.Target { return history.Target{Kind: "attached"} }
 
 func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
-	offer := deploy.Offer{Abilities: map[deploy.Ability]string{}}
+	offer := deploy.Offer{Abilities: map[deploy.Ability]string{}, Callers: deploy.CallerTimersOf(nil)}
 	allow := func(ability deploy.Ability, allowed bool) {
 		if allowed {
 			offer.Abilities[ability] = ""
@@ -59,7 +59,7 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 		allow(deploy.LocalClient, true)
 		allow(deploy.SaltCommand, missing == nil)
 		allow(deploy.Sample, runningPID(t.config) != 0)
-		offer.Workers = deploy.WorkerCount(t.config.All(), nil)
+		offer.Workers, offer.Callers = deploy.WorkerCount(t.config.All(), nil), deploy.CallerTimersOf(t.config.All())
 		for name, v := range t.config.All().Named() {
 			offer.Options = append(offer.Options, deploy.ShowOption("master", name, v, t.config.Source(name)))
 		}

@@ -45,6 +45,9 @@ func NewMerger(out event.Recorder, agents int) *Merger {
 	return m
 }
 
+// Flush writes out the history as far as it is merged.
+func (m *Merger) Flush() error { return m.out.Flush() }
+
 func isObservation(e event.Event) bool {
 	switch e.(type) {
 	case *event.OnBus, *event.Shown, *event.Done, *event.Probed, *event.Logged, *event.Inventory:
