@@ -63,7 +63,7 @@ func next(t *testing.T, listener *Listener, tag string) Event {
 func TestEveryWayOfFiringReachesEveryListener(t *testing.T) {
 	for _, endpoint := range []Endpoint{InDir(t.TempDir()), onLoopback()} {
 		server := serve(t, endpoint, ServerOptions{})
-		listeners := []*Listener{listen(t, server), server.Subscribe()}
+		listeners := []*Listener{listen(t, server), listen(t, server)}
 		data := value.NewMap("binary", "\xff\n\n")
 		for _, way := range []Framing{Bare, Prefixed, "in-process"} {
 			if way == "in-process" {
@@ -155,7 +155,7 @@ func TestBadPeersLeaveOthersServed(t *testing.T) {
 	if _, err := garbage.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("a sender of garbage got %v", err)
 	}
-	for server.CutOff() == 0 {
+	for server.Listeners() == 2 {
 		must(t, server.Fire("filler", value.NewMap("a", strings.Repeat("x", 100_000))))
 		next(t, healthy, "filler")
 	}

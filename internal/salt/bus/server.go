@@ -11,7 +11,6 @@ import (
 	"net"
 	"os"
 	"sync"
-	"sync/atomic"
 
 	"brine/internal/py/value"
 	"brine/internal/wire/netconn"
@@ -36,7 +35,6 @@ type ServerOptions struct {
 type Server struct {
 	options   ServerOptions
 	pub, pull *netconn.Server
-	cutOff    atomic.Int64
 
 	mu        sync.Mutex
 	listeners map[*sendqueue.Queue]struct{} // nil once closed
@@ -137,24 +135,12 @@ func (s *Server) pastSharedMark() bool {
 	return false
 }
 
-// Subscribe returns a listener within this process, which gets every event fired
-// from now on under the same limits as any other. The caller closes it.
-func (s *Server) Subscribe() *Listener {
-	ours, theirs := net.Pipe()
-	outbox := s.add(ours)
-	go s.watch(ours, outbox)
-	return &Listener{conn: theirs, stream: bufio.NewReader(theirs)}
-}
-
 // Listeners returns how many listeners are connected.
 func (s *Server) Listeners() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.listeners)
 }
-
-// CutOff returns how many listeners have been disconnected for being slow.
-func (s *Server) CutOff() int64 { return s.cutOff.Load() }
 
 // Close disconnects everyone and removes the sockets.
 func (s *Server) Close() {
@@ -188,7 +174,6 @@ func (s *Server) watch(conn net.Conn, outbox *sendqueue.Queue) {
 	delete(s.listeners, outbox)
 	s.mu.Unlock()
 	if errors.Is(err, sendqueue.ErrTooSlow) {
-		s.cutOff.Add(1)
 		s.options.Log.Warn("cut off an event listener", "reason", err)
 	}
 }

@@ -1,14 +1,9 @@
 package roots
 
 import (
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -17,7 +12,7 @@ import (
 
 	"brine/internal/memo"
 	"brine/internal/py/saltyaml"
-	"brine/internal/suggest"
+	"brine/internal/wire/crypt"
 )
 
 // File is a regular file that Find found.
@@ -96,25 +91,6 @@ func (f File) Unchanged(earlier File) bool {
 		f.Info.Size() == earlier.Info.Size() && f.Info.ModTime().Equal(earlier.Info.ModTime())
 }
 
-// NewHash returns the hash that a value of hash_type names.
-func NewHash(kind string) (hash.Hash, error) {
-	switch kind {
-	case "md5":
-		return md5.New(), nil
-	case "sha1":
-		return sha1.New(), nil
-	case "sha224":
-		return sha256.New224(), nil
-	case "sha256":
-		return sha256.New(), nil
-	case "sha384":
-		return sha512.New384(), nil
-	case "sha512":
-		return sha512.New(), nil
-	}
-	return nil, errors.New(suggest.Unknown("hash type", kind, []string{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}))
-}
-
 // cacheBytes bounds each of the two caches.
 const cacheBytes = 16 << 20
 
@@ -155,7 +131,7 @@ func (r *Roots) Text(f File) (string, error) {
 }
 
 func digest(f File, kind string) (string, error) {
-	sum, err := NewHash(kind)
+	algorithm, err := crypt.HashType(kind)
 	if err != nil {
 		return "", err
 	}
@@ -164,6 +140,7 @@ func digest(f File, kind string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	sum := algorithm.New()
 	if _, err := io.Copy(sum, file); err != nil {
 		return "", err
 	}

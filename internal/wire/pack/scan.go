@@ -116,18 +116,11 @@ func measure(data []byte) (size, items int, err error) {
 
 // Validate checks that data is exactly one value within the limits.
 func Validate(data []byte) error {
-	var open [16]int
-	s := scanner{open: open[:0]}
-	missing, err := s.advance(data)
-	switch {
-	case err != nil:
-		return err
-	case missing > 0:
-		return fmt.Errorf("%w: cut short after %d bytes", ErrMalformed, len(data))
-	case s.offset < len(data):
-		return fmt.Errorf("%w: %d bytes follow the value", ErrMalformed, len(data)-s.offset)
+	_, rest, err := cut(data)
+	if len(rest) > 0 {
+		return fmt.Errorf("%w: %d bytes follow the value", ErrMalformed, len(rest))
 	}
-	return nil
+	return err
 }
 
 // readStep keeps a false length from allocating more than the peer has sent.

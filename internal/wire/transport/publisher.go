@@ -2,16 +2,13 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"brine/internal/wire/netconn"
 	"brine/internal/wire/pack"
-	"brine/internal/wire/sendqueue"
 	"brine/internal/wire/zmtp"
 )
 
@@ -50,7 +47,6 @@ type Publisher struct {
 	*netconn.Server
 	kind    Kind
 	options PublisherOptions
-	cutOff  atomic.Int64
 
 	mu          sync.Mutex // also guards each subscriber's id and topics
 	subscribers map[*subscriber]struct{}
@@ -148,9 +144,6 @@ func (p *Publisher) Subscribers() []Subscriber {
 	return list
 }
 
-// CutOff returns how many subscribers have been disconnected for being slow.
-func (p *Publisher) CutOff() int64 { return p.cutOff.Load() }
-
 func (p *Publisher) serve(_ context.Context, peer *conn) error {
 	s := &subscriber{conn: peer}
 	if p.kind != TCP {
@@ -166,9 +159,6 @@ func (p *Publisher) serve(_ context.Context, peer *conn) error {
 	p.mu.Lock()
 	delete(p.subscribers, s)
 	p.mu.Unlock()
-	if errors.Is(err, sendqueue.ErrTooSlow) {
-		p.cutOff.Add(1)
-	}
 	return fmt.Errorf("subscriber %.80q: %w", s.id, peer.close(err))
 }
 

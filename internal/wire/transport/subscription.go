@@ -3,14 +3,10 @@ package transport
 import (
 	"context"
 	"net"
-	"time"
 
 	"brine/internal/wire/pack"
 	"brine/internal/wire/zmtp"
 )
-
-// ErrSilent ends a subscription whose master did not answer a heartbeat.
-var ErrSilent = zmtp.ErrSilent
 
 // SubscribeOptions describe a subscriber.
 type SubscribeOptions struct {
@@ -21,10 +17,6 @@ type SubscribeOptions struct {
 	// Registration is the packed envelope, {enc: aes, load: seal({id, tok})}, by
 	// which a TCP master learns whose connection this is. ZeroMQ ignores it.
 	Registration []byte
-	// Heartbeat, if positive, makes Receive fail with ErrSilent once the master
-	// has been frozen or unreachable for at most twice this long. It has no effect
-	// on TCP or with libzmq before 4.3.3, which have no heartbeats.
-	Heartbeat time.Duration
 }
 
 // Subscription is one connection to a master's publish port. It does not reconnect.
@@ -63,7 +55,7 @@ func (s *Subscription) announce(ctx context.Context, options SubscribeOptions) e
 	if err := s.conn.outbox.Send(subscriptions); err != nil {
 		return err
 	}
-	return s.conn.zeromq.Confirm(ctx, options.Heartbeat)
+	return s.conn.zeromq.Confirm(ctx)
 }
 
 // Register sends a TCP registration again, as is needed if the first was sealed

@@ -280,7 +280,7 @@ func TestSlowSubscriberIsCutOffAlone(t *testing.T) {
 			wantPublishes(t, healthy, job)
 		}
 		wantPublishes(t, healthy, job)
-		eventually(t, "the cut is counted", func() bool { return publisher.CutOff() == 1 })
+		eventually(t, "one to be cut off", func() bool { return len(publisher.Subscribers()) < 2 })
 		if left := publisher.Subscribers(); len(left) != 1 || left[0].ID != "healthy" {
 			t.Errorf("left: %v", left)
 		}

@@ -13,7 +13,7 @@ type lender interface {
 // Otherwise it consumes nothing, and leaves the rest, errors included, to the library.
 func (g *guard) borrow() [][]byte {
 	source, lends := g.Conn.(lender)
-	if !lends || g.heartbeat > 0 || g.passing > 0 || g.spooled != nil || g.stream.Buffered() > 0 {
+	if !lends || g.passing > 0 || g.spooled != nil || g.stream.Buffered() > 0 {
 		return nil
 	}
 	piece, _ := source.Peek()

@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"time"
 
 	"github.com/go-zeromq/zmq4"
 	"github.com/go-zeromq/zmq4/security/null"
@@ -62,7 +61,7 @@ func Open(ctx context.Context, conn net.Conn, outbox *sendqueue.Queue, options O
 		budget:     budget{limit: maxCommandSize},
 		announce31: options.Role == Router || options.Role == Pub,
 	}}
-	c.guard.stream = bufio.NewReaderSize(socketReader{&c.guard}, readBufferSize)
+	c.guard.stream = bufio.NewReaderSize(conn, readBufferSize)
 	if err := netconn.Within(ctx, conn, func() error { return c.shakeHands(options) }); err != nil {
 		return nil, fmt.Errorf("ZeroMQ handshake: %w", err)
 	}
@@ -98,17 +97,15 @@ func (c *Conn) Receive() ([][]byte, error) {
 	return message.Frames, nil
 }
 
-// Confirm waits until the peer has read everything sent so far. If heartbeat is
-// positive, Receive from then on pings a peer that has been silent for that long,
-// and fails with ErrSilent after as long again. A peer that speaks only ZMTP 3.0
-// (libzmq before 4.3.3) need not answer pings, so for it Confirm does nothing.
+// Confirm waits until the peer has read everything sent so far. A peer that speaks only
+// ZMTP 3.0 (libzmq before 4.3.3) need not answer pings, so for it Confirm does nothing.
 // Call it before the first Receive.
-func (c *Conn) Confirm(ctx context.Context, heartbeat time.Duration) error {
+func (c *Conn) Confirm(ctx context.Context) error {
 	if c.guard.peerMinor == 0 {
 		return nil
 	}
-	err := netconn.Within(ctx, c.guard.Conn, func() error {
-		if err := c.guard.ping(); err != nil {
+	return netconn.Within(ctx, c.guard.Conn, func() error {
+		if err := c.guard.outbox.Send(encodeCommand("PING", make([]byte, pingTTLSize))); err != nil {
 			return err
 		}
 		for !c.guard.ponged && c.guard.passing == 0 && c.guard.spooled == nil {
@@ -118,6 +115,4 @@ func (c *Conn) Confirm(ctx context.Context, heartbeat time.Duration) error {
 		}
 		return nil
 	})
-	c.guard.heartbeat = max(heartbeat, 0)
-	return err
 }

@@ -3,11 +3,8 @@ package zmtp
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"net"
-	"os"
-	"time"
 
 	"brine/internal/wire/netconn"
 	"brine/internal/wire/sendqueue"
@@ -21,9 +18,6 @@ const (
 	maxPingContext = 16
 	pingTTLSize    = 2
 )
-
-// ErrSilent means that the peer did not answer a heartbeat.
-var ErrSilent = errors.New("the peer does not answer heartbeats")
 
 // guard is the connection as the library sees it. It passes on only frames that
 // it has checked, keeps commands to itself, and sends all writes to the outbox.
@@ -41,30 +35,6 @@ type guard struct {
 	established bool
 	ponged      bool
 	peerMinor   byte
-	heartbeat   time.Duration
-}
-
-// socketReader reads the socket itself, beneath the guard's buffer.
-type socketReader struct{ *guard }
-
-func (s socketReader) Read(p []byte) (int, error) {
-	if s.heartbeat == 0 {
-		return s.Conn.Read(p)
-	}
-	for range 2 {
-		_ = s.SetReadDeadline(time.Now().Add(s.heartbeat))
-		if n, err := s.Conn.Read(p); !errors.Is(err, os.ErrDeadlineExceeded) {
-			return n, err
-		}
-		if err := s.ping(); err != nil {
-			return 0, err
-		}
-	}
-	return 0, ErrSilent
-}
-
-func (g *guard) ping() error {
-	return g.outbox.Send(encodeCommand("PING", make([]byte, pingTTLSize)))
 }
 
 // Write serves the library's side of the handshake.

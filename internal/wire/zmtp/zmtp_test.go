@@ -103,23 +103,6 @@ func TestBadStreamsAreRefused(t *testing.T) {
 	}
 }
 
-func TestHeartbeatNoticesAFrozenPeer(t *testing.T) {
-	ours, theirs := net.Pipe()
-	defer ours.Close()
-	go func() { _, _ = io.Copy(io.Discard, theirs) }()
-	go func() { _, _ = theirs.Write(append(opening(Pub, 1), encodeCommand("PONG", nil)...)) }()
-	conn, err := Open(t.Context(), ours, sendqueue.New(ours, sendqueue.Limits{}), Options{Role: Sub, MaxMessage: testLimit})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := conn.Confirm(t.Context(), 10*time.Millisecond); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := conn.Receive(); !errors.Is(err, ErrSilent) {
-		t.Errorf("got %v", err)
-	}
-}
-
 // FuzzStream checks that no input breaks the reader, and that the splitter loses no byte.
 func FuzzStream(f *testing.F) {
 	f.Add(Encode(nil, []byte("body")))

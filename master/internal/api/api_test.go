@@ -20,6 +20,7 @@ import (
 	"brine/internal/py/saltyaml"
 	"brine/internal/py/value"
 	"brine/internal/salt/apiclient"
+	"brine/internal/salt/bus"
 	"brine/internal/salt/client"
 	"brine/internal/salt/client/clienttest"
 	"brine/internal/salt/realsalt/salttest"
@@ -175,7 +176,11 @@ func TestOnlyTheLateListenerMissesAnEarlyReturn(t *testing.T) {
 	}
 	startScripted(t, plain, Quirks{}, early).want(t, 200, `[{"a":true}]`, "POST /", ping)
 	late := startScripted(t, plain+"gather_job_timeout: 0.1", Quirks{ListenLate: true}, early)
-	defer late.master.Bus.Subscribe().Close() // The script fires only once someone listens.
+	listener, err := bus.Listen(t.Context(), late.master.Bus.Endpoint()) // The script fires only once someone listens.
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
 	late.want(t, 200, `{"return":[{}]}`, "POST /", ping)
 }
 

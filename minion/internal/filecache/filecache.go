@@ -11,7 +11,7 @@ import (
 
 	"brine/internal/py/pycall"
 	"brine/internal/salt/render"
-	"brine/internal/salt/roots"
+	"brine/internal/wire/crypt"
 	"brine/minion/internal/hostfs"
 	"brine/minion/internal/job"
 )
@@ -83,10 +83,11 @@ func (c Cache) Get(ctx context.Context, source Source) (string, error) {
 // download fails if what arrives is not what the server announced, as when
 // the file is edited between two chunks.
 func (c Cache) download(ctx context.Context, source Source, w io.Writer, sum, hashType string) error {
-	digest, err := roots.NewHash(hashType)
+	algorithm, err := crypt.HashType(hashType)
 	if err != nil {
 		return err
 	}
+	digest := algorithm.New()
 	if err := c.Fetch(ctx, source.Saltenv, source.Path, io.MultiWriter(w, digest)); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 
 	"brine/internal/py/pycall"
 	"brine/internal/py/value"
-	"brine/internal/salt/roots"
+	"brine/internal/wire/crypt"
 )
 
 // MaxRead bounds a file that has to be held in memory.
@@ -112,10 +112,11 @@ func Hex(sum hash.Hash) string { return hex.EncodeToString(sum.Sum(nil)) }
 
 // Digest returns the hex digest of content.
 func Digest(content Content, hashType string) (string, error) {
-	sum, err := roots.NewHash(hashType)
+	algorithm, err := crypt.HashType(hashType)
 	if err != nil {
 		return "", pycall.Invalidf("Invalid hash type: %s", hashType)
 	}
+	sum := algorithm.New()
 	err = content.copyTo(sum)
 	return Hex(sum), err
 }

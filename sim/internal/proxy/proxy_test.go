@@ -22,7 +22,7 @@ import (
 func TestMessagesOfAnySizePassUnchanged(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
 		requester := r.requester(t)
-		received, _ := r.subscribe(t, 0)
+		received, _ := r.subscribe(t)
 		for i, size := range []int{0, 200, 1024, 70_000, 3 << 20} {
 			body := clearRequest("ping", "fill", strings.Repeat("\xff", size))
 			wantEcho(t, requester, body)
@@ -96,7 +96,7 @@ func TestAHeldRequestArrivesAfterItsSenderGaveUp(t *testing.T) {
 
 func TestJobsKeepTheirOrderBehindAHeldOne(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
-		received, _ := r.subscribe(t, 0)
+		received, _ := r.subscribe(t)
 		var seen diary[Subject]
 		r.Apply(only(Publish, Job, Action{}, &seen))
 		heal := r.Apply(first(Job, Action{Delay: time.Hour}))
@@ -140,7 +140,7 @@ func TestAPingIsAnsweredWhileAJobIsHeld(t *testing.T) {
 
 func TestJobsHeldForASubscriberThatLeavesAreReported(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
-		_, subscription := r.subscribe(t, 0)
+		_, subscription := r.subscribe(t)
 		var seen, stranded diary[Subject]
 		r.Apply(only(Publish, Job, Action{}, &seen))
 		rule := first(Job, Action{Delay: time.Hour})
@@ -160,7 +160,7 @@ func TestHoldingIsBoundedAndLosesNothing(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
 		const jobs, size = 50, 10_000
 		r.options.MaxHeld = 5 * size
-		received, _ := r.subscribe(t, 0)
+		received, _ := r.subscribe(t)
 		heal := r.Apply(first(Job, Action{Delay: time.Hour}))
 		for range jobs {
 			r.publisher.Broadcast(clearRequest("job", "fill", strings.Repeat("x", size)))
@@ -182,7 +182,7 @@ func TestHoldingIsBoundedAndLosesNothing(t *testing.T) {
 func TestACutSpoilsOneMessageOnly(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
 		requester, body := r.requester(t), clearRequest("publish", "fill", strings.Repeat("x", 100))
-		received, _ := r.subscribe(t, 0)
+		received, _ := r.subscribe(t)
 		r.Apply(first(Request, Action{Cut: 0.5}))
 		r.Apply(first(Job, Action{Cut: 0.5}))
 		reply, err := requester.Request(patient(t), body)
@@ -205,7 +205,7 @@ func TestACutSpoilsOneMessageOnly(t *testing.T) {
 
 func TestADroppedJobLeavesTheNextAlone(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
-		received, _ := r.subscribe(t, 0)
+		received, _ := r.subscribe(t)
 		r.Apply(first(Job, Action{Drop: true}))
 		r.publisher.Broadcast(clearRequest("one"))
 		r.publisher.Broadcast(clearRequest("two"))
@@ -235,7 +235,7 @@ func TestAResetEndsBothEnds(t *testing.T) {
 			t.Errorf("the request ended with %v", err)
 		}
 		wantEcho(t, requester, clearRequest("two"))
-		received, _ := r.subscribe(t, 0)
+		received, _ := r.subscribe(t)
 		for _, c := range r.Connections() {
 			if c.Subscription() {
 				c.Reset()
@@ -252,7 +252,7 @@ func TestAStallStopsEverythingAndThenDeliversIt(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
 		old := r.requester(t)
 		wantEcho(t, old, clearRequest("before"))
-		received, _ := r.subscribe(t, 0)
+		received, _ := r.subscribe(t)
 		var caught diary[Connection]
 		var unread diary[Direction]
 		heal := r.Stall(Stall{Caught: caught.add, Unread: func(m *Message) { unread.add(m.Direction) }})
@@ -276,10 +276,16 @@ func TestAStallStopsEverythingAndThenDeliversIt(t *testing.T) {
 
 func TestAStallSilencesHeartbeats(t *testing.T) {
 	r := newRig(t, transport.ZeroMQ)
-	received, _ := r.subscribe(t, 200*time.Millisecond)
+	socket, err := net.Dial("tcp", r.servers[1].Addr().String())
+	must(t, err)
+	defer socket.Close()
+	conn, err := zmtp.Open(patient(t), socket, sendqueue.New(socket, sendqueue.Limits{}), zmtp.Options{Role: zmtp.Sub, MaxMessage: 1 << 10})
+	must(t, err)
 	defer r.Stall(Stall{})()
-	if end := received.await(t, 1)[0]; end != transport.ErrSilent.Error() {
-		t.Errorf("the subscription ended with %q", end)
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if err := conn.Confirm(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a ping ended with %v", err)
 	}
 }
 

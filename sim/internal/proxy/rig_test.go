@@ -107,10 +107,10 @@ func (r *rig) requester(t testing.TB) *transport.Requester {
 }
 
 // subscribe returns what a new subscriber receives. The last entry is its error, once it has one.
-func (r *rig) subscribe(t testing.TB, heartbeat time.Duration) (*diary[string], *transport.Subscription) {
+func (r *rig) subscribe(t testing.TB) (*diary[string], *transport.Subscription) {
 	t.Helper()
 	before := len(r.publisher.Subscribers())
-	options := transport.SubscribeOptions{ID: "web-0", Heartbeat: heartbeat}
+	options := transport.SubscribeOptions{ID: "web-0"}
 	subscription, err := transport.Subscribe(patient(t), r.endpoint(r.servers[1].Addr()), options)
 	must(t, err)
 	t.Cleanup(subscription.Close)

@@ -1,16 +1,14 @@
 package agents
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"brine/internal/wire/multiplex"
 	"brine/internal/wire/netconn"
+	"brine/internal/wire/relay"
 )
 
 // tunnel returns a session whose other end listens at the subject out. Each chunk waits for
@@ -62,27 +60,12 @@ func joinTo(masters map[string]bool, dial netconn.Dial) multiplex.Answer {
 	return func(address string, accept func() net.Conn) error {
 		if address == echoAddress {
 			echo := accept()
-			go pump(echo, echo)
+			go relay.Pump(echo, echo)
 			return nil
 		}
 		if !masters[address] {
 			return fmt.Errorf("%s is no master of this run", address)
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		defer cancel()
-		master, err := dial(ctx, "tcp", address)
-		if err != nil {
-			return err
-		}
-		minion := accept()
-		go pump(master, minion)
-		go pump(minion, master)
-		return nil
+		return relay.To(dial)(address, accept)
 	}
-}
-
-// pump has a small buffer, since most connections are idle, and so hides the sockets' own ways to copy.
-func pump(to, from net.Conn) {
-	_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 2<<10))
-	_, _ = to.Close(), from.Close()
 }
