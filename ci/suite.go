@@ -22,14 +22,14 @@ import (
 	"brine/sim"
 )
 
-//go:embed quick.yaml regression.yaml field-bugs.yaml
+//go:embed gate.yaml quick.yaml regression.yaml field-bugs.yaml
 var builtIn embed.FS
 
 // readLimit is above what the parser takes, so that it is the parser that words the refusal.
 const readLimit = 16 << 20
 
 // Suites lists the names of the built-in suites.
-func Suites() []string { return []string{"quick", "regression", "field-bugs"} }
+func Suites() []string { return []string{"gate", "quick", "regression", "field-bugs"} }
 
 // Filter chooses among a suite's cases. The zero Filter keeps them all.
 type Filter struct {

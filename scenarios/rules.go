@@ -159,8 +159,8 @@ func (w *Workload) Validate(s *Scenario) error {
 		return errors.New("give exactly one of rate, concurrency and burst")
 	case w.Rate == 0 && (w.RampTo > 0 || w.Arrivals != "even"):
 		return errors.New("ramp_to and arrivals go with rate")
-	case w.Burst == 0 && w.Every > 0:
-		return &KeyError{"every", "goes with burst"}
+	case w.Rate > 0 && w.Every > 0:
+		return &KeyError{"every", "goes with burst or concurrency"}
 	case float64(max(w.Rate, w.RampTo))*w.For.Seconds() > maxSubmissions,
 		w.Every > 0 && float64(w.Burst)*float64(w.For/w.Every) > maxSubmissions:
 		return fmt.Errorf("plans more than the limit of %d submissions", int64(maxSubmissions))

@@ -141,7 +141,7 @@ type Workload struct {
 	Arrivals    string        `yaml:"arrivals" enum:"even,poisson" doc:"How the sends at a rate are spaced."`
 	Concurrency int           `yaml:"concurrency" min:"1" max:"100000" doc:"Closed loop: this many callers, each sending when its last call ends."`
 	Burst       int           `yaml:"burst" min:"1" max:"100000" doc:"This many submissions at once."`
-	Every       time.Duration `yaml:"every" min:"1ms" doc:"Repeats the burst."`
+	Every       time.Duration `yaml:"every" min:"1ms" doc:"Repeats the burst. With concurrency, each caller sends no more often than this."`
 	At          time.Duration `yaml:"at" doc:"When in the load it starts."`
 	For         time.Duration `yaml:"for" min:"1ms" doc:"How long it lasts. By default, to the end of the load."`
 	Timeout     time.Duration `yaml:"timeout" min:"1ms" max:"24h" doc:"How long a caller waits for one submission."`

@@ -37,6 +37,8 @@ type Daemon struct {
 	Group string
 	// ServesAPI is set for a master whose API has no process of its own.
 	ServesAPI bool
+	// Builtin is set for one of brine's own daemons.
+	Builtin bool
 	// Root holds its configuration, keys and caches. An API has its master's.
 	Root realsalt.Root
 

@@ -38,6 +38,12 @@ func (d *Daemon) Sample() {
 		// Walking the pages of Salt's processes each second would cost more than a fleet's returns do.
 		processes, _ = d.estimator.Measure(tree, d.Role == history.RoleMinion)
 	}
+	for i := range processes {
+		// Only exact figures show a small leak, and Go's collector takes and gives back memory in swings that would feign one.
+		if d.Builtin || !d.ExactSamples {
+			processes[i].Heap = 0
+		}
+	}
 	RecordSamples(d.Recorder, event.Sampled{Subject: d.Subject, Daemon: d.Name}, processes, whole)
 	if d.FollowsJobs {
 		d.jobCache.look(d.Root.CacheDir(), d.Subject, d.Recorder)

@@ -95,6 +95,8 @@ func optionProblem(name string, v any) string {
 	case name == "master_type":
 		// The type "func" has a module supply the master's address.
 		return choiceProblem(v, "str", "failover")
+	case name == "rest_cherrypy" && setsOnlyThreads(v):
+		return ""
 	case pinned(name):
 		return "cannot be set: brine sets it, to keep daemons on loopback and within the run's folder"
 	}
@@ -106,6 +108,13 @@ func optionProblem(name string, v any) string {
 		return ""
 	}
 	return fmt.Sprintf("is %s, but a scenario may set this option only to a number or a boolean, since text could name a host, path or program", value.Repr(v))
+}
+
+// setsOnlyThreads is true of the one setting of the API that a scenario may make.
+func setsOnlyThreads(v any) bool {
+	settings, _ := v.(*value.Map)
+	threads, _ := settings.Int("thread_pool")
+	return settings.Len() == 1 && threads > 0
 }
 
 func choiceProblem(v any, choices ...string) string {

@@ -135,7 +135,7 @@ func TestAPingIsAnsweredWhileAJobIsHeld(t *testing.T) {
 	r.Apply(only(Publish, Job, Action{Delay: time.Hour}, &seen))
 	r.publisher.Broadcast(clearRequest("job"))
 	seen.await(t, 1)
-	must(t, peer.Confirm(patient(t), 0))
+	must(t, peer.Confirm(patient(t)))
 }
 
 func TestJobsHeldForASubscriberThatLeavesAreReported(t *testing.T) {

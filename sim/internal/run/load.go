@@ -135,7 +135,7 @@ func (l *load) startClosedLoops() {
 				defer l.inFlight.Add(-1)
 				for due := w.At; due < w.At+w.For && l.waitUntil(due); {
 					ending := l.send(i, l.plan(plan.Send{At: due, Workload: i, Turn: int(turns.Add(1) - 1)}))
-					if due = time.Since(l.began); ending.Outcome != history.OK {
+					if due = max(time.Since(l.began), due+w.Every); ending.Outcome != history.OK {
 						due += failurePause
 					}
 				}

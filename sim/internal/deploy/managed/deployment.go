@@ -128,7 +128,7 @@ func (d *deployment) enlist(made *daemon.Daemon, salt *realsalt.Install, program
 	made.Recorder, made.Patience, made.OnDeath, made.ExactSamples = d.order.Recorder, d.order.Patience, d.order.OnDeath, d.order.ExactSamples
 	made.PipeStderr = slices.ContainsFunc(d.order.PipedStderr, inScope)
 	d.daemons = append(d.daemons, made)
-	if salt == nil {
+	if made.Builtin = salt == nil; made.Builtin {
 		made.Argv, err = d.builtin(program, quirks, "-c", configDir)
 		return err
 	}

@@ -141,6 +141,9 @@ func (d *deployment) sharedOptions() (*value.Map, error) {
 	t := d.target
 	options := t.chosenOptions(d.order.Scenario)
 	options.Merge(value.Clone(d.order.MasterConfig), true)
+	if d.order.Scenario.Master.API != "cherrypy" {
+		options.Delete("rest_cherrypy")
+	}
 	if t.minionSalt != nil {
 		minion, master := t.minionSalt.Release.AuthVersion(), 3
 		if t.masterSalt != nil {

@@ -1,0 +1,9 @@
+name: gate
+summary: What a change to Salt must not break. Sound Salt keeps every promise, leaks nothing and recovers from faults, on both transports.
+cases:
+  - {name: everything-zeromq, scenario: everything, tags: [zeromq]}
+  - {name: everything-tcp, scenario: everything, set: [master.config.transport=tcp], tags: [tcp]}
+  - {name: recovery-zeromq, scenario: recovery, tags: [zeromq]}
+  - {name: recovery-tcp, scenario: recovery, set: [master.config.transport=tcp], tags: [tcp]}
+  - {name: soak-zeromq, scenario: soak, tags: [zeromq]}
+  - {name: soak-tcp, scenario: soak, set: [master.config.transport=tcp], tags: [tcp]}

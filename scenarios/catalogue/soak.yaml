@@ -1,0 +1,25 @@
+name: soak
+summary: Under a steady load of every kind, no process of Salt's keeps memory, descriptors or work for each request, and the job cache keeps to its retention.
+duration: 150s
+drain: 2m
+master:
+  api: cherrypy
+  # Few workers each get many requests, and short rounds give maintenance many turns.
+  config: {worker_threads: 3, rest_cherrypy: {thread_pool: 2}, keep_jobs_seconds: 20, loop_interval: 2}
+minions:
+  - {name: real, kind: real}
+  - {name: sim, count: 4}
+# Each caller waits for its last answer, since a backlog on a busy machine would look like a leak.
+workloads:
+  - {name: real-jobs, kind: job, minions: real, function: test.echo, concurrency: 2, every: 600ms, timeout: 2m}
+  - {name: jobs, kind: job, minions: sim, function: test.echo, spread: true, concurrency: 1, every: 200ms, timeout: 2m}
+  - {name: calls, kind: job, minions: sim, via: api, spread: true, concurrency: 1, every: 300ms, timeout: 2m}
+  - {kind: pillar, minions: sim, concurrency: 1, every: 250ms, timeout: 2m}
+  - {kind: file, minions: sim, concurrency: 1, every: 100ms, timeout: 2m}
+  - {kind: events, minions: sim, concurrency: 1, every: 100ms, timeout: 2m}
+  - {kind: mine, minions: sim, concurrency: 1, every: 200ms, timeout: 2m}
+checks:
+  - bounded
+  - healthy
+  - no-lost-return
+  - error-rate
