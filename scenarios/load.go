@@ -74,7 +74,8 @@ func Parse(path string, data []byte, kinds Kinds, overrides ...string) (*Scenari
 }
 
 func decodeScenario(root *yaml.Node, kinds Kinds) (*Scenario, error) {
-	scenario := &Scenario{}
+	scenario := &Scenario{nameUses: map[string]map[string]int{}}
+	defer func() { scenario.nameUses = nil }()
 	scenario.setDefaults()
 	d := &decoder{kinds: kinds, scenario: scenario}
 	if err := d.mapping(root, "the scenario", scenario); err != nil {

@@ -67,11 +67,26 @@ func (s *Scenario) workloadNames() []string {
 	return namesOf(s.Workloads, func(w Workload) string { return w.Name })
 }
 
-func checkName(name string, all []string) error {
+func (s *Scenario) faultNames() []string {
+	return namesOf(s.Faults, func(f Fault) string { return f.Name })
+}
+
+// checkName counts a list's names once, so that its time grows with the file and no faster.
+func (s *Scenario) checkName(list, name string, all func() []string) error {
 	if !namePattern.MatchString(name) {
 		return &KeyError{"name", fmt.Sprintf("%q must be up to 64 letters, digits, hyphens and underscores, and start with a letter or digit", name)}
 	}
-	if indexOfName(all[indexOfName(all, name)+1:], name) >= 0 {
+	uses := s.nameUses[list]
+	if uses == nil {
+		uses = map[string]int{}
+		for _, each := range all() {
+			uses[plainName(each)]++
+		}
+	}
+	if s.nameUses != nil {
+		s.nameUses[list] = uses
+	}
+	if uses[plainName(name)] > 1 {
 		return &KeyError{"name", fmt.Sprintf("%q is used twice; give each its own name", name)}
 	}
 	return nil
@@ -106,7 +121,7 @@ func (s *Scenario) Validate(*Scenario) error {
 
 // Validate applies a group's rules. The reader calls it.
 func (g *Group) Validate(s *Scenario) error {
-	if err := checkName(g.Name, s.groupNames()); err != nil {
+	if err := s.checkName("minions", g.Name, s.groupNames); err != nil {
 		return err
 	}
 	for _, other := range s.Minions {
@@ -138,7 +153,7 @@ func fitWindow(at time.Duration, length *time.Duration, s *Scenario) error {
 
 // Validate applies a workload's rules and fills in its group and length. The reader calls it.
 func (w *Workload) Validate(s *Scenario) error {
-	if err := checkName(w.Name, s.workloadNames()); err != nil {
+	if err := s.checkName("workloads", w.Name, s.workloadNames); err != nil {
 		return err
 	}
 	if w.Minions == "" {
@@ -170,7 +185,7 @@ func (w *Workload) Validate(s *Scenario) error {
 
 // Validate applies a fault's rules and fills in its length. The reader calls it.
 func (f *Fault) Validate(s *Scenario) error {
-	if err := checkName(f.Name, namesOf(s.Faults, func(f Fault) string { return f.Name })); err != nil {
+	if err := s.checkName("faults", f.Name, s.faultNames); err != nil {
 		return err
 	}
 	return fitWindow(f.At, &f.For, s)

@@ -37,6 +37,8 @@ type Scenario struct {
 	Checks    []Check           `yaml:"checks" required:"" doc:"What must hold. The name all stands for every check that the run gives something to examine."`
 	Allow     []Pattern         `yaml:"allow" doc:"Known defects, as regular expressions for their signatures. They are shown, and fail no check."`
 
+	// nameUses counts the names in each list, while the file is read.
+	nameUses map[string]map[string]int
 	resolved []byte
 	// path and root are the file that it was read from.
 	path string

@@ -175,9 +175,10 @@ func child(mapping *yaml.Node, wanted string) *yaml.Node {
 }
 
 // sameName forgives case, padding, and a hyphen for an underscore or the reverse.
-func sameName(a, b string) bool {
-	plain := func(name string) string { return strings.ReplaceAll(strings.TrimSpace(name), "-", "_") }
-	return strings.EqualFold(plain(a), plain(b))
+func sameName(a, b string) bool { return plainName(a) == plainName(b) }
+
+func plainName(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSpace(name), "-", "_"))
 }
 
 func indexOfName(names []string, name string) int {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -140,7 +139,7 @@ func newHeader(scenario *scenarios.Scenario, options Options, info history.Targe
 		Scenario: scenario.Name, Summary: scenario.Summary, Seed: options.Seed, Target: info,
 		Repeat: history.Repeat{
 			Command: command, Quirks: append([]string{}, options.Quirks...),
-			BrineVersion: version.String(), Cores: runtime.NumCPU(), MemoryBytes: machine.Memory(),
+			BrineVersion: version.String(), Cores: machine.Cores(), MemoryBytes: machine.Memory(),
 		},
 	}
 }

@@ -1,26 +1,30 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"brine/cmd/internal/cli"
+)
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Each command has a file of its own.
-		newBisectCommand(),
+		cli.OutlivingItsReader(newBisectCommand()),
 		newAgentCommand(),
-		newCapacityCommand(),
-		newCompareCommand(),
-		newExploreCommand(),
-		newMatrixCommand(),
+		cli.OutlivingItsReader(newCapacityCommand()),
+		cli.Abandonable(newCompareCommand()),
+		cli.OutlivingItsReader(newExploreCommand()),
+		cli.OutlivingItsReader(newMatrixCommand()),
 		newListCommand(),
 		newRecordCommand(),
-		newReportCommand(),
-		newRunCommand(),
+		cli.Abandonable(newReportCommand()),
+		cli.OutlivingItsReader(newRunCommand()),
 		newSaltCommand(),
 		newSchemaCommand(),
-		newShowCommand(),
-		newShrinkCommand(),
-		newSuiteCommand(),
-		newValidateCommand(),
+		cli.Abandonable(newShowCommand()),
+		cli.OutlivingItsReader(newShrinkCommand()),
+		cli.OutlivingItsReader(newSuiteCommand()),
+		cli.Abandonable(newValidateCommand()),
 		newVersionCommand(),
 		newSwarmCommand(),
 	}

@@ -16,6 +16,8 @@ func main() {
 
 func newRootCommand() *cobra.Command {
 	root := cli.Root(append(commands(), saltcmd.Commands()...)...)
+	root.Version = versionLine()
+	root.SetVersionTemplate("{{.Version}}\n")
 	addCompletions(root)
 	return root
 }

@@ -18,6 +18,12 @@ type Stalled struct {
 	Length time.Duration `as:"Took"`
 }
 
+// FellBehind says that brine gave up on Count sends, since it was still making earlier ones well after the load's end.
+type FellBehind struct {
+	ofRun
+	Count int64
+}
+
 // BusGap says that the listener on a master's bus was cut off for the Length up to now.
 type BusGap struct {
 	moment

@@ -1,6 +1,6 @@
 name: soak
 summary: Under a steady load of every kind, no process of Salt's keeps memory, descriptors or work for each request, and the job cache keeps to its retention.
-duration: 150s
+duration: 160s
 drain: 2m
 master:
   api: cherrypy
@@ -10,16 +10,17 @@ minions:
   - {name: real, kind: real}
   - {name: sim, count: 4}
 # Each caller waits for its last answer, since a backlog on a busy machine would look like a leak.
+# The payloads fill the buffer that Salt has for each stream early, which would otherwise grow throughout.
 workloads:
-  - {name: real-jobs, kind: job, minions: real, function: test.echo, concurrency: 2, every: 600ms, timeout: 2m}
-  - {name: jobs, kind: job, minions: sim, function: test.echo, spread: true, concurrency: 1, every: 200ms, timeout: 2m}
-  - {name: calls, kind: job, minions: sim, via: api, spread: true, concurrency: 1, every: 300ms, timeout: 2m}
+  - {name: real-jobs, kind: job, minions: real, function: test.echo, size: 8KiB, concurrency: 2, every: 330ms, timeout: 2m}
+  - {name: jobs, kind: job, minions: sim, function: test.echo, size: 8KiB, spread: true, concurrency: 1, every: 200ms, timeout: 2m}
+  - {name: calls, kind: job, minions: sim, via: api, function: test.echo, size: 8KiB, spread: true, concurrency: 1, every: 160ms, timeout: 2m}
   - {kind: pillar, minions: sim, concurrency: 1, every: 250ms, timeout: 2m}
-  - {kind: file, minions: sim, concurrency: 1, every: 100ms, timeout: 2m}
-  - {kind: events, minions: sim, concurrency: 1, every: 100ms, timeout: 2m}
+  - {kind: file, minions: sim, size: 16KiB, concurrency: 1, every: 100ms, timeout: 2m}
+  - {kind: events, minions: sim, size: 16KiB, concurrency: 1, every: 100ms, timeout: 2m}
   - {kind: mine, minions: sim, concurrency: 1, every: 200ms, timeout: 2m}
 checks:
-  - bounded
+  - bounded: {leak: 512B, resolution: 8KiB}
   - healthy
   - no-lost-return
   - error-rate

@@ -28,7 +28,11 @@ func Root(commands ...*cobra.Command) *cobra.Command {
 
 // Main carries out the process's command line, and exits.
 func Main(root *cobra.Command) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	stoppers := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup, the command is meant to go on.
+		stoppers = append(stoppers, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), stoppers...)
 	code := Execute(ctx, root)
 	stop()
 	os.Exit(int(code))
@@ -60,4 +64,30 @@ func markWhenRun(command *cobra.Command, reached *bool) {
 	for _, child := range command.Commands() {
 		markWhenRun(child, reached)
 	}
+}
+
+// Abandonable makes a command that has nothing to clean up end as soon as it is interrupted.
+func Abandonable(command *cobra.Command) *cobra.Command {
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		done := make(chan error, 1)
+		go func() { done <- run(command, args) }()
+		select {
+		case err := <-done:
+			return err
+		case <-command.Context().Done():
+			return &exit.Error{Code: exit.Inconclusive, Err: errors.New("interrupted")}
+		}
+	}
+	return command
+}
+
+// OutlivingItsReader keeps a command from dying as it writes to a closed pipe, as after a dropped ssh session, so that it can clean up.
+func OutlivingItsReader(command *cobra.Command) *cobra.Command {
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		return run(command, args)
+	}
+	return command
 }

@@ -16,9 +16,12 @@ func CPU() (busy time.Duration, known bool) {
 		return 0, false
 	}
 	stat, err := files.Stat()
-	if err != nil || len(stat.CPU) != runtime.NumCPU() {
+	if err != nil || len(stat.CPU) != Cores() {
 		return 0, false
 	}
 	all := stat.CPUTotal
 	return time.Duration((all.User + all.Nice + all.System + all.IRQ + all.SoftIRQ + all.Steal) * float64(time.Second)), true
 }
+
+// Cores returns how many this process may use, under a container's limit too.
+func Cores() int { return min(runtime.NumCPU(), runtime.GOMAXPROCS(0)) }

@@ -1,12 +1,12 @@
 package machine
 
-import "golang.org/x/sys/unix"
+import "github.com/KimMachineGun/automemlimit/memlimit"
 
-// Memory returns the machine's memory in bytes, or 0 if that is not known.
+// Memory returns the bytes that the machine has, or that this process's container may use if that is less. It is 0 if not known.
 func Memory() int64 {
-	var info unix.Sysinfo_t
-	if unix.Sysinfo(&info) != nil {
-		return 0
+	size, _ := memlimit.FromSystem()
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		size = min(size, limit)
 	}
-	return int64(info.Totalram) * int64(info.Unit)
+	return int64(size)
 }

@@ -25,7 +25,7 @@ func Kinds() []scenarios.Kind {
 		kind("honest-answer", "No answer to a caller is contradicted by the history.", honestAnswer{}),
 		kind("no-stuck-minion", "Soon after the last fault every minion answers, and no real one spins.", noStuckMinion{CPU: 0.25}),
 		kind("concurrency-cap", "A minion never runs more jobs at once than process_count_max.", concurrencyCap{}),
-		kind("bounded", "Memory, descriptors, processes and cache files level off in the second half of the load.", bounded{Growth: 0.1}),
+		kind("bounded", "Daemons level off, no process keeps memory, descriptors or work for each request, and the job cache keeps to its retention.", bounded{Growth: 0.1, Leak: 2 << 10}),
 		kind("auth-budget", "A minion signs in only a few times for each rotation or restart.", authBudget{Max: 3}),
 		kind("terminates", "Every call of Salt's own commands and API ends.", terminates{}),
 		kind("no-lost-event", "Every numbered event that a master took reaches its bus.", noLostEvent{}),

@@ -26,10 +26,13 @@ type facts struct {
 	outages  []outage
 	hindered hindrances
 	gaps     []gap
-	phases   map[string]time.Duration
-	stalls   []span
-	stalled  coverage
-	last     time.Duration
+	// heardUpTo has, for each master, a time before which all that its bus carried has been read.
+	heardUpTo map[int]time.Duration
+	phases    map[string]time.Duration
+	stalls    []span
+	stalled   coverage
+	last      time.Duration
+	unsent    int64
 	// faultsOpen counts the faults under way.
 	faultsOpen   int
 	lastFaultEnd time.Duration
@@ -74,6 +77,8 @@ type link struct {
 type gap struct {
 	span
 	master int
+	// backlog is the earliest that an event can have been fired, and been lost as it waited for a listener that was cut off.
+	backlog time.Duration
 }
 
 type outage struct {
@@ -95,7 +100,7 @@ func newFacts(layout history.Layout) *facts {
 		layout: layout, workloads: map[string]*history.Workload{}, groups: map[string][]member{}, members: map[string]*member{},
 		submissions: map[int64]*submission{}, owners: map[string]*submission{}, phases: map[string]time.Duration{},
 		faultKinds: map[string]string{}, longestRun: map[string]time.Duration{}, setbacks: map[string]*setbacks{},
-		rekeyed: map[string]time.Duration{}, killed: map[killedRun]bool{},
+		heardUpTo: map[int]time.Duration{}, rekeyed: map[string]time.Duration{}, killed: map[killedRun]bool{},
 	}
 	for i, w := range layout.Workloads {
 		f.workloads[w.Name], f.longestRun[w.Group] = &layout.Workloads[i], max(f.longestRun[w.Group], w.RunTime)
@@ -149,7 +154,9 @@ func (f *facts) observe(e event.Event) *submission {
 	case *event.Stalled:
 		f.stalls = append(f.stalls, span{e.At - e.Length, e.At})
 	case *event.BusGap:
-		f.gaps = append(f.gaps, gap{span{e.At - e.Length, e.At}, e.Master})
+		f.gaps = append(f.gaps, gap{span{e.At - e.Length, e.At}, e.Master, min(f.heardUpTo[e.Master], e.At-e.Length)})
+	case *event.FellBehind:
+		f.unsent += e.Count
 	case *event.Ended:
 		f.complete = e.Outcome == history.OK
 	}
@@ -167,6 +174,9 @@ func (f *facts) advance(e event.Event) *submission {
 		m := f.members[about.Minion]
 		if s.advance(e, m); m != nil && about.JID != "" {
 			f.noteWork(e, m)
+		}
+		if _, heard := e.(*event.OnBus); heard {
+			f.heardUpTo[about.Master] = max(f.heardUpTo[about.Master], s.sent)
 		}
 	}
 	return s
@@ -272,7 +282,10 @@ func (f *facts) firstOutage(minion string, master int, during span) (outage, boo
 // A gap that a fault caused counts only if orForced is set.
 func (f *facts) unheard(master int, during span, orForced bool) bool {
 	return slices.ContainsFunc(f.gaps, func(g gap) bool {
-		return g.master == master && g.touches(during) && (orForced || !f.forced(g))
+		if f.forced(g) {
+			return orForced && g.master == master && g.touches(during)
+		}
+		return g.master == master && during.touches(span{g.backlog, g.to})
 	})
 }
 
@@ -283,11 +296,14 @@ func (f *facts) forced(g gap) bool {
 	})
 }
 
-func (f *facts) doubts() []string {
+func (f *facts) doubts() (doubts []string) {
+	if f.unsent > 0 {
+		doubts = append(doubts, fmt.Sprintf("brine could not keep up with the load, and left %d submissions unsent; lower the rate, or use --agents", f.unsent))
+	}
 	for _, g := range f.gaps {
 		if !f.forced(g) {
-			return []string{fmt.Sprintf("brine's listener was cut off from the event bus for %s at %s", seconds(g.length()), seconds(g.from))}
+			return append(doubts, fmt.Sprintf("brine's listener was cut off from the event bus for %s at %s", seconds(g.length()), seconds(g.from)))
 		}
 	}
-	return nil
+	return doubts
 }

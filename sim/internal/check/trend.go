@@ -49,10 +49,7 @@ func (t trend) mayReach(limit float64) bool {
 // scatter estimates the standard deviation of figures about their course. It goes by the steps
 // between them, so that neither a steady leak nor a single spike counts as scatter.
 func scatter(figures []int64) float64 {
-	steps := make([]int64, len(figures)-1)
-	for i := range steps {
-		steps[i] = figures[i+1] - figures[i]
-	}
+	steps := stepsOf(figures)
 	usual := median(steps)
 	for i, step := range steps {
 		steps[i] = max(step-usual, usual-step)
@@ -64,4 +61,12 @@ func scatter(figures []int64) float64 {
 func median(figures []int64) int64 {
 	slices.Sort(figures)
 	return figures[len(figures)/2]
+}
+
+func stepsOf(figures []int64) []int64 {
+	steps := make([]int64, len(figures)-1)
+	for i := range steps {
+		steps[i] = figures[i+1] - figures[i]
+	}
+	return steps
 }

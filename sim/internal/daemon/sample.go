@@ -20,11 +20,11 @@ const goroutinesPatience = 100 * time.Millisecond
 // filesPerSecond bounds the work of walking a cache.
 const filesPerSecond = 500
 
-// Sample records what its processes use now.
-func (d *Daemon) Sample() {
+// Sample records what its processes use now, and returns their memory.
+func (d *Daemon) Sample() int64 {
 	tree := d.current()
 	if tree == nil {
-		return
+		return 0
 	}
 	whole := history.Usage{Role: d.Role}
 	if d.Role != history.RoleAPI {
@@ -44,10 +44,11 @@ func (d *Daemon) Sample() {
 			processes[i].Heap = 0
 		}
 	}
-	RecordSamples(d.Recorder, event.Sampled{Subject: d.Subject, Daemon: d.Name}, processes, whole)
+	memory := RecordSamples(d.Recorder, event.Sampled{Subject: d.Subject, Daemon: d.Name}, processes, whole)
 	if d.FollowsJobs {
 		d.jobCache.look(d.Root.CacheDir(), d.Subject, d.Recorder)
 	}
+	return memory
 }
 
 // goroutines is 0 for Salt, and for a master that is frozen.
@@ -60,8 +61,8 @@ func (d *Daemon) goroutines() (count int) {
 	return count
 }
 
-// RecordSamples gives the first process what is known only of the whole daemon.
-func RecordSamples(recorder event.Recorder, sample event.Sampled, processes []proc.Process, whole history.Usage) {
+// RecordSamples gives the first process what is known only of the whole daemon. It returns the memory of all.
+func RecordSamples(recorder event.Recorder, sample event.Sampled, processes []proc.Process, whole history.Usage) (memory int64) {
 	sample.At = recorder.Now()
 	for _, process := range processes {
 		sample.Usage = &history.Usage{
@@ -74,8 +75,9 @@ func RecordSamples(recorder event.Recorder, sample event.Sampled, processes []pr
 			sample.Usage.Waited = process.Waited
 		}
 		recorder.Record(&sample)
-		whole = history.Usage{Role: whole.Role}
+		whole, memory = history.Usage{Role: whole.Role}, memory+process.Memory
 	}
+	return memory
 }
 
 // cacheCount counts the files in a cache. Unless a check needs every count, that of

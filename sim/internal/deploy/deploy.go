@@ -59,7 +59,7 @@ type Deployment interface {
 	// sign in. An id that a master knows already is bad input, and then nothing is changed.
 	Admit(ctx context.Context, keys map[string]string) error
 	// Sample records what the masters and the other daemons use now.
-	Sample()
+	Sample() (memory int64)
 	// Stop takes a last sample and undoes all that Start and Admit did, so stop the minions first.
 	Stop() error
 }

@@ -22,15 +22,16 @@ const generatorName = "brine"
 type Sampler struct {
 	deployment deploy.Deployment
 	recorder   event.Recorder
+	onMemory   func(int64)
 	// helpers are the generator's other processes, as *proc.Tree by name.
 	helpers sync.Map
 	// Stop ends the regular samples.
 	Stop func()
 }
 
-// NewSampler takes a sample now, and one each second.
-func NewSampler(deployment deploy.Deployment, recorder event.Recorder) *Sampler {
-	s := &Sampler{deployment: deployment, recorder: recorder}
+// NewSampler takes a sample now, and one each second. It tells onMemory how much the whole run holds.
+func NewSampler(deployment deploy.Deployment, recorder event.Recorder, onMemory func(int64)) *Sampler {
+	s := &Sampler{deployment: deployment, recorder: recorder, onMemory: onMemory}
 	s.Sample()
 	s.Stop = wait.Every(samplePeriod, s.Sample)
 	return s
@@ -41,13 +42,14 @@ func (s *Sampler) Follow(name string, tree *proc.Tree) { s.helpers.Store(name, t
 
 // Sample adds one at a moment that matters, such as the load's start.
 func (s *Sampler) Sample() {
-	s.deployment.Sample()
+	memory := s.deployment.Sample()
 	if self, err := proc.Self(); err == nil {
 		self.Title = generatorName
-		daemon.RecordSamples(s.recorder, event.Sampled{Daemon: generatorName}, []proc.Process{self}, history.Usage{Role: history.RoleGenerator, Goroutines: runtime.NumGoroutine()})
+		memory += daemon.RecordSamples(s.recorder, event.Sampled{Daemon: generatorName}, []proc.Process{self}, history.Usage{Role: history.RoleGenerator, Goroutines: runtime.NumGoroutine()})
 	}
 	for name, tree := range s.helpers.Range {
 		processes, _ := tree.(*proc.Tree).Measure()
-		daemon.RecordSamples(s.recorder, event.Sampled{Daemon: name.(string)}, processes, history.Usage{Role: history.RoleGenerator})
+		memory += daemon.RecordSamples(s.recorder, event.Sampled{Daemon: name.(string)}, processes, history.Usage{Role: history.RoleGenerator})
 	}
+	s.onMemory(memory)
 }

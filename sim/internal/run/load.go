@@ -22,6 +22,8 @@ const (
 	maxInFlight = 20_000
 	// failurePause keeps a closed loop from spinning on a master that refuses at once.
 	failurePause = 100 * time.Millisecond
+	// catchingUp is how long after the load's end brine goes on with sends that it is late for.
+	catchingUp = 5 * time.Second
 	// linger is how long the bus must stay watched once all is in, for a duplicate to show.
 	linger = time.Second
 )
@@ -109,10 +111,20 @@ func (l *load) inject(f scenarios.Fault) {
 }
 
 func (l *load) dispatchOpenLoops() {
+	unsent := l.planned
+	var overdue time.Time
 	for send := range plan.Sends(l.Seed, l.scenario.Workloads) {
 		if !l.waitUntil(send.At) {
 			return
 		}
+		// The time counts from here, so that a machine that was paused can still catch up.
+		if overdue.IsZero() && time.Since(l.began) > l.scenario.Duration {
+			overdue = time.Now()
+		} else if !overdue.IsZero() && time.Since(overdue) > catchingUp {
+			l.recorder.Record(&event.FellBehind{Count: unsent})
+			return
+		}
+		unsent--
 		s := l.plan(send)
 		if l.inFlight.Load() >= maxInFlight {
 			l.finish(s, workload.Ending{Outcome: history.Shed, Problem: "brine had too many submissions in flight"})

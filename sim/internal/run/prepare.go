@@ -14,6 +14,7 @@ import (
 	"brine/sim/internal/fault"
 	"brine/sim/internal/fleet/agents"
 	"brine/sim/internal/marker"
+	"brine/sim/internal/plan"
 	"brine/sim/internal/workload"
 )
 
@@ -37,6 +38,9 @@ type Run struct {
 	id       marker.Run
 	offer    deploy.Offer
 	drivers  []*workload.Driver
+	// sends has how many submissions each open loop plans, and planned is their sum.
+	sends   []int64
+	planned int64
 	// checks is what the checks ask of the run, and needs what they, the workloads and the faults ask of the target.
 	checks check.Needs
 	needs  deploy.Needs
@@ -60,7 +64,8 @@ func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
 			return nil, cmp.Or(err, refusal)
 		}
 		require("the workload "+w.Name, driver.Needs)
-		r.drivers = append(r.drivers, driver)
+		count := plan.Count(r.Seed, w)
+		r.drivers, r.sends, r.planned = append(r.drivers, driver), append(r.sends, count), r.planned+count
 	}
 	// What "all" stands for is known only once the workloads are.
 	r.checks = check.NeedsOf(check.Expand(scenario.Checks, r.Layout()))

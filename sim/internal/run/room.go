@@ -7,13 +7,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"brine/internal/host/machine"
-	"brine/sim/internal/plan"
 	"brine/sim/internal/workload"
 )
 
 // These are below what was measured, so that only a run that cannot fit is refused.
 const (
-	simulatedMinionBytes = 16 << 10
+	simulatedMinionBytes = 64 << 10
+	// remoteMinionBytes is what a minion costs here if an agent, which may be on another machine, runs it.
+	remoteMinionBytes = 16 << 10
+	// A payload is held sealed, opened and decoded, on its way out and back, by both ends.
+	payloadCopies = 8
 	// The history has three records for a submission, and five for each target of a job.
 	submissionBytes = 150
 	targetBytes     = 500
@@ -39,17 +42,28 @@ func (r *Run) leastRoom() (needs room) {
 		each := simulatedMinionBytes
 		if group.Real() {
 			each = r.offer.MinionBytes
+		} else if r.Agents.Count > 0 {
+			each = remoteMinionBytes
 		}
 		needs.memory += float64(group.Count) * float64(each)
 	}
+	var payloads float64
 	for i, w := range r.scenario.Workloads {
 		group, each := r.scenario.Group(w.Minions), submissionBytes
 		var first workload.Submission
 		if r.drivers[i].Plan(&first, group.ID(0)); r.drivers[i].Via != "" && first.Minion == "" && !group.Real() {
 			each += group.Count * targetBytes
 		}
-		needs.disk += float64(plan.Count(r.Seed, w)) * float64(each)
+		atOnce := max(w.Burst, w.Concurrency, 1)
+		busy := min(atOnce, group.Count)
+		if first.Minion == "" {
+			busy = group.Count
+		}
+		// Workloads may take turns, so only the largest counts.
+		payloads = max(payloads, float64(first.PayloadBytes())*float64(min(atOnce, maxInFlight)+payloadCopies*busy))
+		needs.disk += float64(r.sends[i]) * float64(each)
 	}
+	needs.memory += payloads
 	return needs
 }
 
@@ -57,9 +71,18 @@ func (needs room) fitsIn(has room) error {
 	size := func(bytes float64) string { return humanize.IBytes(uint64(bytes)) }
 	switch {
 	case has.memory > 0 && needs.memory > has.memory:
-		return fmt.Errorf("the run needs at least %s of memory, and the machine has %s: run fewer minions", size(needs.memory), size(has.memory))
+		return fmt.Errorf("the run needs at least %s of memory, and may have %s here: run fewer minions, or smaller payloads", size(needs.memory), size(has.memory))
 	case has.disk > 0 && needs.disk > has.disk:
 		return fmt.Errorf("the run's history needs at least %s, and its disk has %s free: give --out another disk, or shorten the run", size(needs.disk), size(has.disk))
 	}
 	return nil
+}
+
+// memoryGuard ends a run before the kernel would, which may pick any process to kill.
+func memoryGuard(limit int64, abort func(error)) (look func(used int64)) {
+	return func(used int64) {
+		if limit > 0 && used > limit/10*9 {
+			abort(fmt.Errorf("the run has taken %s of the %s of memory that it may have here: run fewer minions, or smaller payloads", humanize.IBytes(uint64(used)), humanize.IBytes(uint64(limit))))
+		}
+	}
 }

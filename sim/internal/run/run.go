@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"brine/internal/event"
+	"brine/internal/host/machine"
 	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"
@@ -78,7 +79,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 		return cmp.Or(context.Cause(going), err)
 	}
 	defer func() { err = errors.Join(err, deployment.Stop()) }()
-	sampler := observe.NewSampler(deployment, recorder)
+	sampler := observe.NewSampler(deployment, recorder, memoryGuard(machine.Memory(), abort))
 	defer sampler.Stop()
 	listener, err := observe.Listen(ctx, deployment.Masters(), r.scenario.Minions, r.id, recorder)
 	if err != nil {

@@ -101,6 +101,9 @@ type Submission struct {
 	payload string
 }
 
+// PayloadBytes is the size of what it carries, once it is planned.
+func (s *Submission) PayloadBytes() int { return len(s.payload) }
+
 // Ending is how a submission ended.
 type Ending struct {
 	Outcome history.Outcome

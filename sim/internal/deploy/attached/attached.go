@@ -157,14 +157,16 @@ func (*deployment) Daemons() []*daemon.Daemon { return nil }
 func (*deployment) StartMinions() error       { return nil }
 
 // Sample leaves out the cache, which on a live master may be huge, and is not brine's to walk each second.
-func (d *deployment) Sample() {
+// Sample counts no memory, since the master is not the run's.
+func (d *deployment) Sample() int64 {
 	if d.config == nil {
-		return
+		return 0
 	}
 	if pid := runningPID(d.config); pid != 0 {
 		processes, _ := proc.MeasureFrom(pid)
 		daemon.RecordSamples(d.order.Recorder, event.Sampled{Daemon: deploy.MasterName(0)}, processes, history.Usage{Role: history.RoleMaster})
 	}
+	return 0
 }
 
 func (d *deployment) Stop() error {

@@ -56,10 +56,11 @@ func (d *deployment) Daemons() []*daemon.Daemon { return slices.Clone(d.daemons)
 // Admit has nothing to do, as these masters accept every key.
 func (*deployment) Admit(context.Context, map[string]string) error { return nil }
 
-func (d *deployment) Sample() {
+func (d *deployment) Sample() (memory int64) {
 	for _, each := range d.daemons {
-		each.Sample()
+		memory += each.Sample()
 	}
+	return memory
 }
 
 func (d *deployment) StartMinions() error {

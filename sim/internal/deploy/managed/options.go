@@ -73,6 +73,8 @@ func (t *target) review(of string, role saltconf.Role, options *value.Map, sourc
 		for name, v := range options.Named() {
 			config.Set(name, v, sourceOf(name))
 		}
+		// The API's section is whole only once the run has added its port.
+		config.Set("rest_cherrypy", nil, "")
 		config.Ignore("log_level")
 		if err := read(config); err != nil {
 			return nil, exit.Badf("%w", err)
