@@ -88,7 +88,28 @@ func nuisances() []string {
 		"kind: duplicate, minions: web, request: return, probability: 20%",
 		"kind: reset, minions: web, at: <3s|9s>, for: 1s",
 		"kind: minion-down, minions: web, count: 1, at: <3s|9s>, for: 2s",
+		"kind: <drop|truncate>, minions: web, request: <return|file|sign-in>, hits: <1|3>",
+		"kind: blackhole, minions: web, at: <3s|9s>, for: 2s",
+		"kind: rotate-key, at: <3s|9s>, for: 4s",
+		"kind: master-down, how: <kill|stop>, at: <5s|10s>, for: 1s",
 	}
+}
+
+// mostFaults is how many a scenario may mix.
+const mostFaults = 3
+
+// withNuisances adds faults of kinds that are not there yet.
+func withNuisances(faults []string, random *rand.Rand) []string {
+	all := nuisances()
+	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	count := len(faults) + random.IntN(mostFaults-len(faults)+1)
+	for _, nuisance := range all {
+		kind, _, _ := strings.Cut(nuisance, ",")
+		if len(faults) < count && !slices.ContainsFunc(faults, func(fault string) bool { return strings.HasPrefix(fault, kind) }) {
+			faults = append(faults, nuisance)
+		}
+	}
+	return faults
 }
 
 var choice = regexp.MustCompile(`<([^<>]*)>`)
@@ -111,8 +132,8 @@ func draw(seed int64, n int) (name string, scenario []byte) {
 	for range random.IntN(3) {
 		workloads = append(workloads, pick(bystanders()))
 	}
-	if len(faults) > 0 && random.IntN(3) == 0 {
-		faults = append(faults, pick(nuisances()))
+	if len(faults) > 0 {
+		faults = withNuisances(faults, random)
 	}
 	if t.daemon != "" {
 		groups = append(groups, "name: real, kind: real, config: {"+t.daemon+"}")
@@ -124,7 +145,7 @@ func draw(seed int64, n int) (name string, scenario []byte) {
 
 	var text strings.Builder
 	fmt.Fprintf(&text, "name: %s\nsummary: Number %d that brine explore drew from seed %d.\nduration: 14s\nmaster:\n", t.name, n+1, seed)
-	text.WriteString("  config: {worker_threads: <3|5>, timeout: 5, publish_timeout: 5, gather_job_timeout: 5}\n")
+	text.WriteString("  config: {transport: <zeromq|tcp>, worker_threads: <3|5>, timeout: 5, publish_timeout: 5, gather_job_timeout: 5}\n")
 	if t.master != "" {
 		fmt.Fprintf(&text, "  %s\n", t.master)
 	}

@@ -13,6 +13,8 @@ const leastSamples = 3
 type trend struct {
 	// before and after are the medians at the middle of the load and at its end.
 	before, after int64
+	// floorRose is how much higher the lowest figure was at the end.
+	floorRose int64
 	// noise is the standard error of their difference.
 	noise float64
 	// stretch takes a growth between the two medians to one over the whole half, which is
@@ -31,7 +33,7 @@ func trendOf(load span, figuresIn func(span) []int64) (t trend, known bool) {
 	}
 	// For normal scatter, the median's error is 1.25 times the mean's. Two medians add their variances.
 	noise := 1.25 * scatter(figuresIn(span{early.from, late.to})) * math.Sqrt(2/float64(count))
-	return trend{before: median(before), after: median(after), noise: noise, stretch: float64(half) / float64(half-width/2)}, true
+	return trend{before: median(before), after: median(after), floorRose: slices.Min(after) - slices.Min(before), noise: noise, stretch: float64(half) / float64(half-width/2)}, true
 }
 
 // reaches says that the series grew by the limit, and by more than chance would make it.
