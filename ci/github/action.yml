@@ -3,13 +3,13 @@ description: Run a suite of load and fault scenarios against Salt, and keep the 
 
 inputs:
   suite:
-    description: A built-in suite (quick or regression), or the path of a suite file.
+    description: A built-in suite (gate, quick, regression or field-bugs), or the path of a suite file.
     default: quick
   salt:
     description: A release of Salt, or the folder of a checkout, to run every case on. By default each case has its own target.
     default: ""
   flags:
-    description: More flags of brine suite, separated by spaces, such as --tag current --shard 1/2.
+    description: More flags of brine suite, separated by spaces, such as --fail-fast --shard 1/2.
     default: ""
   python-version:
     description: The Pythons to install for real Salt, one on each line. The default has those that 3006 to 3008 bundle. Empty installs none.

@@ -5,7 +5,7 @@ permissions:
   contents: read
 
 jobs:
-  regression:
+  gate:
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -23,7 +23,7 @@ jobs:
           path: brine
       - uses: ./brine/ci/github
         with:
-          suite: regression
+          suite: gate
           salt: ./salt
-          flags: --tag current --shard ${{ matrix.shard }}/2
+          flags: --shard ${{ matrix.shard }}/2
           artifact: brine-reports-${{ matrix.shard }}

@@ -38,7 +38,7 @@ func newSuiteCommand() *cobra.Command {
 		Short: "Run many scenarios, each with its expected verdict",
 		Long: "Run the cases of a suite file, or of the built-in suite " + strings.Join(ci.Suites(), " or ") + ".\n" +
 			"A known bug that still fails its expected checks is green. One that now passes, or fails otherwise, is flagged.",
-		Example: "  brine suite quick\n  brine suite regression --tag current --salt ~/src/salt\n  brine suite regression --case 'process-cap-*' --repeat 10 --need 9",
+		Example: "  brine suite quick\n  brine suite gate --salt ~/src/salt\n  brine suite regression --case 'process-cap-*' --repeat 10 --need 9",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(command *cobra.Command, args []string) error { return f.run(command, args[0]) },
 	}

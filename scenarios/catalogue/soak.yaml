@@ -10,7 +10,6 @@ minions:
   - {name: real, kind: real}
   - {name: sim, count: 4}
 # Each caller waits for its last answer, since a backlog on a busy machine would look like a leak.
-# The payloads fill the buffer that Salt has for each stream early, which would otherwise grow throughout.
 workloads:
   - {name: real-jobs, kind: job, minions: real, function: test.echo, size: 8KiB, concurrency: 2, every: 330ms, timeout: 2m}
   - {name: jobs, kind: job, minions: sim, function: test.echo, size: 8KiB, spread: true, concurrency: 1, every: 200ms, timeout: 2m}
@@ -19,6 +18,10 @@ workloads:
   - {kind: file, minions: sim, size: 16KiB, concurrency: 1, every: 100ms, timeout: 2m}
   - {kind: events, minions: sim, size: 16KiB, concurrency: 1, every: 100ms, timeout: 2m}
   - {kind: mine, minions: sim, concurrency: 1, every: 200ms, timeout: 2m}
+  # Salt has a buffer of 1 MiB for each stream, whose pages it takes as the bytes come. These fill them at the start.
+  - {name: first-events, kind: events, minions: sim, size: 48KiB, burst: 100, timeout: 2m}
+  - {name: first-files, kind: file, minions: sim, size: 48KiB, burst: 100, timeout: 2m}
+  - {name: first-jobs, kind: job, minions: sim, function: test.echo, size: 24KiB, burst: 25, timeout: 2m}
 checks:
   - bounded: {leak: 512B, resolution: 8KiB}
   - healthy

@@ -1,0 +1,57 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"brine/internal/event"
+	"brine/scenarios"
+	"brine/sim/history"
+	"brine/sim/result"
+)
+
+func TestADifferenceFailsOnlyWhereBrineCannotHaveCausedIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		observed string
+		outcome  history.Outcome
+		before   records
+		want     result.Verdict
+	}{
+		"the same":                  {"'right'", history.OK, nil, pass},
+		"another answer":            {"'wrong'", history.OK, nil, fail},
+		"another despite a stall":   {"'wrong'", history.OK, stall(21, 29), fail},
+		"none, after a whole wait":  {"None", history.Unknown, nil, fail},
+		"none, while brine stalled": {"None", history.Unknown, stall(21, 29), inconclusive},
+		"under a fault":             {"'wrong'", history.OK, one(9, history.Record{Kind: history.FaultStarted}), inconclusive},
+		"with the bus unheard":      {"None", history.OK, one(25, history.Record{Kind: history.BusGap, Took: at(1)}), inconclusive},
+	} {
+		panel := NewPanel(layout, []scenarios.Check{{Name: "right-mine", Options: &compared{}}})
+		for i := range c.before {
+			panel.Observe(event.Of(&c.before[i]))
+		}
+		comparison := &event.Compared{Check: "right-mine", What: "the mine", Expected: "'right'", Observed: c.observed, Took: at(10), Outcome: c.outcome}
+		comparison.At = at(30)
+		panel.Observe(comparison)
+		checks, _ := panel.Finish()
+		if found := checks[0]; found.Verdict != c.want || (c.want == fail && !strings.Contains(found.Examples[0].Text, "should be 'right'")) {
+			t.Errorf("%s: got %+v", name, found)
+		}
+	}
+}
+
+func TestARealMinionsLedgerShowsASecondRun(t *testing.T) {
+	daemons := layout
+	daemons.Workloads = []history.Workload{{Name: "pings", Kind: "job", Group: "db", Publishes: true, Via: "client"}}
+	sent := slices.Concat(submit(1, "pings", "", 10), published(1, "J1", 10.1), realReturn(1, "J1", 12))
+	noted := one(11, history.Record{Kind: history.Executed, Submission: 1, Minion: "db-0"})
+	judgeStoriesOn(t, daemons, "run-once", tell("once", pass, 1, "", sent, noted), tell("twice", fail, 1, "own ledger", sent, noted, noted))
+}
+
+func TestWhatWaitedForAListenerThatWasCutOffIsNotLost(t *testing.T) {
+	cutOff := one(50, history.Record{Kind: history.BusGap, Took: at(0.02)})
+	judgeStories(t, "no-lost-return",
+		tell("nothing later was heard", inconclusive, 1, becauseBusGap, job(1, "pings", 10, 4), cutOff),
+		tell("a later job was", fail, 4, "not-on-bus", job(1, "pings", 10, 4), goodJob(2, 20), cutOff),
+	)
+}
