@@ -64,6 +64,8 @@ type Logged struct {
 	Subject
 	Daemon string `as:"Name"`
 	Text   string
+	// Outcome is Failed for an entry at the level of an error, or above.
+	Outcome history.Outcome
 }
 
 // Died says that a daemon or an agent ended, though no fault stopped it.

@@ -26,4 +26,11 @@ workloads:
   - {kind: join, minions: new, burst: 1}
 checks:
   - all
+  - healthy:
+      errors: true
+      # The exercises have a command and a state fail, and offer a wrong key and a banned function.
+      provoked: ["^(Command '|(stdout|output): out$|retcode: 3$|Failure!$)", brine-guest-, test\.fib]
   - error-rate: {max: 0%}
+allow:
+  # Salt's sweep of the job cache takes the folder of a job that is just being stored for a damaged one.
+  - master logged Unable to remove .*Directory not empty

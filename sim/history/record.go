@@ -58,6 +58,7 @@ const (
 	Sampled Kind = "sampled"
 	// Logged: the daemon Name, which for a real minion is Minion, logged Text
 	// as a warning or worse, or wrote it outside its log format, as a traceback is.
+	// Outcome is Failed for an error.
 	Logged Kind = "logged"
 	// Died: the daemon or agent Name ended, though no fault stopped it, as Text says.
 	Died Kind = "died"

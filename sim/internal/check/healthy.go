@@ -18,13 +18,19 @@ var (
 	timedOut  = regexp.MustCompile(`(?i)time(d)?out`)
 	// raisesOnRequest matches the frames of the functions whose whole job is to raise.
 	raisesOnRequest = regexp.MustCompile(`^test\.py:(exception|raise_exception)$`)
+	// varyingWord matches the ids, numbers and paths that differ from run to run.
+	varyingWord = regexp.MustCompile(`\S*[\d/]\S*`)
 )
+
+const wordsInSignature = 6
 
 // requestTimeout is the longest that Salt waits for a reply by default.
 const requestTimeout = time.Minute
 
 type healthy struct {
-	Allow []scenarios.Pattern `yaml:"allow" doc:"Known defects, as regular expressions for their signatures or messages. They are shown, and do not fail the check."`
+	Allow    []scenarios.Pattern `yaml:"allow" doc:"Known defects, as regular expressions for their signatures or messages. They are shown, and do not fail the check."`
+	Errors   bool                `yaml:"errors" doc:"An error in a daemon's log fails the check even without a traceback."`
+	Provoked []scenarios.Pattern `yaml:"provoked" doc:"With errors, regular expressions for those that the scenario means to cause."`
 }
 
 func (healthy) need(needs *Needs) { needs.Watch = true }
@@ -59,9 +65,12 @@ type healthExam struct {
 	found      *finding
 	census     *census
 	tracebacks []raised
-	losses     []lostProcess
-	deaths     []*event.Died
-	faults     map[string]*provocation
+	// errors has those without a traceback that the scenario does not mean to cause, if they count.
+	errors []*event.Logged
+	healthy
+	losses []lostProcess
+	deaths []*event.Died
+	faults map[string]*provocation
 	// damaged has the times in which a message that a fault spoiled may be rejected.
 	damaged []span
 	// kills has the workers that faults killed, less those that have served as an excuse.
@@ -70,7 +79,7 @@ type healthExam struct {
 
 func (h healthy) start(facts *facts, found *finding) examination {
 	found.allow(h.Allow)
-	e := &healthExam{facts: facts, found: found, faults: map[string]*provocation{}}
+	e := &healthExam{healthy: h, facts: facts, found: found, faults: map[string]*provocation{}}
 	for _, fault := range facts.layout.Faults {
 		e.faults[fault.Name] = &provocation{span{forever, forever}, fault.Kind, map[event.Subject]bool{}}
 	}
@@ -92,9 +101,7 @@ func (e *healthExam) observe(next event.Event, _ *submission) {
 	case *event.Logged:
 		// What a daemon says as brine takes its peers away is no defect.
 		if e.facts.phases[history.PhaseStop] == 0 {
-			for _, t := range tracebacksIn(next.Text) {
-				e.tracebacks = append(e.tracebacks, raised{t, next.Subject, next.Daemon, next.At})
-			}
+			e.observeEntry(next)
 		}
 	case *event.Died:
 		if roleOf(next.Daemon) != "agent" {
@@ -112,6 +119,19 @@ func (e *healthExam) observe(next event.Event, _ *submission) {
 		if next.Link == history.LinkWorker && next.Effect == history.Lost {
 			e.kills = append(e.kills, next)
 		}
+	}
+}
+
+func (e *healthExam) observeEntry(entry *event.Logged) {
+	tracebacks := tracebacksIn(entry.Text)
+	for _, t := range tracebacks {
+		e.tracebacks = append(e.tracebacks, raised{t, entry.Subject, entry.Daemon, entry.At})
+	}
+	if e.Errors && entry.Outcome == history.Failed && len(tracebacks) == 0 && !slices.ContainsFunc(e.Provoked, func(pattern scenarios.Pattern) bool {
+		matched, _ := regexp.MatchString(string(pattern), entry.Text) // It compiled as it was read.
+		return matched
+	}) {
+		e.errors = append(e.errors, entry)
 	}
 }
 
@@ -140,6 +160,34 @@ func (e *healthExam) finish() {
 	}
 	for _, t := range e.tracebacks {
 		e.judgeTraceback(t)
+	}
+	for _, entry := range e.errors {
+		e.judgeError(entry)
+	}
+}
+
+// disturbed reports whether any fault may still be felt at a moment.
+func (e *healthExam) disturbed(at time.Duration) bool {
+	for _, fault := range e.faults {
+		if fault.touches(span{at - faultLingers, at}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *healthExam) judgeError(entry *event.Logged) {
+	headline, _, _ := strings.Cut(entry.Text, "\n")
+	switch {
+	case e.disturbed(entry.At):
+		e.found.excuse("a fault may be why a daemon logged an error")
+	case timedOut.MatchString(headline):
+		// A busy machine causes these, and other checks judge what came of the request.
+		e.found.excuse("a daemon logged a time-out")
+	default:
+		words := strings.Fields(varyingWord.ReplaceAllString(headline, "_"))
+		e.found.signed(roleOf(entry.Daemon)+" logged "+strings.Join(words[:min(len(words), wordsInSignature)], " "),
+			violation{at: entry.At, minion: entry.Minion, cause: "error"}, "%s logged an error: %s", entry.Daemon, shortened(headline))
 	}
 }
 
@@ -180,10 +228,6 @@ func (e *healthExam) judgeTraceback(t raised) {
 		return o.touches(span{t.at - time.Second, t.at}) &&
 			((kind == "master-down" && role == "master" && o.master == t.Master) || (kind == "minion-down" && o.minions[t.Minion]))
 	}
-	disturbed := false
-	for _, fault := range e.faults {
-		disturbed = disturbed || fault.touches(span{t.at - faultLingers, t.at})
-	}
 	switch {
 	case raisesOnRequest.MatchString(t.frame):
 		e.found.excuse("a job asked for the exception")
@@ -191,7 +235,7 @@ func (e *healthExam) judgeTraceback(t raised) {
 		e.found.excuse("a traceback came while a fault had hold of the daemon")
 	case slices.ContainsFunc(e.damaged, moment.touches):
 		e.found.excuse("a traceback followed a message that a fault had damaged")
-	case disturbed && lostTouch.MatchString(t.exception):
+	case e.disturbed(t.at) && lostTouch.MatchString(t.exception):
 		e.found.excuse("a fault may be why a daemon lost touch with another")
 	case timedOut.MatchString(t.exception) && e.facts.stalledOut(span{t.at - requestTimeout, t.at}):
 		e.found.doubt(becauseStalled)

@@ -156,3 +156,16 @@ func TestAllStandsForWhatTheRunGivesToExamine(t *testing.T) {
 		}
 	}
 }
+
+func TestLoggedErrorsCountOnlyOnRequest(t *testing.T) {
+	severe := func(text string) records {
+		return one(20, history.Record{Kind: history.Logged, Name: "master-0", Text: text, Outcome: history.Failed})
+	}
+	judgeStories(t, "healthy", tell("not asked for", pass, 1, "", master(), severe("Cannot store job 20260101")))
+	judgeStories(t, "healthy: {errors: true, provoked: [wrong password]}",
+		tell("an error", fail, 1, "<master logged Cannot store job _>", master(), severe("Cannot store job 20260101")),
+		tell("a warning", pass, 1, "", master(), logged(20, "master-0", "Cannot store job 20260101")),
+		tell("one that was meant", pass, 1, "", master(), severe("a wrong password was given")),
+		tell("a time-out", pass, 1, "time-out", master(), severe("The request timed out")),
+	)
+}

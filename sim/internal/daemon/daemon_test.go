@@ -30,7 +30,7 @@ func check(t *testing.T, err error) {
 
 func TestLogEntries(t *testing.T) {
 	var got []string
-	reader := &logReader{path: filepath.Join(t.TempDir(), "log"), emit: func(text string) { got = append(got, text) }}
+	reader := &logReader{path: filepath.Join(t.TempDir(), "log"), emit: func(text string, _ history.Outcome) { got = append(got, text) }}
 	reader.poll()
 	file := must(os.Create(reader.path))
 	defer file.Close()
@@ -57,7 +57,7 @@ func FuzzLogReaderLosesNoError(f *testing.F) {
 	f.Add(strings.Repeat("x", 3*maxEntry))
 	f.Fuzz(func(t *testing.T, before string) {
 		var last string
-		reader := &logReader{path: filepath.Join(t.TempDir(), "log"), emit: func(text string) { last = text }}
+		reader := &logReader{path: filepath.Join(t.TempDir(), "log"), emit: func(text string, _ history.Outcome) { last = text }}
 		check(t, os.WriteFile(reader.path, []byte(before+"\n[ERROR   ] the end\n"), 0o600))
 		if reader.finish(); last != "the end" {
 			t.Errorf("the last entry is %q", last)

@@ -12,6 +12,7 @@ import (
 	"brine/internal/event"
 	"brine/internal/salt/saltlog"
 	"brine/internal/wait"
+	"brine/sim/history"
 )
 
 // maxEntry bounds one line, and one entry: what is longer is passed on in pieces.
@@ -22,9 +23,9 @@ const logPeriod = 200 * time.Millisecond
 // followLog records the log's entries until stop is called.
 func (d *Daemon) followLog() (stop func()) {
 	_ = os.Remove(d.Log) // an earlier run's lines must not count against this one
-	log := &logReader{path: d.Log, emit: func(text string) {
+	log := &logReader{path: d.Log, emit: func(text string, outcome history.Outcome) {
 		text = strings.ReplaceAll(text, d.Secret, "(password)")
-		d.Recorder.Record(&event.Logged{Subject: d.Subject, Daemon: d.Name, Text: text})
+		d.Recorder.Record(&event.Logged{Subject: d.Subject, Daemon: d.Name, Text: text, Outcome: outcome})
 		d.reportChildren(text)
 	}}
 	stopPolling := wait.Every(logPeriod, log.poll)
@@ -39,10 +40,11 @@ func (d *Daemon) followLog() (stop func()) {
 type logReader struct {
 	path   string
 	offset int64
-	emit   func(text string)
+	emit   func(text string, outcome history.Outcome)
 
-	entry  strings.Builder
-	ignore bool // the lines being read belong to an entry below warning
+	entry   strings.Builder
+	outcome history.Outcome
+	ignore  bool // the lines being read belong to an entry below warning
 }
 
 // poll reads what has been added. An entry is passed on when the next begins, or when
@@ -84,6 +86,9 @@ func (l *logReader) add(line string) {
 	if parsed, ok := saltlog.Parse(line); ok {
 		l.flush()
 		l.ignore, line = parsed.Level < slog.LevelWarn, parsed.Text
+		if parsed.Level >= slog.LevelError {
+			l.outcome = history.Failed
+		}
 	} else if strings.HasPrefix(line, "Traceback (") || strings.HasPrefix(line, "Process ") {
 		l.ignore = false
 	}
@@ -98,8 +103,8 @@ func (l *logReader) add(line string) {
 
 func (l *logReader) flush() {
 	if text := strings.TrimSpace(l.entry.String()); text != "" {
-		l.emit(text)
+		l.emit(text, l.outcome)
 	}
 	l.entry.Reset()
-	l.ignore = false
+	l.ignore, l.outcome = false, ""
 }
