@@ -81,10 +81,10 @@ func runFacts(r *result.Result) string {
 }
 
 func checkName(c result.Check) string {
-	if c.Workload == "" {
+	if c.Workload+c.Scope == "" {
 		return c.Name
 	}
-	return c.Name + " (" + c.Workload + ")"
+	return c.Name + " (" + c.Workload + c.Scope + ")"
 }
 
 func checkFinding(c result.Check) string {

@@ -7,9 +7,10 @@ master:
   api: cherrypy
   config: {worker_threads: 3}
 minions:
-  - {name: real, kind: real, count: 2, config: {random_reauth_delay: 1}}
-  - {name: sim, count: 10, config: {random_reauth_delay: 1}}
-  - {name: new, count: 1, config: {random_reauth_delay: 1}}
+  # On a busy machine a minion would otherwise send its return again, which Salt puts on the bus twice, as resent-return shows.
+  - {name: real, kind: real, count: 2, config: &timers {random_reauth_delay: 1, return_retry_timer: 30, return_retry_timer_max: 30}}
+  - {name: sim, count: 10, config: *timers}
+  - {name: new, count: 1, config: *timers}
 workloads:
   - {kind: promises, burst: 1}
   - {name: echoes, kind: job, minions: sim, function: test.echo, size: 2KiB, rate: 2/s, timeout: 2m}

@@ -12,18 +12,21 @@ minions:
 # Each caller waits for its last answer, since a backlog on a busy machine would look like a leak.
 workloads:
   - {name: real-jobs, kind: job, minions: real, function: test.echo, size: 8KiB, concurrency: 2, every: 330ms, timeout: 2m}
-  - {name: jobs, kind: job, minions: sim, function: test.echo, size: 8KiB, spread: true, concurrency: 1, every: 200ms, timeout: 2m}
-  - {name: calls, kind: job, minions: sim, via: api, function: test.echo, size: 8KiB, spread: true, concurrency: 1, every: 160ms, timeout: 2m}
-  - {kind: pillar, minions: sim, concurrency: 1, every: 250ms, timeout: 2m}
+  - {name: jobs, kind: job, minions: sim, function: test.echo, size: 8KiB, spread: true, concurrency: 1, every: 150ms, timeout: 2m}
+  - {name: calls, kind: job, minions: sim, via: api, function: test.echo, size: 8KiB, spread: true, concurrency: 1, every: 100ms, timeout: 2m}
+  - {kind: pillar, minions: sim, concurrency: 1, every: 500ms, timeout: 2m}
   - {kind: file, minions: sim, size: 16KiB, concurrency: 1, every: 100ms, timeout: 2m}
   - {kind: events, minions: sim, size: 16KiB, concurrency: 1, every: 100ms, timeout: 2m}
   - {kind: mine, minions: sim, concurrency: 1, every: 200ms, timeout: 2m}
   # Salt has a buffer of 1 MiB for each stream, whose pages it takes as the bytes come. These fill them at the start.
-  - {name: first-events, kind: events, minions: sim, size: 48KiB, burst: 100, timeout: 2m}
-  - {name: first-files, kind: file, minions: sim, size: 48KiB, burst: 100, timeout: 2m}
-  - {name: first-jobs, kind: job, minions: sim, function: test.echo, size: 24KiB, burst: 25, timeout: 2m}
+  - {name: first-events, kind: events, minions: sim, size: 48KiB, concurrency: 1, for: 15s, timeout: 2m}
+  - {name: first-files, kind: file, minions: sim, size: 48KiB, concurrency: 1, for: 15s, timeout: 2m}
+  - {name: first-jobs, kind: job, minions: sim, function: test.echo, size: 24KiB, concurrency: 1, for: 15s, timeout: 2m}
 checks:
-  - bounded: {leak: 512B, resolution: 8KiB}
+  # Sound workers gain up to 1 KiB a request while they warm up.
+  - bounded: {daemon: master, leak: 1200B, resolution: 4KiB}
+  - bounded: {daemon: minion, leak: 1200B, resolution: 8KiB}
+  - bounded: {daemon: api}
   - healthy
   - no-lost-return
   - error-rate

@@ -67,7 +67,9 @@ type Minions struct {
 type Check struct {
 	Name string `json:"name"`
 	// Workload is set for a check that was given one.
-	Workload   string  `json:"workload,omitempty"`
+	Workload string `json:"workload,omitempty"`
+	// Scope is the kind of daemon, or the resource, to which the check was limited.
+	Scope      string  `json:"scope,omitempty"`
 	Verdict    Verdict `json:"verdict"`
 	Examined   int64   `json:"examined"`
 	Unit       string  `json:"unit"`

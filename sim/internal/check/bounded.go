@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"brine/internal/event"
@@ -66,6 +67,7 @@ func steadyShares(samplings []sampling) {
 }
 
 func (b bounded) start(facts *facts, found *finding) examination {
+	found.Scope = strings.TrimSpace(b.Daemon + " " + b.Resource)
 	daemons := map[string][]sampling{}
 	// A leak follows the load, and so seems to level off if brine falls behind with that.
 	mostDelay := facts.layout.Duration / 20

@@ -17,6 +17,8 @@ import (
 const (
 	// leastHeapGrowth is above the 1 MiB of a msgpack stream's buffer, whose pages a process takes as the bytes come.
 	leastHeapGrowth = 1280 << 10
+	// salt-api makes a client for each call, and takes up to apiWarmUp over its first apiWarmCalls, until Python's collector keeps pace.
+	apiWarmUp, apiWarmCalls = 16 << 20, 700
 	// leastDescriptorGrowth is above the sockets that a process opens on first use.
 	leastDescriptorGrowth = 4
 	// leastSettled is the shortest load in which first uses can be told from growth in descriptors and CPU time.
@@ -42,6 +44,8 @@ type leakExam struct {
 	// generator is brine's own process, which does the same work for each request throughout.
 	generator []gauge
 	sends     map[*history.Workload][]send
+	// unseen has, for each daemon that had few requests, the leak for each below which none would show.
+	unseen map[string]int64
 }
 
 type send struct {
@@ -67,7 +71,7 @@ func (p pool) String() string {
 func newLeakExam(b bounded, facts *facts, found *finding) *leakExam {
 	return &leakExam{
 		bounded: b, facts: facts, found: found, census: newCensus(facts, func(*process) {}),
-		gauges: map[*process][]gauge{}, sends: map[*history.Workload][]send{},
+		gauges: map[*process][]gauge{}, sends: map[*history.Workload][]send{}, unseen: map[string]int64{},
 	}
 }
 
@@ -134,6 +138,9 @@ func (e *leakExam) finish(load span) {
 			e.judgeDescriptors(p, warm)
 		}
 	}
+	for _, daemon := range slices.Sorted(maps.Keys(e.unseen)) {
+		e.found.note("in %s, a leak of under %s a request would not show", daemon, humanize.IBytes(uint64(e.unseen[daemon])))
+	}
 	if e.Resolution > 0 && load.length() < leastSoak {
 		e.found.doubt(fmt.Sprintf("a leak for each request shows only in a load of %v or more", leastSoak))
 	}
@@ -170,6 +177,7 @@ func floors(gauges []gauge, windows []span, figure func(gauge) int64) (lowest []
 
 // judgeHeap goes by the growth that all steps but one reach. Python takes memory in jumps as it warms up, and a leak leaves no pause between them.
 func (e *leakExam) judgeHeap(p pool, warm span) {
+	warm, floor := e.warmedUp(p.daemon, warm)
 	windows := warm.parts(8)
 	var steady int64
 	for _, process := range p.processes {
@@ -187,13 +195,28 @@ func (e *leakExam) judgeHeap(p pool, warm span) {
 		return
 	}
 	e.found.Examined++
-	switch floor := leastHeapGrowth * int64(len(p.processes)); {
+	switch floor *= int64(len(p.processes)); {
 	case steady >= floor && steady >= int64(e.Leak)*requests:
 		e.leaked(p, "memory", warm, "the memory of %v grew steadily, by at least %s a request: %s over %d requests in %s",
 			p, humanize.IBytes(uint64(steady/requests)), humanize.IBytes(uint64(steady)), requests, seconds(between.length()))
 	case e.Resolution > 0 && floor > int64(e.Resolution)*requests:
 		e.found.doubt(fmt.Sprintf("%s had %d requests, too few to show a leak of %v for each; lengthen the load", p.daemon.name, requests, e.Resolution))
+	case floor > int64(e.Leak)*requests:
+		e.unseen[p.daemon.name] = max(e.unseen[p.daemon.name], floor/requests)
 	}
+}
+
+// warmedUp narrows a span to the part in which a daemon's memory should be level, and says how much growth in it proves a leak.
+func (e *leakExam) warmedUp(d *sampledDaemon, warm span) (_ span, floor int64) {
+	if d.role != history.RoleAPI {
+		return warm, leastHeapGrowth
+	}
+	for _, early := range warm.parts(12)[:7] {
+		if e.requests(d, span{0, early.from}) >= apiWarmCalls {
+			return span{early.from, warm.to}, leastHeapGrowth
+		}
+	}
+	return warm, apiWarmUp
 }
 
 func (e *leakExam) judgeDescriptors(p pool, warm span) {

@@ -6,16 +6,26 @@ import (
 	"slices"
 
 	"brine/internal/py/value"
+	"brine/internal/salt/client"
 )
 
 // batches runs the salt command in batch mode, by number and by share, and counts on the bus how many minions have the job at once.
 func batches(e *exercise) {
 	targets := e.members(e.few(5))
-	e.batch(targets, "2", 2)
+	jid := e.batch(targets, "2", 2)
+	var returned []string
+	for _, heard := range e.bus.On("ret " + jid) {
+		returned = append(returned, heard.Data.Text("id"))
+	}
+	e.eventually(about("wrong-job", "the list of minions in jobs.list_job for a batch").under(jobCache).on("", jid), e.members(returned), e.poll(func(ctx context.Context) (any, error) {
+		found, err := e.runner(ctx, client.Call{Function: "jobs.list_job", Args: []any{jid}})
+		return e.members(found.Strings("Minions")), err
+	}))
 	e.batch(targets, "50%", max(len(targets)/2+len(targets)%2, 1))
 }
 
-func (e *exercise) batch(targets []string, size string, most int) {
+// batch returns the jid of its last round.
+func (e *exercise) batch(targets []string, size string, most int) (jid string) {
 	// A batch passes no metadata on, so the fraction tells its jobs from any others.
 	length := 1 + float64(1+e.marks.Add(1)%1000)/(1<<20)
 	job := on(targets, "test.sleep", length).Job
@@ -29,6 +39,7 @@ func (e *exercise) batch(targets []string, size string, most int) {
 		// From 3008, the rounds of a batch share one jid.
 		for _, published := range e.bus.On("new") {
 			if value.Equal(published.Data.Get("arg"), job.Args) {
+				jid = published.Data.Text("jid")
 				change[published.Number] = len(published.Data.Strings("minions"))
 				for _, heard := range e.bus.On("ret " + published.Data.Text("jid")) {
 					if change[heard.Number] == 0 {
@@ -50,4 +61,5 @@ func (e *exercise) batch(targets []string, size string, most int) {
 	_, busiest := tally()
 	e.expect(about("too-many", "the most minions that had the job at once in a batch of %s", size), most, max(busiest, most))
 	e.afterwards = append(e.afterwards, func() { ran, _ := tally(); e.expect(each, targets, ran) })
+	return jid
 }

@@ -13,6 +13,8 @@ const (
 	// callerTimeout is outlasted by a job of slowJob. A busy master may miss it too, so the step has a few tries.
 	callerTimeout, slowJob = 3 * time.Second, 5
 	slowJobTries           = 3
+	// patientJob outlasts the timeout that a caller has by default.
+	patientJob = 7
 )
 
 // findJobs asks minions about a job that is running, one that they never had, and one that has ended.
@@ -70,4 +72,19 @@ func (e *exercise) outwait(targets []string) {
 		}
 		return given.results, err
 	})
+}
+
+// awaitQuietly expects a caller to keep to the timeout that it is given, and not to ask after a job before that has run out.
+func awaitQuietly(e *exercise) {
+	r := e.job(on(e.everyone[len(e.everyone)-1:], "test.sleep", patientJob).giving(true).by(e.either(viaAPI, viaCommand)))
+	if e.stopped() {
+		return
+	}
+	early, sent := 0, e.bus.On("new " + r.jid)[0].At
+	for _, heard := range e.bus.On("new") {
+		if heard.Data.Text("fun") == "saltutil.find_job" && value.Equal(heard.Data.Get("arg"), []any{r.jid}) && heard.At-sent < e.patience/2 {
+			early++
+		}
+	}
+	e.expect(about("asked-early", "how often the caller asked after %s well within its timeout of %v", r, e.patience).on("", r.jid), 0, early)
 }

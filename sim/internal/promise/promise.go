@@ -55,6 +55,7 @@ var scripts = []script{
 	{name: "schedules", check: onSchedule, run: schedules, needs: scheduleNeeds, onReal: true},
 	{name: "schedules", check: onSchedule, run: addedSchedule, onReal: true},
 	{name: "find-job", check: findJob, run: findJobs},
+	{name: "find-job", check: findJob, run: awaitQuietly},
 	{name: "batches", check: batchSize, run: batches},
 	{name: "pillar", check: rightPillar, run: pillar, needs: pillarNeeds},
 	{name: "targeting", check: rightTargets, run: targeting, needs: targetingNeeds},

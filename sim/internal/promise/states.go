@@ -1,10 +1,12 @@
 package promise
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"brine/internal/py/value"
+	"brine/internal/salt/client"
 	"brine/sim/internal/deploy"
 )
 
@@ -45,4 +47,9 @@ func states(e *exercise) {
 	e.expect(about("wrong-return", "the order, result, changes and rendering of the states in %s", r).on(minion, r.jid),
 		[]any{[]any{0, true, true, false}, []any{1, true, false, true}, []any{2, false, false, false}, []any{3, false, false, false}}, outcomes)
 	e.expect(about("wrong-return-event", "the outputter that is named for %s", r).under(rightEvents).on(minion, r.jid), "highstate", e.bus.On("mark " + r.mark)[0].Data.Get("out"))
+	want := value.NewMap("out", "highstate", "retcode", someStateFailed, "return", all)
+	e.eventually(about("differs-from-bus", "what jobs.list_job has of %s", r).under(jobCache).on(minion, r.jid), want, e.poll(func(ctx context.Context) (any, error) {
+		found, err := e.runner(ctx, client.Call{Function: "jobs.list_job", Args: []any{r.jid}})
+		return pick(found.Map("Result").Map(minion), want.Names()...), err
+	}))
 }

@@ -87,6 +87,9 @@ func (t *target) review(of string, role saltconf.Role, options *value.Map, sourc
 		if reader, known, otherRole = "Salt "+salt.Versions.Salt, tables.Master, tables.Minion; role == saltconf.Minion {
 			known, otherRole, other = otherRole, known, saltconf.Master
 		}
+		if role == saltconf.Master { // salt-api reads these, which are not in the master's tables.
+			known = append(known, "rest_cherrypy", "rest_tornado")
+		}
 		t.unquoteOverlay(options, tables.Numbers)
 	}
 	for name, v := range options.Named() {
