@@ -1,6 +1,6 @@
 name: soak
 summary: Under a steady load of every kind, no process of Salt's keeps memory, descriptors or work for each request, and the job cache keeps to its retention.
-duration: 160s
+duration: 155s
 drain: 2m
 master:
   api: cherrypy

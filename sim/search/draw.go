@@ -21,7 +21,7 @@ type theme struct {
 
 const (
 	window      = "at: <1s|2s>, for: <3s|8s>"
-	heavyJobs   = "kind: job, minions: web, spread: true, rate: 10/s, for: 5s, size: 256KiB"
+	heavyJobs   = "kind: job, minions: web, spread: true, rate: 10/s, for: 5s, size: 256KiB, target: compound"
 	fetches     = "kind: file, minions: web, rate: <5|20>/s, size: <1KiB|64KiB>"
 	daemonJobs  = "kind: job, minions: real, rate: 1/s, size: <6KiB|12KiB>"
 	apiCalls    = "kind: job, minions: web, spread: true, rate: 1/s, for: 5s, timeout: 20s, via: "
@@ -86,11 +86,11 @@ func nuisances() []string {
 	return []string{
 		"kind: latency, minions: web, delay: <20ms|200ms>",
 		"kind: duplicate, minions: web, request: return, probability: 20%",
-		"kind: reset, minions: web, at: <3s|9s>, for: 1s",
+		"kind: reset, minions: web, at: <0s|11s>, for: 3s",
 		"kind: minion-down, minions: web, count: 1, at: <3s|9s>, for: 2s",
-		"kind: <drop|truncate>, minions: web, request: <return|file|sign-in>, hits: <1|3>",
+		"kind: <drop|truncate>, minions: web, <request: return|at: 3s|at: 9s>, hits: <1|3>",
 		"kind: blackhole, minions: web, at: <3s|9s>, for: 2s",
-		"kind: rotate-key, at: <3s|9s>, for: 4s",
+		"kind: rotate-key, at: <0s|11s>, for: 3s",
 		"kind: master-down, how: <kill|stop>, at: <5s|10s>, for: 1s",
 	}
 }

@@ -55,3 +55,16 @@ func TestWhatWaitedForAListenerThatWasCutOffIsNotLost(t *testing.T) {
 		tell("a later job was", fail, 4, "not-on-bus", job(1, "pings", 10, 4), goodJob(2, 20), cutOff),
 	)
 }
+
+func TestAJobSealedWithAKeyThatCameAndWentIsExcused(t *testing.T) {
+	rekeyed := func(when float64) records { return one(when, history.Record{Kind: history.Rekeyed}) }
+	signedIn := func(when float64) records { return one(when, history.Record{Kind: history.SignedIn, Minion: "web-1"}) }
+	unread := slices.Concat(job(1, "pings", 20, 0), signedIn(20.2), one(20.3, history.Record{Kind: history.Undecodable, Minion: "web-1"}))
+	for check, examined := range map[string]int64{"no-lost-return": 1, "intact": 2} {
+		judgeStories(t, check,
+			tell("two changes", pass, examined, becauseKeyMissed, rekeyed(10), rekeyed(20.1), unread),
+			tell("one", fail, examined+1, "web-1", rekeyed(10), unread),
+			tell("it had the key between", fail, examined+1, "web-1", rekeyed(10), signedIn(11), rekeyed(20.1), unread),
+		)
+	}
+}

@@ -46,7 +46,8 @@ type facts struct {
 	longestRun map[string]time.Duration
 	setbacks   map[string]*setbacks
 	// rekeyed has when each fault first made minions sign in again.
-	rekeyed map[string]time.Duration
+	rekeyed    map[string]time.Duration
+	keyChanges keyChanges
 	// killed has the runs that a fault ended.
 	killed map[killedRun]bool
 }
@@ -101,6 +102,7 @@ func newFacts(layout history.Layout) *facts {
 		submissions: map[int64]*submission{}, owners: map[string]*submission{}, phases: map[string]time.Duration{},
 		faultKinds: map[string]string{}, longestRun: map[string]time.Duration{}, setbacks: map[string]*setbacks{},
 		heardUpTo: map[int]time.Duration{}, rekeyed: map[string]time.Duration{}, killed: map[killedRun]bool{},
+		keyChanges: keyChanges{signIns: map[string][]time.Duration{}},
 	}
 	for i, w := range layout.Workloads {
 		f.workloads[w.Name], f.longestRun[w.Group] = &layout.Workloads[i], max(f.longestRun[w.Group], w.RunTime)
@@ -123,6 +125,7 @@ func newFacts(layout history.Layout) *facts {
 // observe takes in an event and returns its submission, if it has one.
 func (f *facts) observe(e event.Event) *submission {
 	f.last = max(f.last, e.Time())
+	f.keyChanges.observe(e)
 	switch e := e.(type) {
 	case *event.Planned:
 		return f.plan(e)

@@ -134,6 +134,10 @@ func (e *intactExam) finish() {
 			e.found.excuse("a message that a fault had damaged was rejected")
 			continue
 		}
+		if _, rejected := e.facts.keyChanges.missed(minion); slices.ContainsFunc(rejected, span{at, at}.touches) {
+			e.found.excuse(becauseKeyMissed)
+			continue
+		}
 		if e.found.Examined++; isLogged {
 			e.found.violated(violation{at: at, minion: minion, cause: "logged"}, "%s logged a decode error: %s", logged.Daemon, decodeLine(logged.Text))
 		} else {

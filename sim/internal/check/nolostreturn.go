@@ -154,6 +154,10 @@ func (e *lostReturnExam) notLive(s *submission, m *member) bool {
 		e.found.excuse("a fault had cut the minion's path at the publish")
 		return true
 	}
+	if sealed, _ := e.facts.keyChanges.missed(m.id); slices.ContainsFunc(sealed, span{s.sent, s.sent}.touches) {
+		e.found.excuse(becauseKeyMissed)
+		return true
+	}
 	var lastOutageEnd time.Duration
 	for _, o := range e.facts.outages {
 		if o.cuts(m.id, s.master) && o.to < s.sent {
