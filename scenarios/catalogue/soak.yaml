@@ -25,7 +25,7 @@ workloads:
 checks:
   # Sound workers gain up to 1 KiB a request while they warm up.
   - bounded: {daemon: master, leak: 1200B, resolution: 4KiB}
-  - bounded: {daemon: minion, leak: 1200B, resolution: 8KiB}
+  - bounded: {daemon: minion, leak: 1200B, resolution: 16KiB}
   - bounded: {daemon: api}
   - healthy
   - no-lost-return

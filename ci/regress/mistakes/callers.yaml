@@ -2,7 +2,7 @@
   promise: callers
   symptom: The salt command exits with 0 after a failed job.
   scenario: everything
-  checks: []
+  checks: [honest-answer, right-result]
   module: salt/cli/salt.py
   code: |
     @plant.around(SaltCMD, "_get_retcode")
@@ -13,7 +13,7 @@
   promise: callers
   symptom: The salt command does not print the second return of a job.
   scenario: everything
-  checks: []
+  checks: [honest-answer, right-result]
   module: salt/client/__init__.py
   code: |
     @plant.around(LocalClient, "cmd_cli")
@@ -28,7 +28,7 @@
   promise: callers
   symptom: The API and runners give each minion's result under another's id.
   scenario: everything
-  checks: []
+  checks: [honest-answer, right-result]
   module: salt/client/__init__.py
   code: |
     @plant.around(LocalClient, "cmd")
@@ -42,7 +42,7 @@
   promise: callers
   symptom: The `salt.execute` runner omits one of several minions.
   scenario: everything
-  checks: []
+  checks: [honest-answer, right-result]
   module: salt/runners/salt.py
   code: |
     @plant.around(globals(), "execute")
@@ -57,7 +57,7 @@
   promise: callers
   symptom: "`jobs.lookup_jid` is empty for a job that `jobs.list_job` has returns for."
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/runners/jobs.py
   code: |
     @plant.around(globals(), "lookup_jid")
@@ -68,7 +68,7 @@
   promise: callers
   symptom: Each job through the API runs, and its call ends in HTTP 500.
   scenario: everything
-  checks: []
+  checks: [right-result, error-rate]
   module: salt/netapi/__init__.py
   code: |
     @plant.around(NetapiClient, "local")
@@ -81,7 +81,7 @@
   promise: callers
   symptom: One call of the API runs as two jobs.
   scenario: everything
-  checks: []
+  checks: [run-once]
   module: salt/netapi/__init__.py
   code: |
     @plant.around(NetapiClient, "local")
@@ -94,7 +94,7 @@
   promise: callers
   symptom: A job through the API loses its `kwarg`.
   scenario: everything
-  checks: []
+  checks: [honest-answer, right-result]
   module: salt/netapi/__init__.py
   code: |
     @plant.around(NetapiClient, "local")
@@ -107,7 +107,7 @@
   promise: callers
   symptom: The API answers `local_async` with the jid of its first such job.
   scenario: everything
-  checks: []
+  checks: [honest-answer, right-result]
   module: salt/netapi/__init__.py
   code: |
     @plant.around(NetapiClient, "local_async")
@@ -119,7 +119,7 @@
   promise: callers
   symptom: The API lets a wrong password in.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/auth/sharedsecret.py
   code: |
     @plant.around(globals(), "auth")

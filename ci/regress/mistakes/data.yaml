@@ -2,7 +2,7 @@
   promise: pillar
   symptom: After a pillar file changes, each worker goes on serving the pillar that it first compiled for the minion.
   scenario: everything
-  checks: []
+  checks: [right-pillar, intact]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_pillar")
@@ -13,7 +13,7 @@
   promise: pillar
   symptom: One pillar request in 4 gets the pillar that the worker compiled last, for another minion.
   scenario: everything
-  checks: []
+  checks: [right-pillar, intact]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_pillar")
@@ -26,7 +26,7 @@
   promise: pillar
   symptom: A pillar with several keys lacks its last.
   scenario: everything
-  checks: []
+  checks: [right-pillar, intact]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_pillar")
@@ -40,7 +40,7 @@
   promise: pillar
   symptom: Pillar is compiled, and grain targets are resolved, with the grains that the minion first sent.
   scenario: everything
-  checks: []
+  checks: [right-pillar, intact]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_pillar")
@@ -52,7 +52,7 @@
   promise: pillar
   symptom: Each minion gets the pillar files of every target in the top file, beside its own.
   scenario: everything
-  checks: []
+  checks: [right-pillar, intact]
   module: salt/pillar/__init__.py
   code: |
     @plant.around(Pillar, "top_matches")
@@ -68,7 +68,7 @@
   promise: pillar
   symptom: A real minion fetches its pillar on `saltutil.refresh_pillar`, and goes on using the old one.
   scenario: everything
-  checks: []
+  checks: [right-pillar, intact]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "pillar_refresh")
@@ -84,7 +84,7 @@
   promise: files
   symptom: After a file changes the master gives its old hash, so real minions keep their old copy.
   scenario: everything
-  checks: []
+  checks: [right-files, intact]
   module: salt/fileserver/roots.py
   code: |
     @plant.around(globals(), "file_hash")
@@ -96,7 +96,7 @@
   promise: files
   symptom: After a file changes the master serves its old content.
   scenario: everything
-  checks: []
+  checks: [right-files, intact]
   module: salt/fileserver/roots.py
   code: |
     @plant.around(globals(), "serve_file")
@@ -107,7 +107,7 @@
   promise: files
   symptom: A file larger than `file_buffer_size` is damaged from its second chunk on.
   scenario: everything
-  checks: []
+  checks: [right-files, intact]
   module: salt/fileserver/roots.py
   code: |
     @plant.around(globals(), "serve_file")
@@ -118,7 +118,7 @@
   promise: files
   symptom: Carriage returns in a file arrive as line feeds.
   scenario: everything
-  checks: []
+  checks: [right-files, intact]
   module: salt/fileserver/roots.py
   code: |
     @plant.around(globals(), "serve_file")
@@ -132,7 +132,7 @@
   promise: files
   symptom: A file that is added never shows in the master's list, even after `fileserver_list_cache_time`.
   scenario: everything
-  checks: []
+  checks: [right-files, intact]
   module: salt/fileserver/roots.py
   code: |
     @plant.around(globals(), "file_list")
@@ -143,7 +143,7 @@
   promise: files
   symptom: A minion can fetch a pillar file from the file server by its name.
   scenario: everything
-  checks: []
+  checks: [right-files, intact]
   module: salt/fileserver/roots.py
   code: |
     @plant.around(globals(), "find_file")
@@ -159,7 +159,7 @@
   promise: files
   symptom: A real minion uses its cached copy of a file that has changed.
   scenario: everything
-  checks: []
+  checks: [right-files, intact]
   module: salt/fileclient.py
   code: |
     @plant.around(RemoteClient, "get_file")
@@ -174,7 +174,7 @@
   promise: mine
   symptom: The mine acknowledges data and stays empty.
   scenario: everything
-  checks: []
+  checks: [right-mine]
   module: salt/daemons/masterapi.py
   code: |
     @plant.around(RemoteFuncs, "_mine")
@@ -186,7 +186,7 @@
   promise: mine
   symptom: The mine keeps a function's first value after an update.
   scenario: everything
-  checks: []
+  checks: [right-mine]
   module: salt/daemons/masterapi.py
   code: |
     @plant.around(RemoteFuncs, "_mine")
@@ -199,7 +199,7 @@
   promise: mine
   symptom: Sending one function to the mine removes the minion's others.
   scenario: everything
-  checks: []
+  checks: [right-mine]
   module: salt/daemons/masterapi.py
   code: |
     @plant.around(RemoteFuncs, "_mine")
@@ -213,7 +213,7 @@
   promise: mine
   symptom: "`mine.get` gives the data of minions outside its target."
   scenario: everything
-  checks: []
+  checks: [right-mine]
   module: salt/daemons/masterapi.py
   code: |
     @plant.around(RemoteFuncs, "_mine_get")
@@ -225,7 +225,7 @@
   promise: mine
   symptom: Data stays in the mine after `mine.delete`.
   scenario: everything
-  checks: []
+  checks: [right-mine]
   module: salt/daemons/masterapi.py
   code: |
     @plant.around(RemoteFuncs, "_mine_delete")
@@ -238,7 +238,7 @@
   promise: mine
   symptom: Mine data with `allow_tgt` is given to any minion.
   scenario: everything
-  checks: []
+  checks: [right-mine]
   module: salt/utils/mine.py
   code: |
     @plant.around(globals(), "minion_side_acl_denied")
@@ -249,7 +249,7 @@
   promise: mine
   symptom: "`mine.send` and `mine.update` on a real minion succeed and send nothing."
   scenario: everything
-  checks: []
+  checks: [right-mine]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_mine_send")

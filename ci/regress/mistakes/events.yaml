@@ -2,7 +2,7 @@
   promise: events
   symptom: Jobs run and return with no `new` event.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -16,7 +16,7 @@
   promise: events
   symptom: Each job has two `new` events.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -30,7 +30,7 @@
   promise: events
   symptom: A `new` event names no minions.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -43,7 +43,7 @@
   promise: events
   symptom: A `new` event has no arguments.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -56,7 +56,7 @@
   promise: events
   symptom: A `new` event names the wrong user.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -69,7 +69,7 @@
   promise: events
   symptom: Each return is on the bus twice.
   scenario: everything
-  checks: []
+  checks: [return-once]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -83,7 +83,7 @@
   promise: events
   symptom: A return's event names the wrong function.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -96,7 +96,7 @@
   promise: events
   symptom: Sign-ins leave no `salt/auth` event.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -110,7 +110,7 @@
   promise: events
   symptom: Accepting, rejecting or deleting a key leaves no `salt/key` event.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -124,7 +124,7 @@
   promise: events
   symptom: A runner has no `salt/run/JID/new` event.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/utils/event.py
   code: |
     @plant.around(SaltEvent, "fire_event")
@@ -138,7 +138,7 @@
   promise: events
   symptom: One in 5 of the minions' own events is acknowledged and lost.
   scenario: everything
-  checks: []
+  checks: [right-events, no-lost-event]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_minion_event")
@@ -152,7 +152,7 @@
   promise: events
   symptom: One in 5 of the minions' own events is on the bus twice.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_minion_event")
@@ -167,7 +167,7 @@
   promise: events
   symptom: A minion's event bears the id of the first minion that the worker heard from.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_minion_event")
@@ -180,7 +180,7 @@
   promise: events
   symptom: A real minion sends its start event twice.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_fire_master_minion_start")
@@ -193,7 +193,7 @@
   promise: events
   symptom: "`event.send` on a real minion succeeds and sends nothing."
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/modules/event.py
   code: |
     @plant.around(globals(), "send")
@@ -205,7 +205,7 @@
   promise: events
   symptom: Events above 16 KiB, returns among them, never reach listeners.
   scenario: everything
-  checks: []
+  checks: [right-events, no-lost-event, no-lost-return]
   module: salt/channel/server.py
   code: |
     @plant.around(MasterPubServerChannel, "publish_payload")

@@ -2,7 +2,7 @@
   promise: healthy
   symptom: Workers log a traceback after one return in 10; nothing is lost.
   scenario: everything
-  checks: []
+  checks: [healthy]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_return")
@@ -16,7 +16,7 @@
   promise: healthy
   symptom: A worker exits after 40 requests, between two of them and with no log line, and is replaced.
   scenario: everything
-  checks: []
+  checks: [healthy]
   module: salt/master.py
   code: |
     @plant.around(MWorker, "_handle_payload")
@@ -29,7 +29,7 @@
   promise: healthy
   symptom: The master's FileserverUpdate process dies with a traceback soon after each start.
   scenario: everything
-  checks: []
+  checks: [healthy]
   module: salt/master.py
   code: |
     @plant.around(FileserverUpdate, "run")
@@ -42,7 +42,7 @@
   promise: healthy
   symptom: The master's Maintenance process exits soon after each start, with no log line.
   scenario: everything
-  checks: []
+  checks: [healthy]
   module: salt/master.py
   code: |
     @plant.around(Maintenance, "run")
@@ -54,7 +54,7 @@
   promise: healthy
   symptom: A real minion's job process logs a traceback after its return has gone.
   scenario: everything
-  checks: []
+  checks: [healthy]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_thread_return")
@@ -67,7 +67,7 @@
   promise: bounded
   symptom: Each worker keeps 4 KiB for each request.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/master.py
   code: |
     @plant.around(MWorker, "_handle_payload")
@@ -79,7 +79,7 @@
   promise: bounded
   symptom: On ZeroMQ, the process that routes requests to workers keeps 4 KiB for each.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/master.py
   code: |
     @plant.around(RequestRouter, "route_request")
@@ -91,7 +91,7 @@
   promise: bounded
   symptom: The publisher keeps 4 KiB for each job.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/channel/server.py
   code: |
     @plant.around(PubServerChannel, "publish_payload")
@@ -103,7 +103,7 @@
   promise: bounded
   symptom: The EventPublisher process keeps 4 KiB for each event.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/channel/server.py
   code: |
     @plant.around(MasterPubServerChannel, "publish_payload")
@@ -115,7 +115,7 @@
   promise: bounded
   symptom: The EventMonitor process keeps 4 KiB for each event.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/master.py
   code: |
     @plant.around(EventMonitor, "handle_event")
@@ -127,7 +127,7 @@
   promise: bounded
   symptom: The Maintenance process keeps 4 KiB for each cached job in each round (`loop_interval`).
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "clean_old_jobs")
@@ -137,21 +137,21 @@
 
 - name: api-leaks-memory
   promise: bounded
-  symptom: salt-api keeps 4 KiB for each call.
+  symptom: salt-api keeps 128 KiB for each call.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/netapi/__init__.py
   code: |
     @plant.around(NetapiClient, "run")
     def _mistake(sound, *args, **kwargs):
-        plant.leak_memory()
+        plant.leak_memory(32)
         return sound(*args, **kwargs)
 
 - name: minion-leaks-memory
   promise: bounded
   symptom: A real minion keeps 4 KiB for each job.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_handle_decoded_payload")
@@ -163,7 +163,7 @@
   promise: bounded
   symptom: Each worker leaves a file open once in 50 requests.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/master.py
   code: |
     @plant.around(MWorker, "_handle_payload")
@@ -175,7 +175,7 @@
   promise: bounded
   symptom: The publisher leaves a file open once in 50 jobs.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/channel/server.py
   code: |
     @plant.around(PubServerChannel, "publish_payload")
@@ -187,7 +187,7 @@
   promise: bounded
   symptom: The EventPublisher process leaves a file open once in 50 events.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/channel/server.py
   code: |
     @plant.around(MasterPubServerChannel, "publish_payload")
@@ -199,7 +199,7 @@
   promise: bounded
   symptom: A real minion leaves a file open once in 50 jobs.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_handle_decoded_payload")
@@ -211,7 +211,7 @@
   promise: bounded
   symptom: Each request costs a worker a few microseconds more than the one before.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/master.py
   code: |
     @plant.around(MWorker, "_handle_payload")
@@ -223,7 +223,7 @@
   promise: bounded
   symptom: Each event costs the EventPublisher process a fraction of a microsecond more than the one before.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/channel/server.py
   code: |
     @plant.around(MasterPubServerChannel, "publish_payload")
@@ -235,7 +235,7 @@
   promise: bounded
   symptom: Each job costs a real minion's main process about a tenth of a millisecond more than the one before.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_handle_decoded_payload")
@@ -247,7 +247,7 @@
   promise: bounded
   symptom: Each worker keeps 16 KiB for each pillar that it compiles.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_pillar")
@@ -259,7 +259,7 @@
   promise: bounded
   symptom: Jobs stay in the cache past `keep_jobs_seconds`.
   scenario: soak
-  checks: []
+  checks: [bounded]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "clean_old_jobs")

@@ -2,7 +2,7 @@
   promise: arguments
   symptom: Keyword arguments never reach the minions.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/master.py
   code: |
     @plant.around(ClearFuncs, "_prep_pub")
@@ -16,7 +16,7 @@
   promise: arguments
   symptom: Positional arguments arrive in reverse order.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/master.py
   code: |
     @plant.around(ClearFuncs, "_prep_pub")
@@ -30,7 +30,7 @@
   promise: arguments
   symptom: An argument is cut at 4 KiB.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/master.py
   code: |
     @plant.around(ClearFuncs, "_prep_pub")
@@ -44,7 +44,7 @@
   promise: arguments
   symptom: Characters outside ASCII in an argument arrive as question marks.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/master.py
   code: |
     @plant.around(ClearFuncs, "_prep_pub")
@@ -58,7 +58,7 @@
   promise: arguments
   symptom: On a real minion the function never gets arguments such as 0, false or an empty text; `fun_args` is right.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/minion.py
   code: |
     @plant.around(globals(), "load_args_and_kwargs")
@@ -70,7 +70,7 @@
   promise: arguments
   symptom: On a real minion the function gets numbers as text; `fun_args` is right.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/minion.py
   code: |
     @plant.around(globals(), "load_args_and_kwargs")
@@ -82,7 +82,7 @@
   promise: arguments
   symptom: On a real minion the function gets no keyword arguments; `fun_args` is right.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/minion.py
   code: |
     @plant.around(globals(), "load_args_and_kwargs")
@@ -94,7 +94,7 @@
   promise: arguments
   symptom: The salt command sends `1` and `[a, b]` as text.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/utils/args.py
   code: |
     @plant.around(globals(), "yamlify_arg")
@@ -107,7 +107,7 @@
   promise: results
   symptom: "A failed job has `success: true` and `retcode: 0` on the bus, in the cache and for callers."
   scenario: everything
-  checks: []
+  checks: [right-result]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_return")
@@ -121,7 +121,7 @@
   promise: results
   symptom: "A real minion reports a failed job with `success: true` and `retcode: 0`."
   scenario: everything
-  checks: []
+  checks: [right-result]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_prepare_return_pub")
@@ -136,7 +136,7 @@
   promise: results
   symptom: A real minion reports any return code above 1 as 1.
   scenario: everything
-  checks: []
+  checks: [right-result]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_prepare_return_pub")
@@ -150,7 +150,7 @@
   promise: results
   symptom: A real minion's return is cut at 4 KiB.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_prepare_return_pub")
@@ -164,7 +164,7 @@
   promise: results
   symptom: A real minion's return has empty `fun_args`.
   scenario: everything
-  checks: []
+  checks: [right-events]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_prepare_return_pub")
@@ -178,7 +178,7 @@
   promise: results
   symptom: A return of false, 0 or nothing is acknowledged and lost.
   scenario: everything
-  checks: []
+  checks: [no-lost-return]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_return")
@@ -191,7 +191,7 @@
   promise: results
   symptom: One return in 25 is acknowledged and lost.
   scenario: everything
-  checks: []
+  checks: [no-lost-return]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_return")
@@ -204,7 +204,7 @@
   promise: results
   symptom: One return in 10 carries the result of the worker's previous one.
   scenario: everything
-  checks: []
+  checks: [right-result, intact]
   module: salt/master.py
   code: |
     @plant.around(AESFuncs, "_sync_return")
@@ -218,7 +218,7 @@
   promise: results
   symptom: A real minion runs one job in 8 and never returns it.
   scenario: everything
-  checks: []
+  checks: [no-lost-return]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_return_pub")
@@ -231,7 +231,7 @@
   promise: each job once
   symptom: A real minion runs each job in two processes, and returns twice.
   scenario: everything
-  checks: []
+  checks: [run-once, return-once]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_invoke_execution")
@@ -244,7 +244,7 @@
   promise: each job once
   symptom: A real minion calls each job's function twice, and returns once.
   scenario: everything
-  checks: []
+  checks: [run-once]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_execute_job_function")
@@ -257,7 +257,7 @@
   promise: each job once
   symptom: A real minion takes a job for a repeat if its last one was published in the same second.
   scenario: everything
-  checks: []
+  checks: [no-lost-return]
   module: salt/minion.py
   code: |
     @plant.around(Minion, "_handle_decoded_payload")
@@ -271,7 +271,7 @@
   promise: each job once
   symptom: One publish in 5 goes out again under a second jid.
   scenario: everything
-  checks: []
+  checks: [run-once]
   module: salt/master.py
   code: |
     @plant.around(ClearFuncs, "publish")
@@ -288,7 +288,7 @@
   promise: each job once
   symptom: Jobs published in one second share a jid.
   scenario: everything
-  checks: []
+  checks: [unique-jid]
   module: salt/utils/jid.py
   code: |
     @plant.around(globals(), "gen_jid")
@@ -303,7 +303,7 @@
   promise: each job once
   symptom: One job in 20 gets a jid and a `new` event, and reaches no minion.
   scenario: everything
-  checks: []
+  checks: [no-lost-return]
   module: salt/channel/server.py
   code: |
     @plant.around(PubServerChannel, "publish_payload")
@@ -316,7 +316,7 @@
   promise: find_job
   symptom: A real minion denies a job that is running, so callers give up on a job that outlasts their timeout.
   scenario: everything
-  checks: []
+  checks: [find-job]
   module: salt/modules/saltutil.py
   code: |
     @plant.around(globals(), "find_job")
@@ -327,7 +327,7 @@
   promise: find_job
   symptom: A real minion says that a finished or unknown job is running.
   scenario: everything
-  checks: []
+  checks: [find-job]
   module: salt/modules/saltutil.py
   code: |
     @plant.around(globals(), "find_job")
@@ -339,7 +339,7 @@
   promise: find_job
   symptom: Salt's callers give up at their timeout on a job that is still running.
   scenario: everything
-  checks: []
+  checks: [find-job]
   module: salt/client/__init__.py
   code: |
     @plant.around(LocalClient, "gather_job_info")
@@ -351,7 +351,7 @@
   promise: job cache
   symptom: One return in 5 is on the bus and not in the job cache.
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "returner")
@@ -364,7 +364,7 @@
   promise: job cache
   symptom: The job cache has a failed job as a success; the bus is right.
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "returner")
@@ -377,7 +377,7 @@
   promise: job cache
   symptom: The job cache has only the first 4 KiB of a return; the bus is right.
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "returner")
@@ -390,7 +390,7 @@
   promise: job cache
   symptom: "`jobs.list_job` shows a job without its arguments."
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "save_load")
@@ -403,7 +403,7 @@
   promise: job cache
   symptom: "`jobs.list_job` names only one of a job's minions."
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "save_minions")
@@ -414,7 +414,7 @@
   promise: job cache
   symptom: Looking up a job with several returns omits one, though it is on disk.
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "get_jid")
@@ -429,7 +429,7 @@
   promise: job cache
   symptom: "`jobs.list_jobs` omits every other job."
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "get_jids")
@@ -441,7 +441,7 @@
   promise: job cache
   symptom: Each round of maintenance (`loop_interval`) removes jobs that are within their retention.
   scenario: everything
-  checks: []
+  checks: [job-cache]
   module: salt/returners/local_cache.py
   code: |
     @plant.around(globals(), "clean_old_jobs")
@@ -455,7 +455,7 @@
   promise: batches
   symptom: A batch of 2 runs 20 at once.
   scenario: everything
-  checks: []
+  checks: [batch-size]
   module: salt/utils/batch_state.py
   code: |
     @plant.around(globals(), "get_batch_size")
@@ -468,7 +468,7 @@
   promise: batches
   symptom: A batch runs one minion more at once than it was told to.
   scenario: everything
-  checks: []
+  checks: [batch-size]
   module: salt/utils/batch_state.py
   code: |
     @plant.around(globals(), "get_batch_size")
@@ -481,7 +481,7 @@
   promise: batches
   symptom: A batch of `25%` runs 25 at once.
   scenario: everything
-  checks: []
+  checks: [batch-size]
   module: salt/utils/batch_state.py
   code: |
     @plant.around(globals(), "get_batch_size")
@@ -494,7 +494,7 @@
   promise: batches
   symptom: A batch never runs on its last minion.
   scenario: everything
-  checks: []
+  checks: [batch-size]
   module: salt/utils/batch_state.py
   code: |
     @plant.around(globals(), "create_batch_state")
@@ -507,7 +507,7 @@
   promise: batches
   symptom: A batch runs on its first minion again at the end.
   scenario: everything
-  checks: []
+  checks: [batch-size]
   module: salt/utils/batch_state.py
   code: |
     @plant.around(globals(), "create_batch_state")
@@ -521,7 +521,7 @@
   promise: schedules
   symptom: A real minion's scheduled job runs twice each time.
   scenario: everything
-  checks: []
+  checks: [on-schedule]
   module: salt/utils/schedule.py
   code: |
     @plant.around(Schedule, "_run_job")
@@ -535,7 +535,7 @@
   promise: schedules
   symptom: A real minion's scheduled job misses every other turn.
   scenario: everything
-  checks: []
+  checks: [on-schedule]
   module: salt/utils/schedule.py
   code: |
     @plant.around(Schedule, "_run_job")
@@ -548,7 +548,7 @@
   promise: schedules
   symptom: A real minion's scheduled job runs without its arguments.
   scenario: everything
-  checks: []
+  checks: [on-schedule]
   module: salt/utils/schedule.py
   code: |
     @plant.around(Schedule, "_run_job")
@@ -561,7 +561,7 @@
   promise: schedules
   symptom: A real minion's scheduled job goes on after `schedule.delete` has succeeded.
   scenario: everything
-  checks: []
+  checks: [on-schedule]
   module: salt/utils/schedule.py
   code: |
     @plant.around(Schedule, "delete_job")

@@ -2,7 +2,7 @@
   promise: keys
   symptom: A minion whose key was rejected is let in when it tries again.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/master.py
   code: |
     @plant.around(AuthFuncs, "_auth_impl_sync")
@@ -17,7 +17,7 @@
   promise: keys
   symptom: A minion whose key is pending is let in when it tries again.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/master.py
   code: |
     @plant.around(AuthFuncs, "_auth_impl_sync")
@@ -32,7 +32,7 @@
   promise: keys
   symptom: A minion with another key is let in under an accepted id.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/master.py
   code: |
     @plant.around(AuthFuncs, "compare_keys")
@@ -43,7 +43,7 @@
   promise: keys
   symptom: Deleting a key succeeds and leaves it accepted.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/key.py
   code: |
     @plant.around(Key, "delete_key")
@@ -59,7 +59,7 @@
   promise: keys
   symptom: Rejecting a key accepts it.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/key.py
   code: |
     @plant.around(Key, "change_state")
@@ -70,7 +70,7 @@
   promise: keys
   symptom: Accepting one key accepts every pending one.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/key.py
   code: |
     @plant.around(Key, "accept")
@@ -85,7 +85,7 @@
   promise: keys
   symptom: The shared key is not rotated after a key is deleted, so that minion can still read jobs.
   scenario: everything
-  checks: []
+  checks: [right-access]
   module: salt/crypt.py
   code: |
     @plant.around(globals(), "dropfile")

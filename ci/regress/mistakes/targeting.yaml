@@ -2,7 +2,7 @@
   promise: targeting
   symptom: A real minion runs a job whose glob excludes it only after the first wildcard, as `*-1` does.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/glob_match.py
   code: |
     @plant.around(globals(), "match")
@@ -14,7 +14,7 @@
   promise: targeting
   symptom: A real minion ignores a job that lists it anywhere but first.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/list_match.py
   code: |
     @plant.around(globals(), "match")
@@ -26,7 +26,7 @@
   promise: targeting
   symptom: A real minion ignores a job whose regular expression matches its id.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/pcre_match.py
   code: |
     @plant.around(globals(), "match")
@@ -38,7 +38,7 @@
   promise: targeting
   symptom: A real minion runs a job for another value of a grain that it has.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/grain_match.py
   code: |
     @plant.around(globals(), "match")
@@ -50,7 +50,7 @@
   promise: targeting
   symptom: A real minion ignores a job whose regular expression matches its grain.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/grain_pcre_match.py
   code: |
     @plant.around(globals(), "match")
@@ -64,7 +64,7 @@
   promise: targeting
   symptom: A real minion runs a job for another value of a pillar key that it has.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/pillar_match.py
   code: |
     @plant.around(globals(), "match")
@@ -76,7 +76,7 @@
   promise: targeting
   symptom: A real minion ignores a job whose regular expression matches its pillar.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/pillar_pcre_match.py
   code: |
     @plant.around(globals(), "match")
@@ -90,7 +90,7 @@
   promise: targeting
   symptom: A real minion ignores a job for a subnet that it is in.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/ipcidr_match.py
   code: |
     @plant.around(globals(), "match")
@@ -102,7 +102,7 @@
   promise: targeting
   symptom: A real minion runs a job for `A and B` though it matches only one.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/compound_match.py
   code: |
     @plant.around(globals(), "match")
@@ -115,7 +115,7 @@
   promise: targeting
   symptom: A real minion takes `not A` for `A`.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/matchers/compound_match.py
   code: |
     @plant.around(globals(), "match")
@@ -128,7 +128,7 @@
   promise: targeting
   symptom: A job for a nodegroup runs on minions outside it.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/utils/minions.py
   code: |
     @plant.around(globals(), "nodegroup_comp")
@@ -140,7 +140,7 @@
   promise: targeting
   symptom: The minions expected for a glob (the reply to the publish, the `new` event) lack one that runs the job.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/utils/minions.py
   code: |
     @plant.around(CkMinions, "_check_glob_minions")
@@ -154,7 +154,7 @@
   promise: targeting
   symptom: A listed id that has no key is not reported as missing.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/utils/minions.py
   code: |
     @plant.around(CkMinions, "_check_list_minions")
@@ -166,7 +166,7 @@
   promise: targeting
   symptom: For a grain or pillar target the master expects every minion, so callers wait for those that do not match.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/utils/minions.py
   code: |
     @plant.around(CkMinions, "_check_cache_minions")
@@ -178,7 +178,7 @@
   promise: targeting
   symptom: The last minion of a list of three or more is expected, and never gets the job.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/master.py
   code: |
     @plant.around(ClearFuncs, "_prep_pub")
@@ -192,7 +192,7 @@
   promise: targeting
   symptom: A grain, pillar or compound target reaches the minions as a glob, and none runs it.
   scenario: everything
-  checks: []
+  checks: [right-targets]
   module: salt/master.py
   code: |
     @plant.around(ClearFuncs, "_prep_pub")

@@ -15,7 +15,7 @@ import (
 var (
 	// lostTouch matches the exceptions of a daemon that cannot reach another, or has to sign in again.
 	lostTouch = regexp.MustCompile(`(?i)time(d)?out|Closed|Closing|Connection|BrokenPipe|Cancelled|Authentication|SaltClientError|SaltDaemonNotRunning|^(ZMQError|Again|OSError)$`)
-	timedOut  = regexp.MustCompile(`(?i)time(d)?out`)
+	timedOut  = regexp.MustCompile(`(?i)timed? ?out`)
 	// raisesOnRequest matches the frames of the functions whose whole job is to raise.
 	raisesOnRequest = regexp.MustCompile(`^test\.py:(exception|raise_exception)$`)
 	// varyingWord matches the ids, numbers and paths that differ from run to run.
