@@ -12,7 +12,7 @@ minions:
   - {name: sim, count: 10, config: *timers}
   - {name: new, count: 1, config: *timers}
 workloads:
-  - {kind: promises, burst: 1}
+  - {kind: promises, burst: 1, timeout: 1m}
   - {name: echoes, kind: job, minions: sim, function: test.echo, size: 2KiB, rate: 2/s, timeout: 2m}
   - {name: burst, kind: job, minions: sim, target: compound, spread: true, burst: 20, timeout: 2m}
   - {name: real-burst, kind: job, minions: real, target: list, spread: true, burst: 4, at: 5s, timeout: 2m}

@@ -37,6 +37,8 @@ const (
 
 	// HoldGuests: the key of an id that starts with GuestPrefix stays pending.
 	HoldGuests Ability = "hold-guests"
+	// ServePeers: a job that a minion asks for is not known to hang the master.
+	ServePeers Ability = "serve-peers"
 	// ScheduleModule: real minions have schedule.add and schedule.delete.
 	ScheduleModule Ability = "schedule-module"
 

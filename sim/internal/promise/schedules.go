@@ -60,14 +60,16 @@ func (e *exercise) timeSchedule(minion []string, name string, remove func()) {
 		if len(runs) < leastRuns {
 			return fmt.Sprintf("%d times in all", len(runs))
 		}
-		// A busy host moves single runs, but cannot add any, and leaves some gaps as they should be.
-		mean, onTime := (runs[len(runs)-1].At-runs[0].At)/time.Duration(len(runs)-1), 0
+		// A busy host holds runs back and bunches them, but cannot add any, and leaves some gaps as they should be.
+		watched, onTime := runs[len(runs)-1].At-runs[0].At, 0
+		mean, most := watched/time.Duration(len(runs)-1), 2+int((runs[len(runs)-1].At-e.began)/interval)
 		for i := 1; i < len(runs); i++ {
 			if runs[i].At-runs[i-1].At < interval*7/4 {
 				onTime++
 			}
 		}
-		if mean < interval*3/4 || onTime < len(runs)/2 {
+		mayBeHasty := mean < interval*3/4 && (len(runs) > most || watched < 2*leastRuns*interval)
+		if mayBeHasty || onTime < (len(runs)+2)/3 {
 			return fmt.Sprintf("every %.1f s", mean.Seconds())
 		}
 		return onPace

@@ -14,6 +14,7 @@ import (
 	"brine/internal/salt/realsalt"
 	"brine/internal/salt/saltconf"
 	"brine/internal/version"
+	"brine/internal/wire/transport"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/deploy"
@@ -119,6 +120,7 @@ func (t *target) abilities(scenario *scenarios.Scenario) map[deploy.Ability]stri
 		deploy.Exclusive: "", deploy.Configure: "", deploy.Disrupt: "", deploy.LocalClient: "", deploy.SaltCommand: "",
 		deploy.SignalWorkers: "", deploy.RotateKey: "", deploy.HoldRenders: "", deploy.TakeInventory: "", deploy.Inspect: linux, deploy.Sample: linux,
 		deploy.EditTrees: "", deploy.HoldGuests: "",
+		deploy.ServePeers:                   when(t.hasOneWorker(scenario), "hangs on a peer's job, which the one worker that serves TCP in Salt 3008 sends to itself"),
 		deploy.ScheduleModule:               when(t.minionSalt == nil, "needs Salt's own minion"),
 		deploy.API:                          when(!deploy.HasAPI(scenario), "needs salt-api: set master.api to cherrypy or tornado"),
 		deploy.LimitProcesses:               when(os.Geteuid() == 0, "cannot limit the processes of root: run brine as another user"),
@@ -140,4 +142,10 @@ func (t *target) abilities(scenario *scenarios.Scenario) map[deploy.Ability]stri
 		abilities[deploy.CatchJobs(group.Name)] = obstacle
 	}
 	return abilities
+}
+
+// hasOneWorker is true of the defect that the scenario tcp-one-worker shows.
+func (t *target) hasOneWorker(scenario *scenarios.Scenario) bool {
+	kind, _ := transportOf(t.chosenOptions(scenario))
+	return kind == transport.TCP && t.masterSalt != nil && t.masterSalt.Release.Major == 3008
 }
