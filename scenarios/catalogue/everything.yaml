@@ -35,3 +35,6 @@ checks:
 allow:
   # Salt's sweep of the job cache takes the folder of a job that is just being stored for a damaged one.
   - master logged Unable to remove .*Directory not empty
+  - master raised FileNotFoundError in atomicfile.py:close.*/cache/jobs
+  # Over TCP, a minion of 3006 logs this as it starts.
+  - minion logged Got response for message_id None

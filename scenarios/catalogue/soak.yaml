@@ -30,3 +30,6 @@ checks:
   - healthy
   - no-lost-return
   - error-rate
+allow:
+  # Salt's sweep of the job cache takes the folder of a job that is just being stored for a damaged one.
+  - master raised FileNotFoundError in atomicfile.py:close.*/cache/jobs
