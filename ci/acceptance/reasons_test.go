@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"brine/internal/exit"
+	"brine/internal/salt/realsalt/salttest"
 )
 
 func TestAFailedJobKeepsItsReasonThroughEveryCaller(t *testing.T) {
@@ -27,6 +28,15 @@ checks: [latency: {max: 1m}]
 		}
 	}
 	if notes := r.check(t, "latency").Notes; len(notes) != len(r.Workloads) || !strings.Contains(r.printed.Stdout, reason) {
+		t.Errorf("got %s", r.printed)
+	}
+}
+
+func TestAPillarThatCannotRenderFailsASimulatedHighstate(t *testing.T) {
+	pillar := t.TempDir()
+	salttest.WriteTree(t, pillar, map[string]string{"top.sls": "base: {'*': [prices]}", "prices.sls": "tea: {{ unknown }}"})
+	r := run(t, exit.Fail, "highstate", "--minions", "2", "--pillar-root", pillar)
+	if !strings.Contains(r.printed.Stdout, "prices") || !strings.Contains(r.printed.Stderr, "may be far too low") {
 		t.Errorf("got %s", r.printed)
 	}
 }

@@ -44,7 +44,7 @@ func (p place) String() string {
 	return fmt.Sprintf("%s:%d %s %s", p.File, p.Line, p.Function, p.Operator)
 }
 
-// survivor is a person's finding on a mutation that no check noticed.
+// survivor is a finding on a mutation that no check noticed.
 type survivor struct {
 	Salt  string
 	Seed  int

@@ -174,7 +174,7 @@
   promise: mine
   symptom: The mine acknowledges data and stays empty.
   scenario: everything
-  checks: [right-mine]
+  checks: [right-mine, error-rate]
   module: salt/daemons/masterapi.py
   code: |
     @plant.around(RemoteFuncs, "_mine")

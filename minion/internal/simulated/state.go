@@ -11,13 +11,15 @@ import (
 
 	"brine/internal/py/value"
 	"brine/internal/salt/match"
+	"brine/internal/salt/pillar"
 	"brine/minion/internal/job"
 )
 
 // Salt's return codes for a state run.
 const (
-	retcodeNotCompiled = 1
-	retcodeStateFailed = 2
+	retcodeNotCompiled  = 1
+	retcodeStateFailed  = 2
+	retcodePillarFailed = 5
 )
 
 // maxStateFiles ends a run whose includes and imports never do.
@@ -67,7 +69,7 @@ func applyStates(ctx context.Context, c *call) (any, error) {
 	shape := c.draw
 	c.draw = draw{}
 	if len(run.mistakes) > 0 {
-		c.retcode = retcodeNotCompiled
+		c.retcode = cmp.Or(c.retcode, retcodeNotCompiled)
 		return run.mistakes, nil
 	}
 	return run.apply(ctx, shape)
@@ -104,6 +106,10 @@ func (r *stateRun) gather(ctx context.Context) error {
 	for _, cmd := range opening {
 		if err := r.open(ctx, cmd); err != nil {
 			return err
+		}
+		if faults := r.pillar.List(pillar.ErrorsKey); len(faults) > 0 && !r.args.Extra.Bool("force") {
+			r.retcode, r.mistakes = retcodePillarFailed, append([]any{"Pillar failed to render with the following messages:"}, faults...)
+			return nil
 		}
 	}
 	if highstate {

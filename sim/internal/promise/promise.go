@@ -112,7 +112,7 @@ func (p *promises) Prepare(setup *workload.Setup) (*workload.Driver, error) {
 		case named && lacking:
 			return nil, exit.Badf("the workload %s needs a group with kind: real for its %s", setup.Name, s.name)
 		case len(p.Of) == 0 && s.name == "peer" && !setup.Offer.Has(deploy.ServePeers):
-			driver.Omits = "peer, which is known to hang Salt 3008 over TCP; of: [peer] shows that"
+			driver.Note = "leaves out peer, which is known to hang Salt 3008 over TCP; of: [peer] shows that"
 		case named || (len(p.Of) == 0 && !lacking):
 			chosen, driver.Compares = append(chosen, s), append(driver.Compares, s.check)
 			if s.needs != nil {

@@ -64,8 +64,8 @@ func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
 			return nil, cmp.Or(err, refusal)
 		}
 		require("the workload "+w.Name, driver.Needs)
-		if driver.Omits != "" {
-			deploy.Notef(r.Notices, "the workload %s leaves out %s", w.Name, driver.Omits)
+		if driver.Note != "" {
+			deploy.Notef(r.Notices, "the workload %s %s", w.Name, driver.Note)
 		}
 		count := plan.Count(r.Seed, w)
 		r.drivers, r.sends, r.planned = append(r.drivers, driver), append(r.sends, count), r.planned+count

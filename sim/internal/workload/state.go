@@ -56,7 +56,11 @@ func (s *state) Prepare(setup *Setup) (*Driver, error) {
 	if s.Queue {
 		apply.Kwargs = value.NewMap("queue", true)
 	}
-	return apply.Prepare(setup)
+	driver, err := apply.Prepare(setup)
+	if err == nil && s.SLS != "" && !setup.Group.Real() {
+		driver.Note = "has simulated minions scan the state files, not render them, so its load may be far too low and a file that cannot render goes unnoticed; a group with kind: real renders them"
+	}
+	return driver, err
 }
 
 // tree has an SLS that puts its files in the minion's own cache folder, which is within the run's.

@@ -73,8 +73,8 @@ type Driver struct {
 	ByMember bool
 	// FiresEvent is set if a submission that succeeds is to bring an event from its Minion to the bus.
 	FiresEvent bool
-	// Omits says, for the user, what it leaves out on this target.
-	Omits string
+	// Note says, for the user, what it leaves out. It follows the workload's name in a sentence.
+	Note string
 	// Compares names the checks for which it records comparisons.
 	Compares []string
 	// Plan fills in a submission's Minion, payload and digests. Member is whose turn it is.
