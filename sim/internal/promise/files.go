@@ -58,14 +58,9 @@ func files(e *exercise) {
 		cached := e.job(on(minion, "cp.cache_file", "salt://"+binaryFile)).results.Text(minion[0])
 		e.job(on(minion, "file.get_hash", cached, "sha256").giving(fmt.Sprintf("%x", sha256.Sum256([]byte(content)))))
 	}
-	minion := e.sample[len(e.sample)-1]
-	listed := func(v any) any {
-		paths, _ := v.([]any)
-		return slices.Contains(paths, any(addedFile))
-	}
-	for _, content := range []string{"added\n", ""} {
+	for _, content := range []string{"", "added\n", ""} {
 		e.editFile(addedFile, content)
-		e.eventually(about("stale-list", "whether the master lists a file that was just %s", cmp.Or(strings.TrimSpace(content), "removed")), content != "", e.answerOf(minion, listed, "cp.list_master"))
+		e.eventually(about("stale-list", "whether the master lists a file that was just %s", cmp.Or(strings.TrimSpace(content), "removed")), []any{content != ""}, e.listings)
 	}
 	if len(e.simulated) == 0 {
 		return
@@ -79,6 +74,28 @@ func files(e *exercise) {
 			return len(chunk.Text("data")), err
 		})
 	}
+}
+
+// listings is a look at whether the master lists the added file. It has both answers if workers differ.
+func (e *exercise) listings() any {
+	listed := func(v any) any {
+		paths, _ := v.([]any)
+		return slices.Contains(paths, any(addedFile))
+	}
+	if len(e.simulated) == 0 {
+		return []any{e.answerOf(e.real[0], listed, "cp.list_master")()}
+	}
+	var answers []any
+	for range 2 * (1 + min(e.setup.Offer.Workers, 8)) {
+		answer := e.poll(func(ctx context.Context) (any, error) {
+			paths, err := e.line(e.simulated[0]).Request(ctx, "_file_list", value.NewMap("saltenv", "base", "prefix", ""))
+			return listed(paths), err
+		})()
+		if !slices.Contains(answers, answer) {
+			answers = append(answers, answer)
+		}
+	}
+	return answers
 }
 
 // served writes a file, and has each worker that may remember the last one serve and hash it.

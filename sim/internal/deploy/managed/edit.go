@@ -12,7 +12,7 @@ func (d *deployment) addedPillar() string { return filepath.Join(d.dir, "added-p
 
 func (d *deployment) EditFile(path, content string) error {
 	if path = filepath.Join(d.addedFiles(), path); content == "" {
-		return os.Remove(path)
+		return os.RemoveAll(path)
 	}
 	return d.replace(path, content)
 }
