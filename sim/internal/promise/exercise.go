@@ -26,7 +26,7 @@ const (
 	// defaultPatience is how long one step waits for what it expects.
 	defaultPatience = 30 * time.Second
 	// atOnce bounds the exercises under way, so that Salt's own short timers hold on a small machine.
-	atOnce = 5
+	atOnce = 6
 	// linger is how long a repeated or stray event has to show, after the last exercise.
 	linger = time.Second
 	// maxShown bounds a value in the history.

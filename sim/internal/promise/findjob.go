@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// callerTimeout is outlasted by a job of slowJob. A busy master may miss it too, so the step has a few tries.
-	callerTimeout, slowJob = 3 * time.Second, 5
+	// A job of slowJob outlasts callerTimeout and gather_job_timeout together. A busy master may miss it too, so the step has a few tries.
+	callerTimeout, slowJob = 3 * time.Second, 16
 	slowJobTries           = 3
 	// patientJob outlasts the timeout that a caller has by default.
 	patientJob = 7
@@ -55,11 +55,11 @@ func findJobs(e *exercise) {
 	for _, minion := range targets {
 		find("invented", "was killed", minion, jid, value.NewMap())
 	}
-	e.outwait(targets)
 }
 
 // outwait expects a caller to keep waiting for minions that say that they are at work.
-func (e *exercise) outwait(targets []string) {
+func outwait(e *exercise) {
+	targets := e.few(1)
 	s, want := on(targets, "test.sleep", slowJob).by(e.either(viaAPI, viaCommand)), value.NewMap()
 	for _, id := range targets {
 		want.Set(id, true)

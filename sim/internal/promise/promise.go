@@ -54,6 +54,7 @@ type script struct {
 var scripts = []script{
 	{name: "schedules", check: onSchedule, run: schedules, needs: scheduleNeeds, onReal: true},
 	{name: "schedules", check: onSchedule, run: addedSchedule, onReal: true},
+	{name: "find-job", check: findJob, run: outwait},
 	{name: "find-job", check: findJob, run: findJobs},
 	{name: "find-job", check: findJob, run: awaitQuietly},
 	{name: "batches", check: batchSize, run: batches},

@@ -69,7 +69,7 @@ func (e *exercise) timeSchedule(minion []string, name string, remove func()) {
 			}
 		}
 		mayBeHasty := mean < interval*3/4 && (len(runs) > most || watched < 2*leastRuns*interval)
-		if mayBeHasty || onTime < (len(runs)+2)/3 {
+		if mayBeHasty || mean > interval*7/4 || onTime < (len(runs)+2)/3 {
 			return fmt.Sprintf("every %.1f s", mean.Seconds())
 		}
 		return onPace
