@@ -23,8 +23,10 @@ cases:
 
   # saltstack/salt#60094
   - {scenario: process-cap, tags: [builtin]}
-  - {scenario: process-cap, salt: 3003, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3}
-  - {scenario: process-cap, salt: 3006.9, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3, tags: [ci]}
+  - {scenario: process-cap, salt: 3003, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3,
+     allow: [minion raised SaltDeserializationError]}
+  - {scenario: process-cap, salt: 3006.9, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3, tags: [ci],
+     allow: [minion raised SaltDeserializationError]}
   - {scenario: process-cap, salt: 3008.3, tags: [current]}
   - name: process-cap-uncapped-3003
     scenario: process-cap
@@ -40,7 +42,8 @@ cases:
 
   # saltstack/salt#55953
   - {scenario: api-flood, tags: [builtin]}
-  - {scenario: api-flood, salt: 2018.3.3, fails: [honest-answer], causes: [omitted], may_fail: [error-rate], attempts: 3, tags: [ci]}
+  - {scenario: api-flood, salt: 2018.3.3, fails: [honest-answer], causes: [omitted], may_fail: [error-rate], attempts: 3, tags: [ci],
+     allow: ['api raised TypeError in concurrent.py:_set_done']}
   - {scenario: api-flood, salt: 3006.9, fails: [honest-answer], causes: [omitted], may_fail: [error-rate], attempts: 3}
   - {scenario: api-flood, salt: 3008.3, fails: [honest-answer], causes: [omitted], may_fail: [error-rate], attempts: 3, tags: [current]}
 

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"brine/internal/py/saltyaml"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"brine/internal/py/saltyaml"
 )
 
 // Limits on a scenario file.

@@ -81,7 +81,7 @@ const misspelt = `duration: 1s
 master: {config: {worker_threads: "2", worker_thread: 8, job_cache: "false"}}
 minions:
   - {name: web, config: {auth_timeot: 5}}
-  - {name: host, kind: real, config: {proces_count_max: 5, auth_tries: "3"}}
+  - {name: host, kind: real, config: {process_cont_max: 5, auth_tries: "3"}}
 workloads: [{kind: job, minions: web, burst: 1}]
 checks: [no-lost-return]
 `

@@ -14,7 +14,7 @@ import (
 	"brine/internal/wire/netconn"
 )
 
-// Argument, with a number of source addresses, makes brine's binary a relay for the session on its stdout.
+// Argument makes brine's binary a relay for the session on its stdout. A number of source addresses follows it.
 const Argument = "--be-a-relay"
 
 // Serve does not return if this process was started as a relay.

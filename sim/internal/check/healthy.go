@@ -16,6 +16,7 @@ var (
 	// lostTouch matches the exceptions of a daemon that cannot reach another, or has to sign in again.
 	lostTouch = regexp.MustCompile(`(?i)time(d)?out|Closed|Closing|Connection|BrokenPipe|Cancelled|Authentication|SaltClientError|SaltDaemonNotRunning|^(ZMQError|Again|OSError)$`)
 	timedOut  = regexp.MustCompile(`(?i)timed? ?out`)
+	hungUpOn  = regexp.MustCompile(`StreamClosed|BrokenPipe|ConnectionReset`)
 	// raisesOnRequest matches the frames of the functions whose whole job is to raise.
 	raisesOnRequest = regexp.MustCompile(`^test\.py:(exception|raise_exception)$`)
 	// varyingWord matches the ids, numbers and paths that differ from run to run.
@@ -235,6 +236,8 @@ func (e *healthExam) judgeTraceback(t raised) {
 		e.found.excuse("a traceback came while a fault had hold of the daemon")
 	case slices.ContainsFunc(e.damaged, moment.touches):
 		e.found.excuse("a traceback followed a message that a fault had damaged")
+	case role == "master" && hungUpOn.MatchString(t.exception) && t.at < cmp.Or(e.facts.phases[history.PhaseLoad], forever):
+		e.found.excuse("brine hung up as it asked whether the master had started")
 	case e.disturbed(t.at) && lostTouch.MatchString(t.exception):
 		e.found.excuse("a fault may be why a daemon lost touch with another")
 	case timedOut.MatchString(t.exception) && e.facts.stalledOut(span{t.at - requestTimeout, t.at}):

@@ -169,3 +169,10 @@ func TestLoggedErrorsCountOnlyOnRequest(t *testing.T) {
 		tell("a time-out", pass, 1, "time-out", master(), severe("The request timed out")),
 	)
 }
+
+func TestHangingUpOnAStartingMasterIsBrinesOwnDoing(t *testing.T) {
+	judgeStories(t, "healthy",
+		tell("as it starts", pass, 1, "hung up", master(), logged(3, "master-0", trace("f", "StreamClosedError"))),
+		tell("under load", fail, 1, "StreamClosedError", master(), logged(20, "master-0", trace("f", "StreamClosedError"))),
+	)
+}

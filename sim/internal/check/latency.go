@@ -183,13 +183,14 @@ func (t threshold) broken(facts *facts, found *finding, workload string, all *en
 		found.note("%s: %d of %d took over %v, and %s allows %d", workload, len(standing), all.total, t.limit, t.name, allowed)
 		return standing
 	}
-	if int64(len(standing)+len(cutShort)) > allowed {
+	switch {
+	case int64(len(standing)+len(cutShort)) > allowed:
 		for _, e := range cutShort {
 			facts.tooSoon(found, facts.drainUntil(e.to), []deadline{{at: e.from + t.limit, reason: ownLimit}})
 		}
-	} else if over > allowed {
+	case over > allowed:
 		found.doubt(becauseStalled)
-	} else if over > (all.total-quickErrors)*t.percentOver/100 {
+	case over > (all.total-quickErrors)*t.percentOver/100:
 		found.doubt(fmt.Sprintf("%s meets its %s only if the submissions that failed count as quick", workload, t.name))
 	}
 	return nil

@@ -149,9 +149,10 @@ func (e *leakExam) finish(load span) {
 	}
 }
 
-func (s span) parts(count time.Duration) (parts []span) {
+func (s span) parts(count int) (parts []span) {
+	edge := func(i int) time.Duration { return s.from + s.length()*time.Duration(i)/time.Duration(count) }
 	for i := range count {
-		parts = append(parts, span{s.from + s.length()*i/count, s.from + s.length()*(i+1)/count})
+		parts = append(parts, span{edge(i), edge(i + 1)})
 	}
 	return parts
 }

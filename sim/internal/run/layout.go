@@ -1,11 +1,12 @@
 package run
 
 import (
+	"slices"
+
 	"brine/internal/py/value"
 	"brine/sim/history"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/plan"
-	"slices"
 )
 
 // Layout is what checks are told of the run.

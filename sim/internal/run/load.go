@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"brine/sim/internal/check"
 	"brine/sim/internal/fault"
 	"brine/sim/internal/fleet"
+	"brine/sim/internal/observe"
 	"brine/sim/internal/plan"
 	"brine/sim/internal/workload"
 )
@@ -26,6 +28,8 @@ const (
 	catchingUp = 5 * time.Second
 	// linger is how long the bus must stay watched once all is in, for a duplicate to show.
 	linger = time.Second
+	// restLasts is how long real minions are watched with nothing to do.
+	restLasts = 3 * time.Second
 )
 
 // load sends the submissions of one run, and injects its faults.
@@ -49,8 +53,8 @@ type load struct {
 	calls, probing sync.WaitGroup
 }
 
-func (r *Run) newLoad(ctx context.Context, minions *fleet.Fleet, recorder event.Recorder) *load {
-	l := &load{Run: r, fleet: minions, recorder: recorder, interrupted: ctx}
+func (r *Run) newLoad(ctx, going context.Context, minions *fleet.Fleet, deaths *deathWatch, recorder event.Recorder) *load {
+	l := &load{Run: r, fleet: minions, recorder: recorder, interrupted: ctx, going: going, deaths: deaths}
 	l.faults = &fault.Shared{Scenario: r.scenario, Deployment: minions.Deployment, Fleet: minions, Recorder: recorder, Run: r.id, Life: ctx}
 	l.sending, l.abandon = context.WithCancel(ctx)
 	for _, w := range r.scenario.Workloads {
@@ -84,6 +88,15 @@ func (l *load) apply() {
 	l.dispatchOpenLoops()
 	l.waitUntil(l.scenario.Duration)
 	faults.Wait()
+}
+
+// cutShort returns why the load ended early, and says so unless the user ended it.
+func (l *load) cutShort() error {
+	cause := context.Cause(l.going)
+	if cause != nil && l.interrupted.Err() == nil {
+		fmt.Fprintln(l.Notices, "The load stops early:", cause)
+	}
+	return cause
 }
 
 // waitUntil reports whether the run is still on at a time of the load.
@@ -207,4 +220,13 @@ func (l *load) drain() {
 	l.abandon()
 	l.calls.Wait()
 	l.probing.Wait()
+}
+
+// rest samples the minions while they have nothing to do, and for longer if one is busy and a check wants to know why.
+func (l *load) rest(sampler *observe.Sampler) error {
+	sampler.Sample()
+	err := wait.For(l.interrupted, restLasts)
+	sampler.Sample()
+	l.await(check.Rest, 0, func() bool { return false })
+	return err
 }

@@ -15,7 +15,6 @@ import (
 	"brine/internal/wait"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/check"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/fleet"
 	"brine/sim/internal/fleet/agents"
@@ -28,8 +27,8 @@ const (
 	flushEvery = 500 * time.Millisecond
 	// daemonPatience bounds the wait for a daemon to come up.
 	daemonPatience = 2 * time.Minute
-	// restSettles lets the processes of the last jobs end before restLasts is measured.
-	restSettles, restLasts = time.Second, 3 * time.Second
+	// restSettles lets the processes of the last jobs end before the minions are watched at rest.
+	restSettles = time.Second
 )
 
 // Execute runs the scenario, and ends the history with how that went. It returns
@@ -104,16 +103,12 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 		return err
 	}
 
-	load := r.newLoad(ctx, minions, recorder)
-	load.going, load.deaths = going, deaths
+	load := r.newLoad(ctx, going, minions, deaths, recorder)
 	sampler.Sample()
 	begin(history.PhaseLoad)
 	load.apply()
 	// The drain still follows, so that the checks can prove what the deaths cost.
-	cutShort := context.Cause(going)
-	if cutShort != nil && ctx.Err() == nil {
-		fmt.Fprintln(r.Notices, "The load stops early:", cutShort)
-	}
+	cutShort := load.cutShort()
 
 	sampler.Sample()
 	begin(history.PhaseDrain)
@@ -129,10 +124,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 
 	if r.checks.ProbeFor > 0 && slices.ContainsFunc(r.scenario.Minions, scenarios.Group.Real) && wait.For(ctx, restSettles) == nil {
 		begin(history.PhaseQuiet)
-		sampler.Sample()
-		err = errors.Join(err, wait.For(ctx, restLasts))
-		sampler.Sample()
-		load.await(check.Rest, 0, func() bool { return false })
+		err = errors.Join(err, load.rest(sampler))
 	}
 	return err
 }

@@ -48,8 +48,10 @@ func timingOf(scenario *scenarios.Scenario, w scenarios.Workload) workload.Timin
 // minionTimers errs on the long side. It leaves mistakes in the options to the minion.
 func minionTimers(group scenarios.Group, masters int, offer deploy.Offer) history.Timers {
 	config := saltconf.FromMap(saltconf.Minion, "", group.Config)
-	seconds := func(name string, usual time.Duration) time.Duration { return config.Seconds(name, usual*time.Second) }
-	times := func(name string, usual int) time.Duration { return time.Duration(max(config.Int(name, usual), 1)) }
+	seconds := func(name string, usual int) time.Duration {
+		return config.Seconds(name, time.Duration(usual)*time.Second)
+	}
+	tries := func(name string, usual int) int { return max(config.Int(name, usual), 1) }
 	likeSalt := offer.SaltMinions || (!group.Real() && !offer.Resilient)
 
 	signIn := seconds("auth_timeout", 5)
@@ -59,16 +61,16 @@ func minionTimers(group scenarios.Group, masters int, offer deploy.Offer) histor
 	pause := max(seconds("acceptance_wait_time", 10), seconds("acceptance_wait_time_max", 0))
 	redial := config.Duration("recon_default", time.Millisecond, time.Second) + config.Duration("recon_max", time.Millisecond, 10*time.Second)
 	timers := history.Timers{
-		SignIn:    signIn*times("auth_tries", 7) + max(pause, redial),
-		Return:    max(max(seconds("return_retry_timer", 5), seconds("return_retry_timer_max", 10))*times("return_retry_tries", 3), redial),
+		SignIn:    signIn*time.Duration(tries("auth_tries", 7)) + max(pause, redial),
+		Return:    max(max(seconds("return_retry_timer", 5), seconds("return_retry_timer_max", 10))*time.Duration(tries("return_retry_tries", 3)), redial),
 		Request:   seconds("request_channel_timeout", 60),
 		Reconnect: redial + pause + seconds("random_startup_delay", 0),
 	}
 	switch {
 	case !likeSalt:
-		timers.Request *= times("request_channel_tries", 3)
+		timers.Request *= time.Duration(tries("request_channel_tries", 3))
 	case offer.MinionRelease < firstToResend:
-		timers.Request *= times("request_channel_tries", 3) + 1
+		timers.Request *= time.Duration(tries("request_channel_tries", 3) + 1)
 	}
 	if config.String("master_type", "") == "failover" {
 		// Two alive checks may have to fail before it goes round the masters.
@@ -77,10 +79,10 @@ func minionTimers(group scenarios.Group, masters int, offer deploy.Offer) histor
 	own := netconn.KeepAlive()
 	if timers.KeepAlive = own.Idle + time.Duration(own.Count)*own.Interval; likeSalt {
 		// What is not above 0 stands for Linux's default.
-		given := func(name string, salt, linux int) time.Duration {
-			return time.Duration(cmp.Or(max(config.Int(name, salt), 0), linux))
+		given := func(name string, salt, linux int) int {
+			return cmp.Or(max(config.Int(name, salt), 0), linux)
 		}
-		timers.KeepAlive = (given("tcp_keepalive_idle", 300, 7200) + given("tcp_keepalive_intvl", 0, 75)*given("tcp_keepalive_cnt", 0, 9)) * time.Second
+		timers.KeepAlive = time.Duration(given("tcp_keepalive_idle", 300, 7200)+given("tcp_keepalive_intvl", 0, 75)*given("tcp_keepalive_cnt", 0, 9)) * time.Second
 	}
 	return timers
 }

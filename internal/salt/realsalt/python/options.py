@@ -22,8 +22,5 @@ if unlisted:
                     shared.update(unlisted.intersection(reading.findall(source.read().decode("utf-8", "replace"))))
 
 numbers = [name for table in tables.values() for name, default in table.items() if type(default) in (int, float)]
-print(
-    json.dumps(
-        {"master": sorted(shared.union(tables["master"])), "minion": sorted(shared.union(tables["minion"])), "numbers": numbers}
-    )
-)
+known = {role: sorted(shared.union(table)) for role, table in tables.items()}
+print(json.dumps(dict(known, numbers=numbers)))
