@@ -144,7 +144,7 @@ func (f *forger) run() {
 		f.sample()
 	}
 	f.add(1, history.Record{Kind: history.FaultEnded, Name: f.text + "delay"})
-	f.add(2*time.Second, history.Record{Kind: history.PhaseBegan, Name: history.PhaseStop})
+	f.add(9*time.Second, history.Record{Kind: history.PhaseBegan, Name: history.PhaseStop})
 	f.add(time.Second, history.Record{Kind: history.Ended, Outcome: history.OK})
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"brine/internal/py/value"
 	"brine/internal/salt/match"
-	"brine/internal/salt/pillar"
 	"brine/minion/internal/job"
 )
 
@@ -107,7 +106,7 @@ func (r *stateRun) gather(ctx context.Context) error {
 		if err := r.open(ctx, cmd); err != nil {
 			return err
 		}
-		if faults := r.pillar.List(pillar.ErrorsKey); len(faults) > 0 && !r.args.Extra.Bool("force") {
+		if faults := r.pillar.List("_errors"); len(faults) > 0 && !r.args.Extra.Bool("force") {
 			r.retcode, r.mistakes = retcodePillarFailed, append([]any{"Pillar failed to render with the following messages:"}, faults...)
 			return nil
 		}

@@ -232,8 +232,9 @@ func (e *leakExam) judgeDescriptors(p pool, warm span) {
 		if held == nil || requests == 0 {
 			return
 		}
-		if slices.Min(stepsOf(held)) > 0 && held[2]-held[0] >= leastDescriptorGrowth {
-			leaked += held[2] - held[0]
+		// What levels off has most of its growth in one step.
+		if growth := held[2] - held[0]; growth >= leastDescriptorGrowth && 4*slices.Min(stepsOf(held)) >= growth {
+			leaked += growth
 		}
 	}
 	if e.found.Examined++; leaked > 0 {

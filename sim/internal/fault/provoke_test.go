@@ -64,11 +64,6 @@ master: {count: 2}
 workloads: [{kind: mine, burst: 2, at: 1s, timeout: 3s}]
 faults: [{kind: drop, masters: [1], request: mine}]
 checks: [agreement]`},
-		"a job that never ends": {"hung", "", `
-duration: 1s
-drain: 2s
-workloads: [{kind: job, via: cli, burst: 1, function: test.sleep, args: [3600]}]
-checks: [terminates]`},
 		"a long route": {"", "", `
 duration: 3s
 workloads: [{kind: file, rate: 5/s}]

@@ -23,6 +23,9 @@ import (
 const (
 	tokenKey   = "brine"
 	payloadKey = "payload"
+	// functionKey is set where the submission is itself a call of findJob.
+	functionKey = "function"
+	findJob     = "saltutil.find_job"
 )
 
 // Run identifies one run, so that two runs on one master keep their jobs apart.
@@ -43,8 +46,20 @@ func (r Run) Metadata(submission int64, payload string) *value.Map {
 	return metadata
 }
 
+// MetadataFor is Metadata for a function of the user's choice.
+func (r Run) MetadataFor(function string, submission int64, payload string) *value.Map {
+	if function == findJob {
+		return r.Metadata(submission, payload).Set(functionKey, function)
+	}
+	return r.Metadata(submission, payload)
+}
+
 // Submission returns the submission that a job or a return belongs to, or 0 if it is not of this run.
 func (r Run) Submission(load *value.Map) int64 {
+	// Salt's callers pass a job's metadata on to the question whether it is still running.
+	if load.Text("fun") == findJob && load.Map("metadata").Text(functionKey) != findJob {
+		return 0
+	}
 	token := load.Map("metadata").Text(tokenKey)
 	for _, key := range []string{"arg", "fun_args"} {
 		if args := load.List(key); token == "" && len(args) > 0 {

@@ -102,7 +102,7 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 		case echoes:
 			return client.Job{Function: j.Function, Args: []any{s.payload}, Metadata: setup.Run.Metadata(s.Submission, "")}
 		}
-		return client.Job{Function: j.Function, Args: j.Args, Kwargs: j.Kwargs, Metadata: setup.Run.Metadata(s.Submission, s.payload)}
+		return client.Job{Function: j.Function, Args: j.Args, Kwargs: j.Kwargs, Metadata: setup.Run.MetadataFor(j.Function, s.Submission, s.payload)}
 	}
 	driver := j.driver(setup, via, send, compose)
 	driver.Plan = func(s *Submission, member string) {

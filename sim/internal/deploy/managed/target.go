@@ -146,6 +146,9 @@ func (t *target) abilities(scenario *scenarios.Scenario) map[deploy.Ability]stri
 
 // hasOneWorker is true of the defect that the scenario tcp-one-worker shows.
 func (t *target) hasOneWorker(scenario *scenarios.Scenario) bool {
+	if t.masterSalt == nil || t.masterSalt.Release.Major != 3008 {
+		return false
+	}
 	kind, _ := transportOf(t.chosenOptions(scenario))
-	return kind == transport.TCP && t.masterSalt != nil && t.masterSalt.Release.Major == 3008
+	return kind == transport.TCP
 }
