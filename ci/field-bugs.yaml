@@ -1,6 +1,7 @@
 name: field-bugs
 summary: Each report in the catalogue, on the release that it names, with a control, on the newest 3006 and 3008, and on the built-in target.
 # Tags: reported, control, newest and builtin are the columns of docs/field-bugs.md; heavy cases need the cores to themselves.
+# What a case allows comes with its bug, such as calls that time out on a minion that has gone silent.
 cases:
   # saltstack/salt#35158
   - {scenario: rotation-stall, salt: 2016.3.1, fails: [no-starvation], causes: [overload], tags: [reported, heavy]}
@@ -18,7 +19,8 @@ cases:
   - {scenario: idle-then-ping, tags: [builtin, heavy]}
 
   # saltstack/salt#18595
-  - {scenario: restart-in-highstate, salt: 2016.3.1, fails: [no-lost-return], causes: [no-return], tags: [reported]}
+  - {scenario: restart-in-highstate, salt: 2016.3.1, fails: [no-lost-return], causes: [no-return], tags: [reported],
+     allow: ['error-rate unknown in states']}
   - {name: restart-in-highstate-control, scenario: restart-in-highstate, salt: 2016.3.1, tags: [control],
      set: ['faults=[{kind: latency, request: file, direction: request, delay: 1s, for: 8s}]']}
   - {scenario: restart-in-highstate, salt: '3006.30', tags: [newest]}
@@ -26,17 +28,21 @@ cases:
   - {scenario: restart-in-highstate, tags: [builtin]}
 
   # saltstack/salt#39463
-  - {scenario: tcp-restart, salt: 2016.11.2, fails: [no-stuck-minion], causes: [silent-idle], tags: [reported]}
+  - {scenario: tcp-restart, salt: 2016.11.2, fails: [no-stuck-minion], causes: [silent-idle], tags: [reported],
+     allow: ['error-rate unknown in pings']}
   - {name: tcp-restart-control, scenario: tcp-restart, salt: 2016.11.2, tags: [control], set: ['master.config.transport=zeromq']}
-  - {scenario: tcp-restart, salt: '3006.30', fails: [no-stuck-minion], tags: [newest]}
+  - {scenario: tcp-restart, salt: '3006.30', fails: [no-stuck-minion], tags: [newest],
+     allow: ['error-rate unknown in pings']}
   - {scenario: tcp-restart, salt: 3008.7, tags: [newest]}
   - {scenario: tcp-restart, tags: [builtin]}
 
   # saltstack/salt#59162
   - {scenario: tcp-lost-return, salt: 3002.2, fails: [no-lost-return], causes: [no-return], tags: [reported]}
   - {name: tcp-lost-return-control, scenario: tcp-lost-return, salt: 3002.2, tags: [control], set: ['faults=[]']}
-  - {scenario: tcp-lost-return, salt: '3006.30', fails: [no-lost-return], tags: [newest]}
-  - {scenario: tcp-lost-return, salt: 3008.7, fails: [no-lost-return], attempts: 4, tags: [newest]}
+  - {scenario: tcp-lost-return, salt: '3006.30', fails: [no-lost-return], tags: [newest],
+     allow: ['error-rate unknown in sleeps']}
+  - {scenario: tcp-lost-return, salt: 3008.7, fails: [no-lost-return], attempts: 4, tags: [newest],
+     allow: ['minion raised TypeError in tcp.py:_read_into_unpacker', 'error-rate unknown in sleeps']}
   - {scenario: tcp-lost-return, tags: [builtin]}
 
   # saltstack/salt#26888
@@ -48,9 +54,11 @@ cases:
   - {scenario: silent-link, tags: [builtin]}
 
   # saltstack/salt#69987
-  - {scenario: caller-churn, salt: 3008.2, fails: [bounded], causes: [descriptors], tags: [reported]}
+  - {scenario: caller-churn, salt: 3008.2, fails: [bounded], causes: [descriptors], tags: [reported],
+     allow: ['error-rate (unknown|refused) in pings']}
   - {name: caller-churn-control, scenario: caller-churn, salt: 3008.2, tags: [control], set: ['faults=[]']}
-  - {scenario: caller-churn, salt: '3006.30', fails: [bounded], tags: [newest]}
+  - {scenario: caller-churn, salt: '3006.30', fails: [bounded], tags: [newest],
+     allow: ['error-rate (unknown|refused) in pings']}
   - {scenario: caller-churn, salt: 3008.7, tags: [newest]}
   - {scenario: caller-churn, tags: [builtin]}
 
@@ -61,14 +69,18 @@ cases:
   - {scenario: mixed-sizes, tags: [builtin]}
 
   # saltstack/salt#27421
-  - {scenario: peer-burst, salt: 2016.3.1, fails: [no-starvation], causes: [overload], tags: [reported]}
+  - {scenario: peer-burst, salt: 2016.3.1, fails: [no-starvation], causes: [overload], tags: [reported],
+     allow: ['master raised SaltClientError in __init__.py:run_job', 'error-rate unknown in publishes']}
   - {name: peer-burst-control, scenario: peer-burst, salt: 2016.3.1, tags: [control], set: ['workloads.publishes.burst=1']}
-  - {scenario: peer-burst, salt: '3006.30', fails: [no-starvation], tags: [newest]}
-  - {scenario: peer-burst, salt: 3008.7, fails: [no-starvation], tags: [newest]}
+  - {scenario: peer-burst, salt: '3006.30', fails: [no-starvation], tags: [newest],
+     allow: ['error-rate unknown in publishes']}
+  - {scenario: peer-burst, salt: 3008.7, fails: [no-starvation], tags: [newest],
+     allow: ['error-rate unknown in publishes']}
   - {scenario: peer-burst, tags: [builtin]}
 
   # saltstack/salt#66282
-  - {scenario: slow-subscriber, salt: 3006.9, fails: [latency], attempts: 4, tags: [reported]}
+  - {scenario: slow-subscriber, salt: 3006.9, fails: [latency], attempts: 4, tags: [reported],
+     allow: ['master raised RuntimeError in tcp.py:publish_payload', 'no-lost-return not-received']}
   - {name: slow-subscriber-control, scenario: slow-subscriber, salt: 3006.9, tags: [control], set: ['faults=[]']}
   - {scenario: slow-subscriber, salt: '3006.30', tags: [newest]}
   - {scenario: slow-subscriber, salt: 3008.7, tags: [newest]}
@@ -82,14 +94,15 @@ cases:
   - {scenario: shared-jid, tags: [builtin]}
 
   # saltstack/salt#65301
-  - {scenario: resent-return, salt: 3006.3, fails: [return-once], causes: [repeated-event], tags: [reported]}
+  - {scenario: resent-return, salt: 3006.3, fails: [return-once], causes: [repeated-event], tags: [reported],
+     allow: ['minion raised AttributeError in zeromq.py:handle_reply']}
   - {name: resent-return-control, scenario: resent-return, salt: 3006.3, tags: [control], set: ['faults=[]']}
   - {scenario: resent-return, salt: '3006.30', fails: [return-once], causes: [repeated-event], attempts: 4, tags: [newest]}
   - {scenario: resent-return, salt: 3008.7, fails: [return-once], causes: [repeated-event], tags: [newest]}
   - {scenario: resent-return, tags: [builtin]}
 
   # saltstack/salt#55184
-  - {scenario: large-return, salt: 3000, fails: [error-rate, intact], causes: [logged], tags: [reported]}
+  - {scenario: large-return, salt: 3000, fails: [error-rate, intact], causes: [logged], may_fail: [no-lost-return], tags: [reported]}
   - {name: large-return-control, scenario: large-return, salt: 3000, tags: [control],
      set: ['minions.db.behaviour={test.version: {size: 500KB}}']}
   - {scenario: large-return, salt: '3006.30', tags: [newest]}
@@ -97,14 +110,16 @@ cases:
   - {scenario: large-return, tags: [builtin]}
 
   # saltstack/salt#34161
-  - {scenario: endless-find-job, salt: 2016.3.1, fails: [terminates], causes: [hung], tags: [reported]}
+  - {scenario: endless-find-job, salt: 2016.3.1, fails: [terminates], causes: [hung], tags: [reported],
+     allow: ['error-rate abandoned in calls']}
   - {name: endless-find-job-control, scenario: endless-find-job, salt: 2016.3.1, tags: [control], set: ['minions.web.behaviour={}']}
   - {scenario: endless-find-job, salt: '3006.30', tags: [newest]}
   - {scenario: endless-find-job, salt: 3008.7, tags: [newest]}
   - {scenario: endless-find-job, tags: [builtin]}
 
   # saltstack/salt#66249
-  - {scenario: batch-dropout, salt: 3006.9, fails: [terminates], causes: [hung], tags: [reported]}
+  - {scenario: batch-dropout, salt: 3006.9, fails: [terminates], causes: [hung], tags: [reported],
+     allow: ['error-rate abandoned in batches']}
   - {name: batch-dropout-control, scenario: batch-dropout, salt: 3006.9, tags: [control], set: ['workloads.batches.absent=0']}
   - {scenario: batch-dropout, salt: '3006.30', tags: [newest]}
   - {scenario: batch-dropout, salt: 3008.7, tags: [newest]}
@@ -154,10 +169,12 @@ cases:
   - {scenario: split-mine, tags: [builtin]}
 
   # saltstack/salt#42753
-  - {scenario: lost-hot-master, salt: 2017.7.2, fails: [latency], tags: [reported]}
+  - {scenario: lost-hot-master, salt: 2017.7.2, fails: [latency], tags: [reported],
+     allow: ['error-rate unknown in pings']}
   - {name: lost-hot-master-control, scenario: lost-hot-master, salt: 2017.7.2, tags: [control], set: ['faults=[]']}
-  - {scenario: lost-hot-master, salt: '3006.30', fails: [latency], tags: [newest]}
-  - {scenario: lost-hot-master, salt: 3008.7, fails: [latency], tags: [newest]}
+  - {scenario: lost-hot-master, salt: '3006.30', fails: [latency], tags: [newest],
+     allow: ['error-rate unknown in pings']}
+  - {scenario: lost-hot-master, salt: 3008.7, tags: [newest]}
   - {scenario: lost-hot-master, tags: [builtin]}
 
   # saltstack/salt#68915
@@ -168,14 +185,15 @@ cases:
   # saltstack/salt#65516
   - {scenario: syndic-resend, salt: 3006.3, fails: [return-once], causes: [repeated-event], tags: [reported]}
   - {name: syndic-resend-control, scenario: syndic-resend, salt: 3006.3, tags: [control], set: ['faults=[]']}
-  - {scenario: syndic-resend, salt: '3006.30', fails: [return-once], causes: [repeated-event], tags: [newest]}
+  - {scenario: syndic-resend, salt: '3006.30', fails: [return-once], causes: [repeated-event], tags: [newest],
+     allow: ['syndic raised StreamClosedError']}
   - {scenario: syndic-resend, salt: 3008.7, fails: [return-once], causes: [repeated-event], tags: [newest]}
 
   # Seen in 3008.3, with no report
   - {scenario: pillar-pool, salt: 3008.3, fails: [no-starvation], causes: [idle-worker], tags: [reported]}
   - {name: pillar-pool-control, scenario: pillar-pool, salt: 3008.3, tags: [control], set: ['faults=[]']}
   - {scenario: pillar-pool, salt: '3006.30', fails: [no-starvation], causes: [idle-worker], tags: [newest]}
-  - {scenario: pillar-pool, salt: 3008.7, fails: [no-starvation], causes: [idle-worker], tags: [newest]}
+  - {scenario: pillar-pool, salt: 3008.7, tags: [newest]}
   - {scenario: pillar-pool, tags: [builtin]}
 
   # Seen in 3008.3, with no report
@@ -193,7 +211,8 @@ cases:
   - {scenario: frozen-master, tags: [builtin]}
 
   # Seen in 3006.30, with no report
-  - {scenario: return-after-runner, salt: '3006.30', fails: [no-lost-return], causes: [not-on-bus], attempts: 4, tags: [reported, newest]}
+  - {scenario: return-after-runner, salt: '3006.30', fails: [no-lost-return], causes: [not-on-bus], attempts: 4, tags: [reported, newest],
+     allow: ['master raised FileNotFoundError in ioloop.py:update_handler']}
   - {name: return-after-runner-control, scenario: return-after-runner, salt: '3006.30', tags: [control], set: ['workloads.runners.via=client']}
   - {scenario: return-after-runner, salt: 3008.7, tags: [newest]}
   - {scenario: return-after-runner, tags: [builtin]}

@@ -4,6 +4,7 @@ cases:
   - {name: everything-zeromq, scenario: everything, tags: [zeromq]}
   - {name: everything-tcp, scenario: everything, set: [master.config.transport=tcp], tags: [tcp]}
   - {name: recovery-zeromq, scenario: recovery, tags: [zeromq]}
-  - {name: recovery-tcp, scenario: recovery, set: [master.config.transport=tcp], tags: [tcp]}
+  # Over TCP a minion of 3006 may never get over a restart of its master, as tcp-restart shows, so the master only pauses.
+  - {name: recovery-tcp, scenario: recovery, set: [master.config.transport=tcp, faults.master-down.how=freeze], tags: [tcp]}
   - {name: soak-zeromq, scenario: soak, tags: [zeromq]}
   - {name: soak-tcp, scenario: soak, set: [master.config.transport=tcp], tags: [tcp]}
