@@ -24,9 +24,7 @@ workloads:
   - {name: first-jobs, kind: job, minions: sim, function: test.echo, size: 24KiB, concurrency: 1, for: 15s, timeout: 2m}
 checks:
   # Sound workers gain up to 1 KiB a request while they warm up.
-  - bounded: {daemon: master, leak: 1200B, resolution: 4KiB}
-  - bounded: {daemon: minion, leak: 1200B, resolution: 16KiB}
-  - bounded: {daemon: api}
+  - bounded: {leak: 1200B, resolution: 8KiB}
   - healthy
   - no-lost-return
   - error-rate

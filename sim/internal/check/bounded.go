@@ -14,7 +14,7 @@ import (
 type bounded struct {
 	Growth     scenarios.Percent `yaml:"growth" doc:"How much a series may grow from the middle of the load to its end."`
 	Leak       scenarios.Size    `yaml:"leak" min:"1B" doc:"The steady growth of a process's memory, for each request, that counts as a leak."`
-	Resolution scenarios.Size    `yaml:"resolution" min:"1B" doc:"The check is undecided if a daemon has too few requests to show a leak of this much for each."`
+	Resolution scenarios.Size    `yaml:"resolution" min:"1B" doc:"The check is undecided if a master or minion has too few requests to show a leak of this much for each."`
 	Daemon     string            `yaml:"daemon" enum:"master,api,minion,syndic" doc:"Judges only daemons of this kind."`
 	Resource   string            `yaml:"resource" enum:"memory,descriptors,processes,cache-files,cpu,job-cache" doc:"Judges only this."`
 }
@@ -138,7 +138,7 @@ func (b bounded) judge(leaks *leakExam, daemon string, samplings []sampling, loa
 		found.Examined++
 		limit := float64(t.before) * float64(b.Growth)
 		switch {
-		case series == "descriptors" && float64(t.floorRose) < max(limit/2, 2*leastDescriptorGrowth):
+		case (series == "descriptors" || series == "cache-files") && float64(t.floorRose) < max(limit/2, 2*leastDescriptorGrowth):
 			// Requests under way hold some, and give them back.
 		case t.reaches(limit):
 			found.violated(violation{at: load.to, cause: series}, "the %s of %s had grown from %s to %s over the second half of the load, and the limit is %v%s",

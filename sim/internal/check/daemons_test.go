@@ -79,6 +79,7 @@ func TestBounded(t *testing.T) {
 		tell("brine caught up in the first half", pass, 4, "", level, sentLate(10, 20), stalled(11, 19)),
 		tell("a send was late, but not through brine", pass, 4, "", level, sentLate(50, 60)),
 		tell("descriptors leak", fail, 4, "descriptors", series(func(s int) history.Usage { return history.Usage{Descriptors: s} })),
+		tell("the files of jobs under way", pass, 4, "", series(func(s int) history.Usage { return history.Usage{CacheFiles: 1 + s/50} })),
 		tell("cache files appear", fail, 4, "cache-files", series(func(s int) history.Usage { return history.Usage{CacheFiles: max(s-50, 0)} })),
 		tell("samples stop early", inconclusive, 0, "too few", series(func(int) history.Usage { return history.Usage{} })[:40]),
 	)

@@ -200,7 +200,7 @@ func (e *leakExam) judgeHeap(p pool, warm span) {
 	case steady >= floor && steady >= int64(e.Leak)*requests:
 		e.leaked(p, "memory", warm, "the memory of %v grew steadily, by at least %s a request: %s over %d requests in %s",
 			p, humanize.IBytes(uint64(steady/requests)), humanize.IBytes(uint64(steady)), requests, seconds(between.length()))
-	case e.Resolution > 0 && floor > int64(e.Resolution)*requests:
+	case e.Resolution > 0 && p.daemon.role != history.RoleAPI && floor > int64(e.Resolution)*requests:
 		e.found.doubt(fmt.Sprintf("%s had %d requests, too few to show a leak of %v for each; lengthen the load", p.daemon.name, requests, e.Resolution))
 	case floor > int64(e.Leak)*requests:
 		e.unseen[p.daemon.name] = max(e.unseen[p.daemon.name], floor/requests)
