@@ -138,7 +138,7 @@ func (b bounded) judge(leaks *leakExam, daemon string, samplings []sampling, loa
 		found.Examined++
 		limit := float64(t.before) * float64(b.Growth)
 		switch {
-		case (series == "descriptors" || series == "cache-files") && float64(t.floorRose) < max(limit/2, 2*leastDescriptorGrowth):
+		case (series == "descriptors" || series == "cache-files") && float64(t.floorRose) < max(limit/2, leastDescriptorGrowth):
 			// Requests under way hold some, and give them back.
 		case t.reaches(limit):
 			found.violated(violation{at: load.to, cause: series}, "the %s of %s had grown from %s to %s over the second half of the load, and the limit is %v%s",

@@ -19,8 +19,8 @@ const (
 	leastHeapGrowth = 1280 << 10
 	// salt-api makes a client for each call, and takes up to apiWarmUp over its first apiWarmCalls, until Python's collector keeps pace.
 	apiWarmUp, apiWarmCalls = 16 << 20, 700
-	// leastDescriptorGrowth is above the sockets that a process opens on first use.
-	leastDescriptorGrowth = 4
+	// leastDescriptorGrowth is above the sockets that a process opens on first use, and the pipes to a few jobs under way.
+	leastDescriptorGrowth = 8
 	// leastSettled is the shortest load in which first uses can be told from growth in descriptors and CPU time.
 	leastSettled = time.Minute
 	// generatorName is what samples call brine's own process.
@@ -129,13 +129,13 @@ func (e *leakExam) pools(load span) (pools []pool) {
 
 func (e *leakExam) finish(load span) {
 	pools := e.pools(load)
-	warm := span{load.from + load.length()/4, load.to}
+	settled, warm := span{load.from + load.length()/10, load.to}, span{load.from + load.length()/4, load.to}
 	for _, p := range pools {
 		if e.covers(p.daemon.name, "memory") && load.length() >= leastSoak {
 			e.judgeHeap(p, warm)
 		}
 		if e.covers(p.daemon.name, "descriptors") && load.length() >= leastSettled {
-			e.judgeDescriptors(p, warm)
+			e.judgeDescriptors(p, settled)
 		}
 	}
 	for _, daemon := range slices.Sorted(maps.Keys(e.unseen)) {
@@ -145,7 +145,7 @@ func (e *leakExam) finish(load span) {
 		e.found.doubt(fmt.Sprintf("a leak for each request shows only in a load of %v or more", leastSoak))
 	}
 	if load.length() >= leastSettled && len(e.facts.layout.Faults) == 0 {
-		e.judgeCosts(pools, span{load.from + load.length()/10, load.to}.parts(4))
+		e.judgeCosts(pools, settled.parts(4))
 	}
 }
 
