@@ -55,7 +55,7 @@ func TestLeaksByProcess(t *testing.T) {
 		tell("too few requests to tell", inconclusive, 3, "too few to show a leak of 100B", heap(func(int) int { return 0 })))
 	judgeStoriesOn(t, soakLayout(), "bounded: {daemon: api}", tell("another daemon's", inconclusive, 0, "", heap(func(s int) int { return 80 * s })))
 	judgeStoriesOn(t, soakLayout(), "bounded: {resource: descriptors}",
-		tell("one in 50 requests", fail, 4, "grew steadily, by 0.02 a request", held(func(s int) int { return s * 20 / 50 })),
+		tell("one in 50 requests", fail, 4, "grew steadily, by 0.0198 a request", held(func(s int) int { return s * 20 / 50 })),
 		tell("levels off", pass, 4, "", held(func(s int) int { return min(s, 60) + s/110 })),
 		tell("opened on first use", pass, 4, "", held(func(s int) int { return 9 * (s / 100) })),
 		tell("more are under way at the end", pass, 4, "", held(func(s int) int { return 300 * (s / 120) * min(s%4, 1) })),
