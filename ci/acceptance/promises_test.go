@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheBuiltInDaemonsKeepEveryPromise(t *testing.T) {
-	salttest.SkipIfShort(t)
+	salttest.SkipIfShort(t, "takes over half a minute")
 	t.Parallel()
 	if r := run(t, exit.Pass, "everything"); r.check(t, "right-targets").Examined == 0 {
 		t.Errorf("got %s", r.printed)

@@ -51,3 +51,29 @@ survivors:
      reason: "It matters only with the Subversion file server, which no scenario uses."}
   - {salt: "3008.3", seed: 1, file: salt/client/mixins.py, line: 539, function: AsyncClientMixin._proc_function, operator: drop-statement, harmless: false,
      reason: "A runner's process keeps the log handlers of its parent. No difference was found, and none was ruled out."}
+  - {salt: "3008.3", seed: 2, file: salt/client/__init__.py, line: 2284, function: LocalClient.destroy, operator: drop-statement, harmless: true,
+     reason: "A client that is being discarded keeps its closed listener until it goes."}
+  - {salt: "3008.3", seed: 2, file: salt/daemons/masterapi.py, line: 463, function: AutoKey.check_autoreject, operator: change-constant, harmless: false,
+     reason: "The option autoreject_file is ignored. No scenario sets it."}
+  - {salt: "3008.3", seed: 2, file: salt/master.py, line: 4735, function: AuthFuncs._auth_impl_sync, operator: negate-condition, harmless: false,
+     reason: "The event of a rejected sign-in gains an empty field. Checks allow fields that they do not know."}
+  - {salt: "3008.3", seed: 2, file: salt/minion.py, line: 3291, function: Minion._thread_return, operator: change-constant, harmless: false,
+     reason: "An error message gains a character. Checks leave the wording of errors free."}
+  - {salt: "3008.3", seed: 2, file: salt/minion.py, line: 2714, function: Minion._invoke_execution, operator: negate-condition, harmless: false,
+     reason: "Each job builds a minion anew, which gives the same results at more cost."}
+  - {salt: "3008.3", seed: 2, file: salt/client/mixins.py, line: 354, function: SyncClientMixin.low, operator: drop-statement, harmless: false,
+     reason: "Runners are not told their jid or how to report progress. Those that the exercises call need neither."}
+  - {salt: "3008.3", seed: 2, file: salt/minion.py, line: 2146, function: Minion._post_master_init, operator: change-boolean-operator, harmless: false,
+     reason: "The minion schedules a look at its master that nobody asked for."}
+  - {salt: "3008.3", seed: 2, file: salt/minion.py, line: 4903, function: Minion.setup_scheduler, operator: drop-statement, harmless: false,
+     reason: "An earlier call has done the same, unless the scheduler is set to start before the minion connects."}
+  - {salt: "3008.3", seed: 2, file: salt/master.py, line: 2099, function: MWorker._handle_payload_inner, operator: drop-statement, harmless: false,
+     reason: "A gauge of requests in flight never falls, which shows only with metrics on."}
+  - {salt: "3008.3", seed: 2, file: salt/minion.py, line: 1414, function: MasterMinion.destroy, operator: change-boolean-operator, harmless: true,
+     reason: "An object that is being discarded gets an empty map in place of None."}
+  - {salt: "3008.3", seed: 2, file: salt/master.py, line: 2394, function: AESFuncs.__init__, operator: change-constant, harmless: true,
+     reason: "The option has a default of its own, so this one is never used."}
+  - {salt: "3008.3", seed: 2, file: salt/daemons/masterapi.py, line: 1036, function: RemoteFuncs.minion_pub, operator: change-constant, harmless: false,
+     reason: "A peer's job does not say who asked for it. The exercise does not look."}
+  - {salt: "3008.3", seed: 2, file: salt/master.py, line: 1298, function: Master._heartbeat_loop, operator: negate-condition, harmless: false,
+     reason: "The file that a liveness probe reads goes stale. No check reads it."}
