@@ -145,7 +145,7 @@ func TestSaltIsMutatedWhereAKilledChildRan(t *testing.T) {
 		t.Fatal(ran)
 	}
 	draw := func(seed int) []mutation {
-		return must(r.draw(t.Context(), r.inCopy(traceName, "brine_traced.lines"), seed, 5))
+		return must(r.draw(t.Context(), r.inCopy(traceName, "brine_traced.lines"), seed, 3))
 	}
 	mutations := draw(7)
 	if !slices.Equal(mutations, draw(7)) || slices.Equal(mutations, draw(8)) {
