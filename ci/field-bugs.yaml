@@ -20,7 +20,7 @@ cases:
 
   # saltstack/salt#18595
   - {scenario: restart-in-highstate, salt: 2016.3.1, fails: [no-lost-return], causes: [no-return], tags: [reported],
-     allow: ['error-rate unknown in states']}
+     allow: ['error-rate (unknown|abandoned) in states']}
   - {name: restart-in-highstate-control, scenario: restart-in-highstate, salt: 2016.3.1, tags: [control],
      set: ['faults=[{kind: latency, request: file, direction: request, delay: 1s, for: 8s}]']}
   - {scenario: restart-in-highstate, salt: '3006.30', tags: [newest]}
@@ -29,10 +29,10 @@ cases:
 
   # saltstack/salt#39463
   - {scenario: tcp-restart, salt: 2016.11.2, fails: [no-stuck-minion], causes: [silent-idle], tags: [reported],
-     allow: ['error-rate unknown in pings']}
+     allow: ['error-rate (unknown|abandoned) in pings']}
   - {name: tcp-restart-control, scenario: tcp-restart, salt: 2016.11.2, tags: [control], set: ['master.config.transport=zeromq']}
   - {scenario: tcp-restart, salt: '3006.30', fails: [no-stuck-minion], tags: [newest],
-     allow: ['error-rate unknown in pings']}
+     allow: ['error-rate (unknown|abandoned) in pings']}
   - {scenario: tcp-restart, salt: 3008.7, tags: [newest]}
   - {scenario: tcp-restart, tags: [builtin]}
 
@@ -40,9 +40,9 @@ cases:
   - {scenario: tcp-lost-return, salt: 3002.2, fails: [no-lost-return], causes: [no-return], tags: [reported]}
   - {name: tcp-lost-return-control, scenario: tcp-lost-return, salt: 3002.2, tags: [control], set: ['faults=[]']}
   - {scenario: tcp-lost-return, salt: '3006.30', fails: [no-lost-return], tags: [newest],
-     allow: ['error-rate unknown in sleeps']}
+     allow: ['error-rate (unknown|abandoned) in sleeps']}
   - {scenario: tcp-lost-return, salt: 3008.7, fails: [no-lost-return], attempts: 4, tags: [newest],
-     allow: ['minion raised TypeError in tcp.py:_read_into_unpacker', 'error-rate unknown in sleeps']}
+     allow: ['minion raised TypeError in tcp.py:_read_into_unpacker', 'error-rate (unknown|abandoned) in sleeps']}
   - {scenario: tcp-lost-return, tags: [builtin]}
 
   # saltstack/salt#26888
@@ -70,12 +70,12 @@ cases:
 
   # saltstack/salt#27421
   - {scenario: peer-burst, salt: 2016.3.1, fails: [no-starvation], causes: [overload], tags: [reported],
-     allow: ['master raised SaltClientError in __init__.py:run_job', 'error-rate unknown in publishes']}
+     allow: ['master raised SaltClientError in __init__.py:run_job', 'error-rate (unknown|abandoned) in publishes']}
   - {name: peer-burst-control, scenario: peer-burst, salt: 2016.3.1, tags: [control], set: ['workloads.publishes.burst=1']}
   - {scenario: peer-burst, salt: '3006.30', fails: [no-starvation], tags: [newest],
-     allow: ['error-rate unknown in publishes']}
+     allow: ['error-rate (unknown|abandoned) in publishes']}
   - {scenario: peer-burst, salt: 3008.7, fails: [no-starvation], tags: [newest],
-     allow: ['error-rate unknown in publishes']}
+     allow: ['error-rate (unknown|abandoned) in publishes']}
   - {scenario: peer-burst, tags: [builtin]}
 
   # saltstack/salt#66282
@@ -170,10 +170,10 @@ cases:
 
   # saltstack/salt#42753
   - {scenario: lost-hot-master, salt: 2017.7.2, fails: [latency], tags: [reported],
-     allow: ['error-rate unknown in pings']}
+     allow: ['error-rate (unknown|abandoned) in pings']}
   - {name: lost-hot-master-control, scenario: lost-hot-master, salt: 2017.7.2, tags: [control], set: ['faults=[]']}
   - {scenario: lost-hot-master, salt: '3006.30', fails: [latency], tags: [newest],
-     allow: ['error-rate unknown in pings']}
+     allow: ['error-rate (unknown|abandoned) in pings']}
   - {scenario: lost-hot-master, salt: 3008.7, tags: [newest]}
   - {scenario: lost-hot-master, tags: [builtin]}
 

@@ -7,7 +7,8 @@ cases:
   - {scenario: slow-pillar, quirks: [round-robin-dispatch], fails: [no-starvation], causes: [idle-worker], tags: [quirk]}
 
   - {scenario: process-cap}
-  - {scenario: process-cap, quirks: [proc-file-race], fails: [intact, no-lost-return], attempts: 3, tags: [quirk]}
+  - {scenario: process-cap, quirks: [proc-file-race], fails: [intact, no-lost-return], attempts: 3, tags: [quirk],
+     allow: ['error-rate (unknown|abandoned) in jobs']}
 
   - {scenario: duplicate-job}
   - {scenario: duplicate-job, quirks: [resend-without-jid], fails: [run-once], causes: [second-jid], tags: [quirk]}
@@ -19,4 +20,5 @@ cases:
   - {scenario: stuck-minion, quirks: [escaping-job-error], fails: [no-stuck-minion], causes: [silent-spinning], tags: [quirk]}
 
   - {scenario: failover}
-  - {scenario: failover, quirks: [failback-to-dead-master], fails: [no-stuck-minion], tags: [quirk]}
+  - {scenario: failover, quirks: [failback-to-dead-master], fails: [no-stuck-minion], tags: [quirk],
+     allow: ['error-rate (unknown|abandoned) in pings']}

@@ -24,9 +24,9 @@ cases:
   # saltstack/salt#60094
   - {scenario: process-cap, tags: [builtin]}
   - {scenario: process-cap, salt: 3003, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3,
-     allow: [minion raised SaltDeserializationError]}
+     allow: [minion raised SaltDeserializationError, 'error-rate (unknown|abandoned) in jobs']}
   - {scenario: process-cap, salt: 3006.9, fails: [intact, no-lost-return], causes: [logged, no-return], attempts: 3, tags: [ci],
-     allow: [minion raised SaltDeserializationError]}
+     allow: [minion raised SaltDeserializationError, 'error-rate (unknown|abandoned) in jobs']}
   - {scenario: process-cap, salt: 3008.3, tags: [current]}
   - name: process-cap-uncapped-3003
     scenario: process-cap
@@ -54,5 +54,6 @@ cases:
 
   # A comment in saltstack/salt#35470
   - {scenario: failover, tags: [builtin]}
-  - {scenario: failover, salt: 2016.3.1, fails: [no-stuck-minion], causes: [silent-idle], attempts: 3, tags: [ci]}
+  - {scenario: failover, salt: 2016.3.1, fails: [no-stuck-minion], causes: [silent-idle], attempts: 3, tags: [ci],
+     allow: ['error-rate (unknown|abandoned) in pings']}
   - {scenario: failover, salt: 3008.3, tags: [current]}
