@@ -87,7 +87,7 @@ func decodeScenario(root *yaml.Node, kinds Kinds) (*Scenario, error) {
 		unquoteOptions(group.Config)
 	}
 	for i := range scenario.Checks {
-		scenario.Checks[i].Allow = scenario.Allow
+		scenario.Checks[i].Allow = &scenario.Allow
 	}
 	for _, rule := range slices.Concat(d.references, d.rules) {
 		if err := rule(); err != nil {

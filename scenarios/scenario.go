@@ -167,8 +167,8 @@ type Check struct {
 	Name string
 	// Options points to the check's own keys.
 	Options any
-	// Allow is the scenario's.
-	Allow []Pattern
+	// Allow points to the scenario's, so that checks can be compared with ==. It may be nil.
+	Allow *[]Pattern
 }
 
 // allChecks is the one check that may be written in place of the list.

@@ -127,8 +127,8 @@ type Workload struct {
 	RunTime time.Duration `json:"run_time,omitempty"`
 	// MakesRequests is set if a job may ask the master for something as it runs.
 	MakesRequests bool `json:"makes_requests,omitempty"`
-	// Compares names the checks for which the workload makes comparisons.
-	Compares []string `json:"compares,omitempty"`
+	// Compares names the checks for which the workload makes comparisons, if any. As a pointer, it lets workloads be compared with ==.
+	Compares *[]string `json:"compares,omitempty"`
 }
 
 // Fault is a planned provocation.

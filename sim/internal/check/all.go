@@ -54,5 +54,5 @@ func isListed(checks []scenarios.Check, name string) bool {
 }
 
 func isCompared(layout history.Layout, name string) bool {
-	return slices.ContainsFunc(layout.Workloads, func(w history.Workload) bool { return slices.Contains(w.Compares, name) })
+	return slices.ContainsFunc(layout.Workloads, func(w history.Workload) bool { return w.Compares != nil && slices.Contains(*w.Compares, name) })
 }

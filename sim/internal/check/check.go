@@ -122,7 +122,9 @@ func NewPanel(layout history.Layout, checks []scenarios.Check) *Panel {
 
 func (p *Panel) add(c scenarios.Check, found *finding) {
 	found.Name = c.Name
-	found.allow(c.Allow)
+	if c.Allow != nil {
+		found.allow(*c.Allow)
+	}
 	p.findings = append(p.findings, found)
 	p.examinations = append(p.examinations, c.Options.(check).start(p.facts, found))
 }

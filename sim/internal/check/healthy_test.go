@@ -138,7 +138,7 @@ func TestHealthyLogs(t *testing.T) {
 
 func TestAllStandsForWhatTheRunGivesToExamine(t *testing.T) {
 	with := faulty("reset")
-	with.Workloads = append(slices.Clone(with.Workloads), history.Workload{Name: "promises", Compares: []string{"right-mine"}})
+	with.Workloads = append(slices.Clone(with.Workloads), history.Workload{Name: "promises", Compares: &[]string{"right-mine"}})
 	crash := logged(20, "master-0", trace("f", "KeyError"))
 	const others = "unique-jid pass, run-once pass, intact pass, no-lost-return pass, return-once pass, honest-answer pass, no-stuck-minion inconclusive, concurrency-cap pass, right-mine inconclusive"
 	for checks, want := range map[string]string{

@@ -21,8 +21,11 @@ func (r *Run) Layout() history.Layout {
 	for i, w := range s.Workloads {
 		via := r.drivers[i].Via
 		layout.Workloads = append(layout.Workloads, history.Workload{
-			Name: w.Name, Kind: w.Kind, Group: string(w.Minions), Planned: plan.Count(r.Seed, w), Publishes: via != "", Via: via, Slow: w.Slow, Compares: r.drivers[i].Compares,
+			Name: w.Name, Kind: w.Kind, Group: string(w.Minions), Planned: plan.Count(r.Seed, w), Publishes: via != "", Via: via, Slow: w.Slow,
 		})
+		if compares := r.drivers[i].Compares; len(compares) > 0 {
+			layout.Workloads[i].Compares = &compares
+		}
 	}
 	for _, f := range s.Faults {
 		layout.Faults = append(layout.Faults, history.Fault{Name: f.Name, Kind: f.Kind})
