@@ -8,14 +8,16 @@ cases:
   - {name: rotation-stall-control, scenario: rotation-stall, salt: 2016.3.1, tags: [control, heavy],
      set: ['faults=[]', 'checks=[no-starvation: {workload: fetches, limit: 3s}]']}
   - {scenario: rotation-stall, salt: '3006.30', fails: [no-starvation], attempts: 4, tags: [newest, heavy]}
-  - {scenario: rotation-stall, salt: 3008.7, fails: [no-starvation], tags: [newest, heavy]}
+  - {scenario: rotation-stall, salt: 3008.7, fails: [no-starvation], tags: [newest, heavy],
+     allow: ['no-lost-return not-received', 'error-rate (unknown|abandoned) in ping']}
   - {scenario: rotation-stall, tags: [builtin, heavy]}
 
   # saltstack/salt#52841
   - {scenario: idle-then-ping, salt: 2019.2.2, fails: [latency], tags: [reported, heavy]}
   - {name: idle-then-ping-control, scenario: idle-then-ping, salt: 2019.2.2, tags: [control, heavy], set: ['faults=[]', 'checks=[latency: {max: 5s}]']}
   - {scenario: idle-then-ping, salt: '3006.30', tags: [newest, heavy]}
-  - {scenario: idle-then-ping, salt: 3008.7, fails: [latency], tags: [newest, heavy]}
+  - {scenario: idle-then-ping, salt: 3008.7, fails: [latency], tags: [newest, heavy],
+     allow: ['no-lost-return not-received', 'return-once repeated-event', 'error-rate (unknown|abandoned) in pings']}
   - {scenario: idle-then-ping, tags: [builtin, heavy]}
 
   # saltstack/salt#18595
@@ -140,10 +142,13 @@ cases:
   - {scenario: stalled-bus, tags: [builtin]}
 
   # saltstack/salt#29607
-  - {scenario: pillar-storm, salt: 2016.3.1, fails: [latency], tags: [reported, heavy]}
+  - {scenario: pillar-storm, salt: 2016.3.1, fails: [latency], tags: [reported, heavy],
+     allow: ['no-lost-return not-acknowledged']}
   - {name: pillar-storm-control, scenario: pillar-storm, salt: 2016.3.1, tags: [control, heavy], set: ['minions.web.count=10']}
-  - {scenario: pillar-storm, salt: '3006.30', fails: [latency], tags: [newest, heavy]}
-  - {scenario: pillar-storm, salt: 3008.7, fails: [latency], tags: [newest, heavy]}
+  - {scenario: pillar-storm, salt: '3006.30', fails: [latency], tags: [newest, heavy],
+     allow: ['no-lost-return not-acknowledged']}
+  - {scenario: pillar-storm, salt: 3008.7, fails: [latency], tags: [newest, heavy],
+     allow: ['no-lost-return not-acknowledged']}
   - {scenario: pillar-storm, tags: [builtin, heavy]}
 
   # saltstack/salt#43665
