@@ -73,11 +73,16 @@ func TestAMasterThatNeverComesUpExitsWith4(t *testing.T) {
 	}
 }
 
-func TestCtrlCStopsEverythingAndNeverPasses(t *testing.T) {
+func TestCtrlCStopsEverythingAndNeverPasses(t *testing.T) { stopsEverything(t, syscall.SIGINT) }
+
+func TestAHangUpLeavesAResultAndNoDaemons(t *testing.T) { stopsEverything(t, syscall.SIGHUP) }
+
+func stopsEverything(t *testing.T, signal syscall.Signal) {
+	t.Helper()
 	dir := filepath.Join(t.TempDir(), "run")
 	running := salttest.Start(t, nil, salttest.Brine(t), "run", scenarioFile(t, small), "--set", "duration=1h", "--out", dir)
 	running.Await(t, "a job to end", historyHas(dir, `"kind":"done"`))
-	if err := running.Signal(syscall.SIGINT); err != nil {
+	if err := running.Signal(signal); err != nil {
 		t.Fatal(err)
 	}
 	status := running.Exit()
@@ -87,6 +92,9 @@ func TestCtrlCStopsEverythingAndNeverPasses(t *testing.T) {
 	}
 	if left, _ := running.Processes(); len(left) > 0 {
 		t.Errorf("still running: %+v", left)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "daemons")); err == nil {
+		t.Error("the daemons' folder is left")
 	}
 }
 

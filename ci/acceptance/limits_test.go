@@ -31,22 +31,6 @@ checks: [no-lost-event]
 	}
 }
 
-func TestAHangUpLeavesAResultAndNoDaemons(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "run")
-	running := salttest.Start(t, nil, salttest.Brine(t), "run", scenarioFile(t, small), "--set", "duration=1h", "--out", dir)
-	running.Await(t, "a job to end", historyHas(dir, `"kind":"done"`))
-	if err := running.Signal(syscall.SIGHUP); err != nil {
-		t.Fatal(err)
-	}
-	status := running.Exit()
-	if saved, err := result.Load(dir); err != nil || status.Code != int(exit.Inconclusive) || saved.Complete {
-		t.Fatalf("got %v, %+v, %v:\n%s", status, saved, err, running.Log())
-	}
-	if _, err := os.Stat(filepath.Join(dir, "daemons")); err == nil {
-		t.Error("the daemons' folder is left")
-	}
-}
-
 func TestARunOutlivesTheReaderOfItsOutput(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "run")
 	printed := salttest.Run(t, nil, "sh", "-c", `"$@" 2>&1 | true`, "sh", salttest.Brine(t), "run", scenarioFile(t, small), "--set", "duration=6s", "--out", dir)

@@ -72,7 +72,6 @@ func (b bounded) start(facts *facts, found *finding) examination {
 	// A leak follows the load, and so seems to level off if brine falls behind with that.
 	mostDelay := facts.layout.Duration / 20
 	var delays []span
-	subjects := map[string]event.Subject{}
 	leaks, retention := newLeakExam(b, facts, found), &retentionExam{facts, found, map[int]bool{}}
 	return examination{
 		unit: "series",
@@ -89,7 +88,6 @@ func (b bounded) start(facts *facts, found *finding) examination {
 				return
 			}
 			own := daemons[sample.Daemon]
-			subjects[sample.Daemon] = sample.Subject
 			if len(own) == 0 || own[len(own)-1].at != sample.At {
 				own = append(own, sampling{at: sample.At})
 			}
@@ -100,7 +98,7 @@ func (b bounded) start(facts *facts, found *finding) examination {
 			load := span{facts.phases[history.PhaseLoad], facts.phases[history.PhaseLoad] + facts.layout.Duration}
 			for name, samplings := range daemons {
 				steadyShares(samplings)
-				b.judge(leaks, name, samplings, load, facts.keptDown(subjects[name], load))
+				b.judge(leaks, name, samplings, load, facts.keptDown(leaks.census.daemons[name].Subject, load))
 			}
 			leaks.finish(load)
 			if slices.ContainsFunc(delays, func(delay span) bool {

@@ -101,8 +101,9 @@ func (e *leakExam) mixIsSteady(first, last span) bool {
 			}
 			return n
 		}
-		before, after = append(before, count(first)), append(after, count(last))
-		allBefore, allAfter = allBefore+count(first), allAfter+count(last)
+		early, late := count(first), count(last)
+		before, after = append(before, early), append(after, late)
+		allBefore, allAfter = allBefore+early, allAfter+late
 	}
 	for i := range before {
 		// A share that shrinks may be the work of the very creep that is looked for, so only one that grows counts.

@@ -6,7 +6,6 @@ import (
 	"brine/internal/py/value"
 	"brine/sim/history"
 	"brine/sim/internal/deploy"
-	"brine/sim/internal/plan"
 )
 
 // Layout is what checks are told of the run.
@@ -21,7 +20,7 @@ func (r *Run) Layout() history.Layout {
 	for i, w := range s.Workloads {
 		via := r.drivers[i].Via
 		layout.Workloads = append(layout.Workloads, history.Workload{
-			Name: w.Name, Kind: w.Kind, Group: string(w.Minions), Planned: plan.Count(r.Seed, w), Publishes: via != "", Via: via, Slow: w.Slow,
+			Name: w.Name, Kind: w.Kind, Group: string(w.Minions), Planned: r.sends[i], Publishes: via != "", Via: via, Slow: w.Slow,
 		})
 		if compares := r.drivers[i].Compares; len(compares) > 0 {
 			layout.Workloads[i].Compares = &compares

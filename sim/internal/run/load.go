@@ -124,7 +124,10 @@ func (l *load) inject(f scenarios.Fault) {
 }
 
 func (l *load) dispatchOpenLoops() {
-	unsent := l.planned
+	var unsent int64
+	for _, count := range l.sends {
+		unsent += count
+	}
 	var overdue time.Time
 	for send := range plan.Sends(l.Seed, l.scenario.Workloads) {
 		if !l.waitUntil(send.At) {

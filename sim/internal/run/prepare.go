@@ -38,9 +38,8 @@ type Run struct {
 	id       marker.Run
 	offer    deploy.Offer
 	drivers  []*workload.Driver
-	// sends has how many submissions each open loop plans, and planned is their sum.
-	sends   []int64
-	planned int64
+	// sends has how many submissions each open loop plans.
+	sends []int64
 	// checks is what the checks ask of the run, and needs what they, the workloads and the faults ask of the target.
 	checks check.Needs
 	needs  deploy.Needs
@@ -67,8 +66,7 @@ func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
 		if driver.Note != "" {
 			deploy.Notef(r.Notices, "the workload %s %s", w.Name, driver.Note)
 		}
-		count := plan.Count(r.Seed, w)
-		r.drivers, r.sends, r.planned = append(r.drivers, driver), append(r.sends, count), r.planned+count
+		r.drivers, r.sends = append(r.drivers, driver), append(r.sends, plan.Count(r.Seed, w))
 	}
 	// What "all" stands for is known only once the workloads are.
 	r.checks = check.NeedsOf(check.Expand(scenario.Checks, r.Layout()))

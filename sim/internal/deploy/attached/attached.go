@@ -157,7 +157,7 @@ func (*deployment) Daemons() []*daemon.Daemon { return nil }
 func (*deployment) StartMinions() error       { return nil }
 
 // Sample leaves out the cache, which on a live master may be huge, and is not brine's to walk each second.
-// Sample counts no memory, since the master is not the run's.
+// It counts no memory, since the master is not the run's.
 func (d *deployment) Sample() int64 {
 	if d.config == nil {
 		return 0
