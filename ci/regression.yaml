@@ -6,7 +6,9 @@ cases:
   # saltstack/salt#51592
   - {scenario: slow-pillar, tags: [builtin]}
   - {scenario: slow-pillar, salt: 2017.7.2, fails: [no-starvation], causes: [idle-worker]}
-  - {scenario: slow-pillar, salt: 3008.3, fails: [no-starvation], causes: [idle-worker], tags: [ci, current]}
+  # From 3005 a minion sends its return again when that has waited too long behind a slow pillar.
+  - {scenario: slow-pillar, salt: 3008.3, fails: [no-starvation], causes: [idle-worker], tags: [ci, current],
+     allow: [return-once repeated-event]}
   - name: slow-pillar-tcp-2017.7.2
     scenario: slow-pillar
     salt: 2017.7.2
@@ -19,6 +21,7 @@ cases:
     salt: 3008.3
     set: [master.config.transport=tcp]
     fails: [no-starvation]
+    allow: [return-once repeated-event]
     tags: [current]
 
   # saltstack/salt#60094
