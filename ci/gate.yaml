@@ -7,4 +7,6 @@ cases:
   # Over TCP a minion of 3006 may never get over a restart of its master, as tcp-restart shows, so the master only pauses.
   - {name: recovery-tcp, scenario: recovery, set: [master.config.transport=tcp, faults.master-down.how=freeze], tags: [tcp]}
   - {name: soak-zeromq, scenario: soak, tags: [zeromq]}
-  - {name: soak-tcp, scenario: soak, set: [master.config.transport=tcp], tags: [tcp]}
+  # Over TCP, salt-api of 3006 keeps about 65 KiB for each call.
+  - {name: soak-tcp, scenario: soak, set: [master.config.transport=tcp], tags: [tcp],
+     allow: ['on 3006: memory of (RunNetapi of )?api-0']}

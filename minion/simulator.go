@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"brine/internal/py/value"
+	"brine/internal/salt/invented"
 	"brine/internal/salt/saltconf"
 	"brine/internal/wire/channel"
 	"brine/internal/wire/crypt"
@@ -31,6 +32,8 @@ type (
 	Event = core.Event
 	// Line makes requests in a simulated minion's name, outside any job.
 	Line = core.Line
+	// JobError is what a Line returns for a job that ran and failed.
+	JobError = core.JobError
 	// Behaviour shapes a simulated minion's answers to some functions.
 	Behaviour = simulated.Behaviour
 	// Sabotage is what a bad minion does to one job.
@@ -48,6 +51,8 @@ const (
 	Executed     = core.Executed
 	Returned     = core.Returned
 	Acknowledged = core.Acknowledged
+	Requested    = core.Requested
+	Scheduled    = core.Scheduled
 )
 
 // The kinds of Sabotage.
@@ -68,7 +73,9 @@ type SimulatorConfig struct {
 	// does, where Salt's minions give up or stay.
 	Resilient       bool
 	SkipFirstPillar bool
-	Behaviours      map[string]Behaviour
+	// SkipOwnJobs keeps them from running a schedule, mine updates and start-up states by themselves.
+	SkipOwnJobs bool
+	Behaviours  map[string]Behaviour
 	// Owns picks the jobs to play along with. Others, ping and find_job aside,
 	// get an error that says that the minion is simulated.
 	Owns func(load *value.Map) bool
@@ -87,7 +94,7 @@ type SimulatorConfig struct {
 type Simulator struct {
 	template core.Config
 	model    *simulated.Model
-	machine  *simulated.Machine
+	machine  *invented.Machine
 	grains   *value.Map
 	seed     int64
 }
@@ -115,10 +122,10 @@ func NewSimulator(config SimulatorConfig) (*Simulator, error) {
 	return &Simulator{
 		template: core.Config{
 			Masters: config.Masters, Settings: settings, Options: config.Options.All(), Release: played, Quirks: quirks, Logger: config.Logger,
-			Resilient: config.Resilient, SkipFirstPillar: config.SkipFirstPillar, OnlyWhenAsked: !config.OwnMaster,
+			Resilient: config.Resilient, SkipFirstPillar: config.SkipFirstPillar, OnlyWhenAsked: !config.OwnMaster || config.SkipOwnJobs,
 		},
 		model:   &simulated.Model{Behaviours: config.Behaviours, Owns: config.Owns, SendsMine: config.OwnMaster},
-		machine: simulated.NewMachine(), grains: grains, seed: config.Seed,
+		machine: invented.NewMachine(), grains: grains, seed: config.Seed,
 	}, nil
 }
 
@@ -153,7 +160,7 @@ type Simulated struct {
 // NewKey makes a key for a simulated minion.
 func NewKey() (*Key, error) { return crypt.GenerateKey() }
 
-// New makes a minion, and does not start it. Grains must have the same names for each. Observe must not block.
+// New makes a minion, and does not start it. Observe must not block.
 func (s *Simulator) New(id string, key *Key, grains *value.Map, observe func(Event)) *Simulated {
 	sum := sha256.Sum256([]byte(id))
 	config := s.template
@@ -162,7 +169,7 @@ func (s *Simulator) New(id string, key *Key, grains *value.Map, observe func(Eve
 	config.Identity = &channel.Identity{ID: id, Key: key, Trust: &channel.Trust{}}
 	config.Executor, config.Observe, config.Logger = executor, observe, config.Logger.With("minion", id)
 	config.Grains = func(played *release.Release) *value.Map {
-		return s.machine.Grains(id, played, s.grains.Copy().Update(grains))
+		return s.machine.Grains(id, played.Version, played.Numbers, s.grains.Copy().Update(grains))
 	}
 	return &Simulated{config: config, executor: executor}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -79,6 +80,10 @@ func (d *decoder) decode(node *yaml.Node, k key) error {
 		return d.withKind(node, "workload", d.kinds.Workloads, target, &target.Kind, &target.Options)
 	case *Fault:
 		return d.withKind(node, "fault", d.kinds.Faults, target, &target.Kind, &target.Options)
+	case *Group:
+		return d.group(node, k.name, target)
+	case *GroupName:
+		return d.groupNames(node, k.name, target)
 	case *[]Check:
 		listAllChecks(node)
 	case *Check:
@@ -104,7 +109,9 @@ func (d *decoder) decode(node *yaml.Node, k key) error {
 	if node.Kind != yaml.ScalarNode {
 		return errorAt(node, "%s: expected one value, not a list or mapping", k.name)
 	}
-	d.noteReference(node, k)
+	if name, refers := target.(*WorkloadName); refers {
+		d.refer(node, "workload", d.scenario.workloadNames, func(known string) { *name = WorkloadName(known) })
+	}
 	return locate(node, k.name, setScalar(k, node.Value))
 }
 
@@ -217,23 +224,44 @@ func (d *decoder) check(node *yaml.Node, check *Check) error {
 	return d.mapping(options, kind.Name, check.Options)
 }
 
-func (d *decoder) noteReference(node *yaml.Node, k key) {
-	var what string
-	var known func() []string
-	switch k.value.Interface().(type) {
-	case GroupName:
-		what, known = "minion group", d.scenario.groupNames
-	case WorkloadName:
-		what, known = "workload", d.scenario.workloadNames
-	default:
-		return
+func (d *decoder) group(node *yaml.Node, what string, group *Group) error {
+	err := d.mapping(node, what, group)
+	if count := child(node, "count"); len(group.Members) > 0 && (count == nil || isNull(count)) {
+		group.Count = len(group.Members)
 	}
+	if plain := plainName(group.IDStyle); plain == numbered || plain == uuid {
+		group.IDStyle = plain
+	}
+	return err
+}
+
+// groupNames decodes one name or a list of them.
+func (d *decoder) groupNames(node *yaml.Node, what string, target *GroupName) error {
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode && len(node.Content) > 0 {
+		items = node.Content
+	}
+	named := map[string]bool{}
+	for _, item := range items {
+		if item.Kind != yaml.ScalarNode {
+			return errorAt(item, "%s: expected a group's name, or a list of them such as [web, db]", what)
+		}
+		d.refer(item, "minion group", d.scenario.groupNames, func(known string) {
+			named[known] = true
+			*target = GroupName(strings.Join(slices.DeleteFunc(d.scenario.groupNames(), func(name string) bool { return !named[name] }), ","))
+		})
+	}
+	return nil
+}
+
+// refer passes found the name that a node refers to, as it is spelt where it is defined.
+func (d *decoder) refer(node *yaml.Node, what string, known func() []string, found func(string)) {
 	d.references = append(d.references, func() error {
 		i := indexOfName(known(), node.Value)
 		if i < 0 {
 			return errorAt(node, "%s", suggest.Unknown(what, node.Value, known()))
 		}
-		k.value.SetString(known()[i])
+		found(known()[i])
 		return nil
 	})
 }

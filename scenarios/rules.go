@@ -27,8 +27,6 @@ func (s *Scenario) setDefaults() {
 	s.Master = Master{Count: 1, API: "none"}
 }
 
-func (g *Group) setDefaults() { g.Count, g.Kind, g.IDStyle = 1, "simulated", "numbered" }
-
 func (w *Workload) setDefaults() { w.Arrivals = "even" }
 
 // fillNames gives each unnamed workload and fault the name of its kind, numbered from the second.
@@ -116,28 +114,7 @@ func (s *Scenario) Validate(*Scenario) error {
 			}
 		}
 	}
-	return nil
-}
-
-// Validate applies a group's rules. The reader calls it.
-func (g *Group) Validate(s *Scenario) error {
-	if err := s.checkName("minions", g.Name, s.groupNames); err != nil {
-		return err
-	}
-	for _, other := range s.Minions {
-		if rest, ok := strings.CutPrefix(g.Name, other.Name+"-"); ok && rest != "" && rest[0] >= '0' && rest[0] <= '9' {
-			return &KeyError{"name", fmt.Sprintf("the ids of %q would look like those of %q; rename one", g.Name, other.Name)}
-		}
-	}
-	for name := range g.VariedGrains.Named() {
-		if len(g.VariedGrains.List(name)) == 0 {
-			return &KeyError{"varied_grains", fmt.Sprintf("%q needs a list of values", name)}
-		}
-	}
-	if g.Real() && (g.SkipFirstPillar || g.Ramp > 0 || len(g.Behaviour) > 0) {
-		return errors.New("skip_first_pillar, ramp and behaviour apply only to simulated minions; remove them or kind: real")
-	}
-	return nil
+	return s.checkDistinctIDs()
 }
 
 // fitWindow checks that a window starts within the load, and ends it with the load at the latest.
@@ -162,17 +139,25 @@ func (w *Workload) Validate(s *Scenario) error {
 		}
 		w.Minions = GroupName(s.Minions[0].Name)
 	}
-	if s.Group(w.Minions).Syndic && w.Kind != "job" {
-		return &KeyError{"kind", fmt.Sprintf("%s is behind a syndic, and so takes only kind: job", w.Minions)}
+	groups := s.Groups(w.Minions)
+	if i := slices.IndexFunc(groups, func(g Group) bool { return g.Syndic }); i >= 0 && w.Kind != "job" {
+		return &KeyError{"kind", fmt.Sprintf("%s is behind a syndic, and so takes only kind: job", groups[i].Name)}
 	}
 	if err := fitWindow(w.At, &w.For, s); err != nil {
 		return err
 	}
-	paces := slices.DeleteFunc([]bool{w.Rate > 0, w.Concurrency > 0, w.Burst > 0}, func(given bool) bool { return !given })
+	return w.checkPace(s.Count(w.Minions))
+}
+
+func (w *Workload) checkPace(members int) error {
+	paces := slices.DeleteFunc([]bool{w.Rate > 0, w.Concurrency > 0, w.Burst > 0, w.EveryMinion > 0}, func(given bool) bool { return !given })
+	if w.EveryMinion > 0 {
+		w.Rate = Rate(float64(members) / w.EveryMinion.Seconds())
+	}
 	switch {
 	case len(paces) != 1:
-		return errors.New("give exactly one of rate, concurrency and burst")
-	case w.Rate == 0 && (w.RampTo > 0 || w.Arrivals != "even"):
+		return errors.New("give exactly one of rate, concurrency, burst and every_minion")
+	case w.EveryMinion > 0 && w.RampTo > 0, w.Rate == 0 && (w.RampTo > 0 || w.Arrivals != "even"):
 		return errors.New("ramp_to and arrivals go with rate")
 	case w.Rate > 0 && w.Every > 0:
 		return &KeyError{"every", "goes with burst or concurrency"}

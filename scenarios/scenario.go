@@ -6,9 +6,6 @@
 package scenarios
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"strconv"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -48,76 +45,13 @@ type Scenario struct {
 // YAML returns the scenario as a self-contained file, with overrides applied.
 func (s *Scenario) YAML() []byte { return s.resolved }
 
-// Group returns the group of that name, or nil.
-func (s *Scenario) Group(name GroupName) *Group {
-	for i := range s.Minions {
-		if s.Minions[i].Name == string(name) {
-			return &s.Minions[i]
-		}
-	}
-	return nil
-}
-
-// Groups returns the group of that name, or all groups for the empty name.
-func (s *Scenario) Groups(name GroupName) []Group {
-	if group := s.Group(name); group != nil {
-		return []Group{*group}
-	}
-	return s.Minions
-}
-
 // Master describes the masters that brine starts.
 type Master struct {
 	Count  int        `yaml:"count" min:"1" max:"16" doc:"How many masters. They share a key pair."`
 	API    string     `yaml:"api" enum:"none,cherrypy,tornado" doc:"Which salt-api to start."`
 	Config *value.Map `yaml:"config" doc:"Master options, by Salt's own names."`
-}
-
-// Group is a set of like minions.
-type Group struct {
-	Name            string               `yaml:"name" required:"" doc:"Ids are NAME-0, NAME-1 and so on."`
-	Count           int                  `yaml:"count" min:"1" max:"1000000" doc:"How many minions."`
-	Kind            string               `yaml:"kind" enum:"simulated,real" doc:"Simulated in brine's process, or a daemon each."`
-	IDStyle         string               `yaml:"ids" enum:"numbered,uuid" doc:"With uuid, ids are UUIDs made from the numbered ones."`
-	Syndic          bool                 `yaml:"syndic" doc:"The members connect to a real syndic of their own, which reports to every master."`
-	Config          *value.Map           `yaml:"config" doc:"Minion options, by Salt's own names."`
-	Grains          *value.Map           `yaml:"grains" doc:"Grains of every member."`
-	VariedGrains    *value.Map           `yaml:"varied_grains" doc:"For each grain a list of values, dealt to the members in turn."`
-	SkipFirstPillar bool                 `yaml:"skip_first_pillar" doc:"Simulated minions start without fetching their pillar."`
-	Ramp            Rate                 `yaml:"ramp" doc:"How fast simulated minions start. By default, as fast as the master lets them in."`
-	Behaviour       map[string]Behaviour `yaml:"behaviour" doc:"How simulated minions answer, by function name or glob."`
-}
-
-// Real reports whether the members are daemons.
-func (g Group) Real() bool { return g.Kind == "real" }
-
-// ID returns the id of member i.
-func (g Group) ID(i int) string {
-	id := g.Name + "-" + strconv.Itoa(i)
-	if g.IDStyle != "uuid" {
-		return id
-	}
-	sum := sha256.Sum256([]byte(id))
-	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
-}
-
-// IDs returns the ids of all members.
-func (g Group) IDs() []string {
-	ids := make([]string, g.Count)
-	for i := range ids {
-		ids[i] = g.ID(i)
-	}
-	return ids
-}
-
-// GrainsOf returns the grains that the scenario gives member i.
-func (g Group) GrainsOf(i int) *value.Map {
-	grains := g.Grains.Copy()
-	for name := range g.VariedGrains.Named() {
-		choices := g.VariedGrains.List(name)
-		grains.Set(name, choices[i%len(choices)])
-	}
-	return grains
+	// AbsentKeys lets a small fleet meet the cost of targeting in a large one.
+	AbsentKeys int `yaml:"absent_keys" min:"0" max:"1000000" doc:"Each master also holds this many accepted keys of minions that never connect."`
 }
 
 // Behaviour is how a simulated minion answers one function.
@@ -127,23 +61,21 @@ type Behaviour struct {
 	Fail Percent                     `yaml:"fail" doc:"How often it fails."`
 }
 
-// GroupName refers to a group, which the reader checks to exist.
-type GroupName string
-
 // WorkloadName refers to a workload, which the reader checks to exist.
 type WorkloadName string
 
-// Workload is a stream of submissions. Exactly one of Rate, Concurrency and Burst is set.
+// Workload is a stream of submissions. Exactly one of Rate, Concurrency and Burst is set: the reader works out the Rate of EveryMinion.
 type Workload struct {
 	Name        string        `yaml:"name" doc:"Names the workload in checks and results. By default, its kind."`
 	Kind        string        `yaml:"kind" required:"" doc:"What each submission does."`
-	Minions     GroupName     `yaml:"minions" doc:"The group that it uses. Needed if there are several."`
+	Minions     GroupName     `yaml:"minions" doc:"The group that it uses, or a list of them. Needed if there are several."`
 	Rate        Rate          `yaml:"rate" doc:"Open loop: submissions leave on time, whatever became of earlier ones."`
 	RampTo      Rate          `yaml:"ramp_to" doc:"The rate at the end, reached in a straight line."`
 	Arrivals    string        `yaml:"arrivals" enum:"even,poisson" doc:"How the sends at a rate are spaced."`
 	Concurrency int           `yaml:"concurrency" min:"1" max:"100000" doc:"Closed loop: this many callers, each sending when its last call ends."`
 	Burst       int           `yaml:"burst" min:"1" max:"100000" doc:"This many submissions at once."`
 	Every       time.Duration `yaml:"every" min:"1ms" doc:"Repeats the burst. With concurrency, each caller sends no more often than this."`
+	EveryMinion time.Duration `yaml:"every_minion" min:"1ms" doc:"Open loop: each member has one submission in this time, splayed evenly, so the load grows with the fleet."`
 	At          time.Duration `yaml:"at" doc:"When in the load it starts."`
 	For         time.Duration `yaml:"for" min:"1ms" doc:"How long it lasts. By default, to the end of the load."`
 	Timeout     time.Duration `yaml:"timeout" min:"1ms" max:"24h" doc:"How long a caller waits for one submission."`

@@ -85,6 +85,8 @@ func (w schemaWriter) value(k key) object {
 		return w.withKind(target, w.kinds.Faults)
 	case *Check:
 		return w.check()
+	case *GroupName:
+		return object{"type": []string{"string", "number", "array"}, "items": scalarSchema(k), "minItems": 1}
 	case **value.Map:
 		return object{"type": orEmpty("object")}
 	case *[]any:

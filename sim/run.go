@@ -20,6 +20,7 @@ import (
 	"brine/sim/internal/check"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/deploy/choose"
+	"brine/sim/internal/judge"
 	"brine/sim/internal/run"
 	"brine/sim/result"
 )
@@ -153,7 +154,7 @@ func observe(recorder *history.Recorder, header history.Header, checks []scenari
 		if !ok {
 			continue
 		}
-		live := check.NewLive(header.Layout, checks)
+		live := check.NewLive(header.Layout, judge.ForRelease(checks, header.Target.Version))
 		recorder.Watch(func(record history.Record) { live.Observe(event.Of(&record)) })
 		stops = append(stops, wait.Every(time.Second/2, func() { counter.Violations(live.Violations()) }))
 	}

@@ -49,7 +49,7 @@ func groupCode(scenario *scenarios.Scenario, group scenarios.Group) []string {
 		code = append(code, who+" are given the scenario's own files or pillar")
 	}
 	for _, w := range scenario.Workloads {
-		if caller, ok := w.Options.(interface{ Calls() string }); ok && string(w.Minions) == group.Name && !harmless(caller.Calls()) {
+		if caller, ok := w.Options.(interface{ Calls() string }); ok && w.Minions.Includes(group.Name) && !harmless(caller.Calls()) {
 			code = append(code, fmt.Sprintf("the workload %s has %s run %s", w.Name, who, caller.Calls()))
 		}
 	}

@@ -76,6 +76,9 @@ func (f *searchFlags) takeTargetOf(command *cobra.Command, run *result.Result) e
 	if err := reader.ParseFlags(run.Repeat.Command); err != nil {
 		return exit.Badf("the run's command cannot be read: %w", err)
 	}
+	if saved.inventoryPath != "" {
+		return exit.Badf("the run's minions came from an inventory, which a shrunk scenario could not hold; name them under members, and shrink that run")
+	}
 	f.options = saved.options
 	target := f.options.Target
 	if target.Master+target.MasterConfig != "" {

@@ -9,17 +9,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/internal/exit"
+	"brine/internal/safetext"
 	"brine/scenarios"
 	"brine/sim"
 )
 
 // runFlags are those of every command that runs a scenario: the target, and changes to the scenario.
 type runFlags struct {
-	options   sim.Options
-	minions   int
-	sets      []string
-	allowCode bool
-	allowLoad bool
+	options sim.Options
+	minions int
+	sets    []string
+	// inventoryPath is read once, into inventory.
+	inventoryPath string
+	inventory     *scenarios.Inventory
+	allowCode     bool
+	allowLoad     bool
+	// sizesWholeFleet is set by a command to which --minions is no change to the scenario.
+	sizesWholeFleet bool
 }
 
 func (f *runFlags) addTo(command *cobra.Command) {
@@ -34,12 +40,13 @@ func (f *runFlags) addTo(command *cobra.Command) {
 }
 
 func (f *runFlags) addOverridesTo(command *cobra.Command) {
-	command.Flags().IntVar(&f.minions, "minions", 0, "the size of the scenario's first group")
+	command.Flags().IntVar(&f.minions, "minions", 0, "the size of the scenario's first group, or with --inventory of the whole fleet")
+	command.Flags().StringVar(&f.inventoryPath, "inventory", "", "take ids and grains from a `file` with the output of: salt '*' grains.items --out=json")
 	command.Flags().StringArrayVar(&f.sets, "set", nil, "change the scenario, as `PATH=VALUE`; list items go by name or index")
 }
 
 func (f *runFlags) overrides(command *cobra.Command) []string {
-	if command.Flags().Changed("minions") {
+	if command.Flags().Changed("minions") && f.inventoryPath == "" && !f.sizesWholeFleet {
 		return append([]string{"minions.0.count=" + strconv.Itoa(f.minions)}, f.sets...)
 	}
 	return f.sets
@@ -47,12 +54,30 @@ func (f *runFlags) overrides(command *cobra.Command) []string {
 
 // read loads a scenario with the overrides, and lists the ways in which it is code.
 func (f *runFlags) read(command *cobra.Command, source string) (*scenarios.Scenario, []string, error) {
-	scenario, err := scenarios.Load(source, sim.Kinds(), f.overrides(command)...)
+	scenario, err := f.parse(command, source)
 	if err != nil {
 		return nil, nil, err
 	}
 	code, err := sim.Vet(scenario)
 	return scenario, code, err
+}
+
+func (f *runFlags) parse(command *cobra.Command, source string) (_ *scenarios.Scenario, err error) {
+	if f.inventoryPath == "" {
+		return scenarios.Load(source, sim.Kinds(), f.overrides(command)...)
+	}
+	if command.Flags().Changed("minions") && f.minions < 1 {
+		return nil, exit.Badf("--minions must be 1 or more")
+	}
+	if f.inventory == nil {
+		if f.inventory, err = scenarios.ReadInventory(f.inventoryPath); err != nil {
+			return nil, err
+		}
+		if silent := f.inventory.Silent; len(silent) > 0 {
+			command.PrintErrf("note: %d minions in the inventory have no grains and are left out, such as %s\n", len(silent), safetext.Line(silent[0]))
+		}
+	}
+	return f.inventory.Load(source, sim.Kinds(), f.minions, f.sets...)
 }
 
 // load is read for a scenario that is about to run: code, and a large load on another host, need the user's consent.
@@ -81,6 +106,12 @@ func (f *runFlags) repeatCommand(command *cobra.Command, source string) []string
 	words := append([]string{"brine", "run", source}, f.options.Args()...)
 	for _, assignment := range f.overrides(command) {
 		words = append(words, "--set", assignment)
+	}
+	if f.inventoryPath != "" {
+		words = append(words, "--inventory", f.inventoryPath)
+		if f.minions > 0 {
+			words = append(words, "--minions", strconv.Itoa(f.minions))
+		}
 	}
 	if f.allowCode {
 		words = append(words, "--allow-code")

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"strings"
 	"time"
 
 	"brine/sim/history"
@@ -12,6 +13,31 @@ type SignedIn struct {
 	Subject
 	Outcome history.Outcome
 	Error   string `as:"Text"`
+}
+
+// Requested says that a minion's request had the master's reply after Wait, or with the outcome Unknown had none.
+type Requested struct {
+	moment
+	Subject
+	// Command is Salt's name for it, such as _file_hash.
+	Command string `as:"Name"`
+	// Part is the formula or SLS that it is about, if it names one.
+	Part    string        `as:"Text"`
+	Wait    time.Duration `as:"Took"`
+	Outcome history.Outcome
+}
+
+// PartOf returns the Part of a request about a file or folder: the first step of its path.
+func PartOf(path string) string {
+	first, _, _ := strings.Cut(strings.TrimLeft(path, "/|"), "/")
+	return strings.TrimSuffix(first, ".sls")
+}
+
+// Scheduled says that a simulated minion came up with a job of its own that is due once in Period.
+type Scheduled struct {
+	moment
+	Subject
+	Period time.Duration `as:"Took"`
 }
 
 // MinionUp says that a minion is signed in and subscribed to a master.
@@ -56,6 +82,13 @@ type JobsEvicted struct {
 	Subject
 	Count    int64
 	Youngest time.Duration `as:"Took"`
+}
+
+// JobsStored says how much of the disk a master's job cache takes, as the run ends.
+type JobsStored struct {
+	moment
+	Subject
+	Bytes int64 `as:"Count"`
 }
 
 // Logged is what a daemon logged as a warning or worse, or wrote outside its log format, as a traceback is.

@@ -40,6 +40,7 @@ var kinds = map[history.Kind]Event{
 	history.PhaseBegan: &PhaseBegan{}, history.Stalled: &Stalled{}, history.BusGap: &BusGap{}, history.Aligned: &Aligned{},
 	history.Ended: &Ended{}, "key": &KeyMade{}, "compared": &Compared{}, "running": &Running{},
 	"jobs-cached": &JobsCached{}, "jobs-evicted": &JobsEvicted{}, "fell-behind": &FellBehind{},
+	"requested": &Requested{}, "scheduled": &Scheduled{}, "jobs-stored": &JobsStored{},
 }
 
 // Subject is what an event is about. Its fields mean the same in every event, and are zero where they do not apply.

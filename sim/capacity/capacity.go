@@ -169,7 +169,7 @@ func (s *search) answer(ctx context.Context, dir string, v variant) (err error) 
 	answer.Settings, answer.Costs = v.settings, []result.RequestCost{}
 	answer.Projected = v.ladder.project(&answer, s.found.Repeat.Cores)
 	if !s.SkipCosts && !s.attached() && ctx.Err() == nil {
-		answer.Costs = s.measureCosts(ctx, dir, v.settings, v.scenario.Group(v.knob.group))
+		answer.Costs = s.measureCosts(ctx, dir, v.settings, &v.scenario.Groups(v.knob.group)[0])
 	}
 	s.found.Answers = append(s.found.Answers, answer)
 	return nil

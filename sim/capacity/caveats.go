@@ -57,6 +57,6 @@ func (s *search) hasOwnPillar() bool {
 func scansStates(v variant) bool {
 	return slices.ContainsFunc(v.scenario.Workloads, func(w scenarios.Workload) bool {
 		caller, calls := w.Options.(interface{ Calls() string })
-		return calls && strings.HasPrefix(caller.Calls(), "state.") && !v.scenario.Group(w.Minions).Real()
+		return calls && strings.HasPrefix(caller.Calls(), "state.") && slices.ContainsFunc(v.scenario.Groups(w.Minions), func(g scenarios.Group) bool { return !g.Real() })
 	})
 }

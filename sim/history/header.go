@@ -85,6 +85,8 @@ type Upkeep struct {
 	// JobRetention is how long a job stays in the cache, and Round the pause between two looks for older ones.
 	JobRetention time.Duration `json:"job_retention,omitempty"`
 	Round        time.Duration `json:"round,omitempty"`
+	// WorkerWarmUp is the number of submissions over which sound workers still take memory, if it is more than a few.
+	WorkerWarmUp int64 `json:"worker_warm_up,omitempty"`
 }
 
 // Group is a set of like minions.

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,21 @@ type Patience struct {
 	Pause time.Duration
 }
 
+// Request is one that went to the master, and had its reply after Wait, or with Err none.
+type Request struct {
+	Command string
+	// Path is the file or folder that it is about, if there is one.
+	Path string
+	Wait time.Duration
+	Err  error
+}
+
+// PathOf picks a Request's Path from its fields.
+func PathOf(fields *value.Map) string { return cmp.Or(fields.Text("path"), fields.Text("prefix")) }
+
+// Witness is an Owner that hears of each request, and of each copy of one.
+type Witness interface{ Requested(Request) }
+
 // Conn is a connection to the request port. It dials when first used and again
 // after a failure. It is safe for concurrent use; on ZeroMQ requests take turns.
 type Conn struct {
@@ -52,7 +68,7 @@ func (s *Session) endpoint(port int) transport.Endpoint {
 }
 
 // exchange sends an envelope until it is answered or patience runs out.
-func (c *Conn) exchange(ctx context.Context, envelope *value.Map, patience Patience) (any, error) {
+func (c *Conn) exchange(ctx context.Context, asked Request, envelope *value.Map, patience Patience) (any, error) {
 	body, err := pack.Encode(envelope)
 	if err != nil {
 		return nil, err
@@ -60,9 +76,14 @@ func (c *Conn) exchange(ctx context.Context, envelope *value.Map, patience Patie
 	if len(body) > transport.MaxMessage {
 		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, len(body), transport.MaxMessage)
 	}
-	reply, err := c.try(ctx, body, patience)
-	for tries := 1; err != nil && tries < patience.Tries && ctx.Err() == nil; tries++ {
+	var reply []byte
+	for tries := 0; tries == 0 || (err != nil && tries < patience.Tries && ctx.Err() == nil); tries++ {
+		began := time.Now()
 		reply, err = c.try(ctx, body, patience)
+		if witness, listens := c.session.owner.(Witness); listens && !errors.Is(err, transport.ErrNotSent) {
+			asked.Wait, asked.Err = time.Since(began), err
+			witness.Requested(asked)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoAnswer, err)

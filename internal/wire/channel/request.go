@@ -95,7 +95,7 @@ func (c *Conn) sendSealed(ctx context.Context, creds *credentials, cmd string, f
 	if err != nil {
 		return nil, "", err
 	}
-	answer, err = c.exchange(ctx, s.envelope(creds.dialect, sealed), patience)
+	answer, err = c.exchange(ctx, Request{Command: cmd, Path: PathOf(fields)}, s.envelope(creds.dialect, sealed), patience)
 	return answer, nonce, err
 }
 
@@ -169,6 +169,6 @@ func (s *Session) sign(dialect Dialect, load *value.Map) error {
 func (s *Session) Ping(ctx context.Context, timeout time.Duration) error {
 	conn := s.Conn()
 	defer conn.Close()
-	_, err := conn.exchange(ctx, clearEnvelope(value.NewMap("cmd", "ping")), Patience{Timeout: timeout})
+	_, err := conn.exchange(ctx, Request{Command: "ping"}, clearEnvelope(value.NewMap("cmd", "ping")), Patience{Timeout: timeout})
 	return err
 }

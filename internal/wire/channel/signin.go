@@ -29,7 +29,7 @@ func (s *Session) signIn(ctx context.Context) (*credentials, error) {
 	}
 	conn := s.Conn()
 	defer conn.Close()
-	answer, err := conn.exchange(ctx, clearEnvelope(load), s.owner.SignInPatience())
+	answer, err := conn.exchange(ctx, Request{Command: "_auth"}, clearEnvelope(load), s.owner.SignInPatience())
 	if err != nil {
 		return nil, err
 	}

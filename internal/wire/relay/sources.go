@@ -8,11 +8,20 @@ import (
 	"brine/internal/wire/netconn"
 )
 
-// FromSources dials from one of that many loopback addresses, or with 0 as the system chooses.
+type sourceKey struct{}
+
+// WithSource names the loopback address from which FromSources is to dial.
+func WithSource(ctx context.Context, source net.IP) context.Context {
+	return context.WithValue(ctx, sourceKey{}, source)
+}
+
+// FromSources dials from the context's source, or else one of that many loopback addresses, or with 0 as the system chooses.
 func FromSources(count int) netconn.Dial {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		dialer := net.Dialer{KeepAliveConfig: netconn.KeepAlive()}
-		if count > 0 {
+		if source, chosen := ctx.Value(sourceKey{}).(net.IP); chosen && HasLoopbackSources {
+			dialer.LocalAddr, dialer.Control = &net.TCPAddr{IP: source}, deferPortChoice
+		} else if count > 0 {
 			// A minion dials its ports in a fixed order, so taking turns could give each port one source.
 			dialer.LocalAddr = &net.TCPAddr{IP: net.IPv4(127, 255, 0, byte(1+rand.IntN(count)))}
 			dialer.Control = deferPortChoice

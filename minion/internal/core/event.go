@@ -31,6 +31,11 @@ const (
 	Returned
 	// Acknowledged: after Took, the master had the return, or the minion gave up with Err.
 	Acknowledged
+
+	// Requested: after Took, the master answered the request for Command and Path, or with Err it had not.
+	Requested
+	// Scheduled: the minion came up with a scheduled job that is due once in Took, on average.
+	Scheduled
 )
 
 // Event is something that happened to a minion.
@@ -42,6 +47,8 @@ type Event struct {
 	Result  job.Result
 	Took    time.Duration
 	Err     error
+
+	Command, Path string
 }
 
 func (m *Minion) observe(event Event) {

@@ -28,6 +28,8 @@ type task struct {
 	// uncapped jobs do not count toward process_count_max.
 	uncapped bool
 	kill     context.CancelFunc
+	// reported, if set, has room for how a job of the minion's own ended.
+	reported chan error
 }
 
 func (t *task) observe(event Event) {

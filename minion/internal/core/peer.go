@@ -59,6 +59,11 @@ func (p *peer) observe(stage Stage, err error) {
 // SignedIn is part of channel.Owner.
 func (p *peer) SignedIn(err error) { p.observe(SignedIn, err) }
 
+// Requested makes it a channel.Witness.
+func (p *peer) Requested(r channel.Request) {
+	p.minion.observe(Event{Stage: Requested, Master: p.index, Command: r.Command, Path: r.Path, Took: r.Wait, Err: r.Err})
+}
+
 // Undecodable is part of channel.Owner.
 func (p *peer) Undecodable(err error) {
 	p.minion.config.Logger.Error("Could not decode a message", "master", p, "error", err)

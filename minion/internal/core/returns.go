@@ -48,6 +48,7 @@ func (o *outbox) wake() {
 func (t *task) report(ended outcome) {
 	l := t.link
 	if t.returnJID == "" {
+		t.tellEnd(ended, nil)
 		return
 	}
 	if t.load.Bool("ret") {
@@ -62,6 +63,7 @@ func (t *task) report(ended outcome) {
 		l.minion.config.Logger.Error("The minion failed to return the job information", "jid", t.jid, "error", err)
 	}
 	t.observe(Event{Stage: Acknowledged, Took: time.Since(began), Err: err})
+	t.tellEnd(ended, err)
 }
 
 func (t *task) returnFields(ended outcome) *value.Map {

@@ -77,16 +77,18 @@ func (l *link) wantedSchedule() *value.Map {
 // reschedule brings the timers in line with the pillar. An entry that has not changed keeps its time.
 func (l *link) reschedule() {
 	m, r := l.minion, &l.scheduler
-	if m.config.OnlyWhenAsked {
-		return
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	entries, err := schedule.Parse(l.wantedSchedule())
 	if err != nil {
 		m.config.Logger.Error("Part of the schedule will not run", "error", err)
 	}
-	if r.stopped || len(entries)+len(r.timers) == 0 {
+	for _, entry := range entries {
+		if frequency := entry.Frequency(); frequency > 0 && !l.greeted.Load() {
+			m.observe(Event{Stage: Scheduled, Master: l.current.Load().index, Took: time.Duration(float64(time.Second) / frequency)})
+		}
+	}
+	if r.stopped || m.config.OnlyWhenAsked || len(entries)+len(r.timers) == 0 {
 		return
 	}
 	old := r.timers
@@ -136,11 +138,7 @@ func (l *link) runScheduled(entry *schedule.Entry) {
 		m.config.Logger.Info("Skipped a scheduled job, as maxrunning are running", "schedule", entry.Name)
 		return
 	}
-	load := value.NewMap("fun", entry.Function, "arg", entry.Arg, "schedule", entry.Name)
-	if entry.Metadata != nil {
-		load.Set("metadata", entry.Metadata)
-	}
-	m.admit(l.ownTask(load, entry.ReturnJID))
+	m.admit(l.taskFor(entry))
 }
 
 func (j *jobTable) countScheduled(l *link, name string) (count int) {

@@ -165,3 +165,21 @@ func (e *Entry) Next(now time.Time, first bool, random *rand.Rand) (time.Duratio
 	due := e.calendar.Next(now)
 	return due.Sub(now) + splay, due.After(now)
 }
+
+// Frequency is how often the entry is due in a second. It is 0 for one that does not go on.
+func (e *Entry) Frequency() float64 {
+	if e.every > 0 {
+		return 1 / (e.every + (e.splayMin+e.splayMax)/2).Seconds()
+	}
+	const sampled = 14
+	first := e.calendar.Next(time.Now())
+	last := first
+	for range sampled {
+		next := e.calendar.Next(last)
+		if !next.After(last) {
+			return 0
+		}
+		last = next
+	}
+	return sampled / last.Sub(first).Seconds()
+}

@@ -181,16 +181,6 @@ func TestAHighstateFetchesWhatItNamesAndThenOnlyWhatChanged(t *testing.T) {
 	}
 }
 
-func TestGrainsFollowFromTheID(t *testing.T) {
-	machine, played := simulated.NewMachine(), must(release.Parse("3006.9"))
-	grains := func(id, os string) *value.Map { return machine.Grains(id, played, value.NewMap("os", os)) }
-	first, second := grains("a.example", "Arch"), grains("b", "Void")
-	if first.Text("host") != "a" || first.Text("os") != "Arch" || second.Text("os") != "Void" ||
-		first.Get("machine_id") == second.Get("machine_id") || !value.Equal(first, grains("a.example", "Arch")) {
-		t.Errorf("got %v\nand %v", first, second)
-	}
-}
-
 func TestNothingImportedTouchesTheHost(t *testing.T) {
 	imports := strings.Fields(string(must(exec.Command("go", "list", "-f", `{{join .Imports " "}} {{join .Deps " dep:"}}`).Output())))
 	for _, banned := range []string{"os", "syscall", "net", "dep:os/exec", "dep:brine/minion/internal/hostfs", "dep:brine/minion/internal/filecache"} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"brine/internal/event"
@@ -16,9 +17,10 @@ const forever = time.Duration(math.MaxInt64 / 2)
 
 // facts is what several checks need to know, gathered once.
 type facts struct {
-	layout      history.Layout
-	workloads   map[string]*history.Workload
-	groups      map[string][]member
+	layout    history.Layout
+	workloads map[string]*history.Workload
+	// groups has the members of each group, and of each list of groups that a workload has.
+	groups      map[string][]*member
 	members     map[string]*member
 	submissions map[int64]*submission
 	// owners maps each jid to the first submission that had it.
@@ -61,6 +63,7 @@ type killedRun struct {
 type member struct {
 	id    string
 	group *history.Group
+	// index counts over the whole fleet.
 	index int
 	links []link
 	// active is when it was last seen to get on with a job.
@@ -98,26 +101,29 @@ func (o outage) cuts(minion string, master int) bool {
 
 func newFacts(layout history.Layout) *facts {
 	f := &facts{
-		layout: layout, workloads: map[string]*history.Workload{}, groups: map[string][]member{}, members: map[string]*member{},
+		layout: layout, workloads: map[string]*history.Workload{}, groups: map[string][]*member{}, members: map[string]*member{},
 		submissions: map[int64]*submission{}, owners: map[string]*submission{}, phases: map[string]time.Duration{},
 		faultKinds: map[string]string{}, longestRun: map[string]time.Duration{}, setbacks: map[string]*setbacks{},
 		heardUpTo: map[int]time.Duration{}, rekeyed: map[string]time.Duration{}, killed: map[killedRun]bool{},
 		keyChanges: keyChanges{signIns: map[string][]time.Duration{}},
-	}
-	for i, w := range layout.Workloads {
-		f.workloads[w.Name], f.longestRun[w.Group] = &layout.Workloads[i], max(f.longestRun[w.Group], w.RunTime)
 	}
 	for _, fault := range layout.Faults {
 		f.faultKinds[fault.Name] = fault.Kind
 	}
 	for i := range layout.Groups {
 		group := &layout.Groups[i]
-		members := make([]member, len(group.IDs))
-		for j, id := range group.IDs {
-			members[j] = member{id: id, group: group, index: j}
-			f.members[id] = &members[j]
+		for _, id := range group.IDs {
+			m := &member{id: id, group: group, index: len(f.members)}
+			f.members[id], f.groups[group.Name] = m, append(f.groups[group.Name], m)
 		}
-		f.groups[group.Name] = members
+	}
+	for i, w := range layout.Workloads {
+		f.workloads[w.Name] = &layout.Workloads[i]
+		var members []*member
+		for group := range strings.SplitSeq(w.Group, ",") {
+			members, f.longestRun[group] = append(members, f.groups[group]...), max(f.longestRun[group], w.RunTime)
+		}
+		f.groups[w.Group] = members
 	}
 	return f
 }
@@ -202,7 +208,7 @@ func (f *facts) plan(planned *event.Planned) *submission {
 		payload: planned.Payload, args: planned.Args, expected: planned.Return,
 	}
 	if m := f.members[planned.Minion]; m != nil {
-		s.targets = f.groups[m.group.Name][m.index : m.index+1]
+		s.targets = []*member{m}
 	} else if planned.Minion != "" {
 		s.targets = nil
 	}

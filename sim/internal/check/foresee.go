@@ -60,7 +60,7 @@ func Foresee(scenario *scenarios.Scenario, layout history.Layout, losses []Loss)
 func foreseenLosses(group history.Group, losses []Loss, waitedFor errand) (all []deadline) {
 	for _, loss := range losses {
 		switch {
-		case loss.Group != "" && loss.Group != group.Name:
+		case !scenarios.GroupName(loss.Group).Includes(group.Name):
 		case loss.Crash:
 			all = append(all, afterCrash(loss.Until, group.Timers, waitedFor, false)...)
 		default:
@@ -72,14 +72,17 @@ func foreseenLosses(group history.Group, losses []Loss, waitedFor errand) (all [
 
 func (n noLostReturn) foresee(scenario *scenarios.Scenario, layout history.Layout, losses []Loss) (all []deadline) {
 	for i, w := range layout.Workloads {
-		group := slices.IndexFunc(layout.Groups, func(g history.Group) bool { return g.Name == w.Group })
 		switch sent := lastSend(scenario.Workloads[i]); {
 		case !w.Publishes:
 		case n.Deadline > 0:
 			all = append(all, deadline{at: sent + n.Deadline, reason: ownLimit})
 		default:
 			all = append(all, deadline{at: sent + w.RunTime, reason: jobRuns})
-			all = append(all, foreseenLosses(layout.Groups[group], losses, errandOf(&w))...)
+			for _, group := range layout.Groups {
+				if scenarios.GroupName(w.Group).Includes(group.Name) {
+					all = append(all, foreseenLosses(group, losses, errandOf(&w))...)
+				}
+			}
 		}
 	}
 	return all

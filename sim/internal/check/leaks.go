@@ -17,8 +17,8 @@ import (
 const (
 	// leastHeapGrowth is above the 1 MiB of a msgpack stream's buffer, whose pages a process takes as the bytes come.
 	leastHeapGrowth = 1280 << 10
-	// salt-api makes a client for each call, and takes up to apiWarmUp over its first apiWarmCalls, until Python's collector keeps pace.
-	apiWarmUp, apiWarmCalls = 16 << 20, 700
+	// mostWarmUp is what a process may take until Python's collector keeps pace. salt-api, which makes a client for each call, needs apiWarmCalls for that.
+	mostWarmUp, apiWarmCalls = 16 << 20, 700
 	// leastDescriptorGrowth is above the sockets that a process opens on first use, and the pipes to a few jobs under way.
 	leastDescriptorGrowth = 8
 	// leastSettled is the shortest load in which first uses can be told from growth in descriptors and CPU time.
@@ -26,6 +26,7 @@ const (
 	// generatorName is what samples call brine's own process.
 	generatorName = "brine"
 	joinKind      = "join"
+	workerKind    = "MWorker"
 )
 
 // gauge is one process at one moment.
@@ -51,7 +52,7 @@ type leakExam struct {
 type send struct {
 	at      time.Duration
 	master  int
-	targets []member
+	targets []*member
 }
 
 // pool is the processes of one kind in one daemon, which share its requests.
@@ -178,7 +179,7 @@ func floors(gauges []gauge, windows []span, figure func(gauge) int64) (lowest []
 
 // judgeHeap goes by the growth that all steps but one reach. Python takes memory in jumps as it warms up, and a leak leaves no pause between them.
 func (e *leakExam) judgeHeap(p pool, warm span) {
-	warm, floor := e.warmedUp(p.daemon, warm)
+	warm, isWarm := e.warmedUp(p, warm)
 	windows := warm.parts(8)
 	var steady int64
 	for _, process := range p.processes {
@@ -196,8 +197,14 @@ func (e *leakExam) judgeHeap(p pool, warm span) {
 		return
 	}
 	e.found.Examined++
-	switch floor *= int64(len(p.processes)); {
-	case steady >= floor && steady >= int64(e.Leak)*requests:
+	floor := leastHeapGrowth * int64(len(p.processes))
+	if !isWarm && p.daemon.role == history.RoleAPI {
+		floor = mostWarmUp
+	}
+	switch grew := steady >= floor && steady >= int64(e.Leak)*requests; {
+	case grew && !isWarm && steady < mostWarmUp*int64(len(p.processes)):
+		e.found.doubt(fmt.Sprintf("the memory of %v grew by %s, and they had too few requests to tell a leak from their warm-up; lengthen the load", p, humanize.IBytes(uint64(steady))))
+	case grew:
 		e.leaked(p, "memory", warm, "the memory of %v grew steadily, by at least %s a request: %s over %d requests in %s",
 			p, humanize.IBytes(uint64(steady/requests)), humanize.IBytes(uint64(steady)), requests, seconds(between.length()))
 	case e.Resolution > 0 && p.daemon.role != history.RoleAPI && floor > int64(e.Resolution)*requests:
@@ -207,17 +214,20 @@ func (e *leakExam) judgeHeap(p pool, warm span) {
 	}
 }
 
-// warmedUp narrows a span to the part in which a daemon's memory should be level, and says how much growth in it proves a leak.
-func (e *leakExam) warmedUp(d *sampledDaemon, warm span) (_ span, floor int64) {
-	if d.role != history.RoleAPI {
-		return warm, leastHeapGrowth
+// warmedUp narrows a span to the part in which a pool's memory should be level, and reports whether there is enough of that.
+func (e *leakExam) warmedUp(p pool, warm span) (span, bool) {
+	var needed int64
+	if p.daemon.role == history.RoleAPI {
+		needed = apiWarmCalls
+	} else if p.kind == workerKind {
+		needed = e.facts.layout.Upkeep.WorkerWarmUp
 	}
 	for _, early := range warm.parts(12)[:7] {
-		if e.requests(d, span{0, early.from}) >= apiWarmCalls {
-			return span{early.from, warm.to}, leastHeapGrowth
+		if e.requests(p.daemon, span{0, early.from}) >= needed {
+			return span{early.from, warm.to}, true
 		}
 	}
-	return warm, apiWarmUp
+	return warm, false
 }
 
 func (e *leakExam) judgeDescriptors(p pool, warm span) {

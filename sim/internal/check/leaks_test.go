@@ -53,6 +53,14 @@ func TestLeaksByProcess(t *testing.T) {
 	)
 	judgeStoriesOn(t, soakLayout(), "bounded: {resource: memory, leak: 100B, resolution: 100B}",
 		tell("too few requests to tell", inconclusive, 3, "too few to show a leak of 100B", heap(func(int) int { return 0 })))
+	warming, cold := soakLayout(), soakLayout()
+	warming.Upkeep.WorkerWarmUp, cold.Upkeep.WorkerWarmUp = 1500, 5000
+	judgeStoriesOn(t, warming, "bounded: {resource: memory}",
+		tell("a long warm-up that tails off", pass, 3, "", heap(func(s int) int { return 100*min(s, 85) + 10*s })),
+		tell("a leak after it", fail, 3, "<master leaks memory in MWorker>", heap(func(s int) int { return 80 * s })))
+	judgeStoriesOn(t, cold, "bounded: {resource: memory}",
+		tell("growth that may be either", inconclusive, 3, "tell a leak from their warm-up", heap(func(s int) int { return 80 * s })),
+		tell("more than any warm-up", fail, 3, "<master leaks memory in MWorker>", heap(func(s int) int { return 200 * s })))
 	judgeStoriesOn(t, soakLayout(), "bounded: {daemon: api}", tell("another daemon's", inconclusive, 0, "", heap(func(s int) int { return 80 * s })))
 	judgeStoriesOn(t, soakLayout(), "bounded: {resource: descriptors}",
 		tell("one in 50 requests", fail, 4, "grew steadily, by 0.0198 a request", held(func(s int) int { return s * 20 / 50 })),

@@ -15,8 +15,8 @@ import (
 type submission struct {
 	id       int64
 	workload *history.Workload
-	// targets are the minions that it is meant for, a slice of their group.
-	targets []member
+	// targets are the minions that it is meant for, in the fleet's order.
+	targets []*member
 	master  int
 	// published is the first sign, from anywhere, that the master took the job.
 	due, sent, published, done time.Duration
@@ -56,10 +56,10 @@ func (r run) count() int { return int(max(r.executions, min(r.events, 1))) }
 
 // position returns the index of a minion among the targets, or -1.
 func (s *submission) position(m *member) int {
-	if m == nil || len(s.targets) == 0 || m.group != s.targets[0].group {
+	if m == nil {
 		return -1
 	}
-	if i := m.index - s.targets[0].index; i >= 0 && i < len(s.targets) {
+	if i, found := slices.BinarySearchFunc(s.targets, m, func(a, b *member) int { return a.index - b.index }); found {
 		return i
 	}
 	return -1
@@ -102,8 +102,8 @@ func (s *submission) shared(jid string) string {
 // pairs yields each target with its runs.
 func (s *submission) pairs() iter.Seq2[*member, []run] {
 	return func(yield func(*member, []run) bool) {
-		for i := range s.targets {
-			if !yield(&s.targets[i], s.runsOf(&s.targets[i])) {
+		for _, m := range s.targets {
+			if !yield(m, s.runsOf(m)) {
 				return
 			}
 		}

@@ -129,7 +129,9 @@ type Offer struct {
 	Resilient, InMemory bool
 	// SaltMinions is set if the real minions are Salt's.
 	SaltMinions bool
-	Callers     CallerTimers
+	// Presence is set if the masters tell which minions are connected, which they do by address.
+	Presence bool
+	Callers  CallerTimers
 }
 
 // CallerTimers are the master's options by which its command, runners and API wait.

@@ -3,6 +3,7 @@ package deploy
 import (
 	"slices"
 
+	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/daemon"
 	"brine/sim/internal/proxy"
@@ -23,7 +24,7 @@ type DaemonScope struct {
 
 // Includes takes a master for its API where that has no process of its own.
 func (s DaemonScope) Includes(d *daemon.Daemon) bool {
-	return (d.Role == s.Role || (s.Role == history.RoleAPI && d.ServesAPI)) && s.Masters.Includes(d.Master) && (s.Group == "" || s.Group == d.Group)
+	return (d.Role == s.Role || (s.Role == history.RoleAPI && d.ServesAPI)) && s.Masters.Includes(d.Master) && scenarios.GroupName(s.Group).Includes(d.Group)
 }
 
 // In lists the daemons that it chooses.
@@ -63,5 +64,5 @@ type LinkScope struct {
 
 // Includes reports whether it chooses a link.
 func (s LinkScope) Includes(link *Link) bool {
-	return link.Peer == s.Peer && s.Masters.Includes(link.Master) && (s.Group == "" || s.Group == link.Group)
+	return link.Peer == s.Peer && s.Masters.Includes(link.Master) && scenarios.GroupName(s.Group).Includes(link.Group)
 }

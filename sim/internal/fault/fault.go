@@ -74,9 +74,9 @@ type Shared struct {
 }
 
 // JobPlanned tells the faults that a job is about to go to one minion of a group, or for "" to all.
-func (s *Shared) JobPlanned(group, minion string) {
+func (s *Shared) JobPlanned(group scenarios.GroupName, minion string) {
 	for next, awaiting := range s.awaitingJobs.Range {
-		if d := awaiting.(*daemon.Daemon); d.Group == group && (minion == "" || minion == d.Minion) {
+		if d := awaiting.(*daemon.Daemon); group.Includes(d.Group) && (minion == "" || minion == d.Minion) {
 			select {
 			case next.(chan struct{}) <- struct{}{}:
 			default:
@@ -107,15 +107,6 @@ func (e *Env) unlessInterrupted(err error) error {
 		return err
 	}
 	return nil
-}
-
-// IDs returns the ids of a group's minions, or of all minions for the empty name.
-func (e *Env) IDs(group scenarios.GroupName) []string {
-	var ids []string
-	for _, each := range e.Scenario.Groups(group) {
-		ids = append(ids, each.IDs()...)
-	}
-	return ids
 }
 
 // Hit records that the provocation was applied once.

@@ -24,11 +24,7 @@ type minionDown struct {
 func newMinionDown() any { return &minionDown{downtime: newDowntime()} }
 
 func (f *minionDown) Validate(scenario *scenarios.Scenario) error {
-	members := 0
-	for _, group := range scenario.Groups(f.Minions) {
-		members += group.Count
-	}
-	if f.Count > members {
+	if members := scenario.Count(f.Minions); f.Count > members {
 		return &scenarios.KeyError{Key: "count", Problem: fmt.Sprintf("there are only %d minions to choose from", members)}
 	}
 	return nil
@@ -42,7 +38,7 @@ func (f *minionDown) SteersSimulated(scenario *scenarios.Scenario) bool {
 func (*minionDown) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Needs{} }
 
 func (f *minionDown) Inject(ctx context.Context, env *Env) error {
-	ids := env.IDs(f.Minions)
+	ids := env.Scenario.IDs(f.Minions)
 	env.Random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 	ids = ids[:cmp.Or(f.Count, len(ids))]
 

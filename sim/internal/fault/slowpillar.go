@@ -23,7 +23,7 @@ func (*slowPillar) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Need(
 
 func (f *slowPillar) Inject(ctx context.Context, env *Env) error {
 	delayed := map[string]bool{}
-	for _, id := range env.IDs(f.Minions) {
+	for _, id := range env.Scenario.IDs(f.Minions) {
 		delayed[id] = true
 	}
 	env.Deployment.(deploy.RenderHolder).HoldRenders(ctx, func(master int, minion string) {

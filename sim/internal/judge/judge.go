@@ -3,6 +3,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"brine/internal/event"
@@ -15,6 +16,7 @@ import (
 // History reads a history once and returns its result under the given checks.
 func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, error) {
 	header := reader.Header
+	checks = ForRelease(checks, header.Target.Version)
 	panel := check.NewPanel(header.Layout, checks)
 	panel.LookFurther(checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
@@ -40,6 +42,23 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	cost.report(r)
 	r.Verdict = verdict(r)
 	return r, nil
+}
+
+// ForRelease leaves the checks only the known defects of that version, so that they need not read it.
+func ForRelease(checks []scenarios.Check, version string) []scenarios.Check {
+	checks = slices.Clone(checks)
+	for i, c := range checks {
+		if c.Allow == nil {
+			continue
+		}
+		checks[i].Allow = new([]scenarios.Pattern)
+		for _, pattern := range *c.Allow {
+			if expression, holds := pattern.On(version); holds {
+				*checks[i].Allow = append(*checks[i].Allow, expression)
+			}
+		}
+	}
+	return checks
 }
 
 // verdict lets a proven violation stand whatever else went wrong, and nothing doubtful pass.

@@ -159,7 +159,7 @@ func (l *Listener) takeReturn(about event.Subject, fired bus.Event) {
 	succeeded := !data.Bool("retcode") && (!data.Has("success") || data.Bool("success"))
 	seen := &event.OnBus{Subject: about, Payload: marker.PayloadDigest(data), Return: marker.Digest(data.Get("return"))}
 	if !succeeded {
-		seen.Reason = reasonOf(data)
+		seen.Reason = Reason(l.recorder, data.Get("return"), data.Get("retcode"))
 	}
 	l.arrive(seen, succeeded, fired.Trimmed)
 }

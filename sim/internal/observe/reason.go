@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"strings"
 
+	"brine/internal/event"
 	"brine/internal/py/value"
 )
 
 // maxReason bounds, in bytes, what the history keeps of each failed return.
 const maxReason = 300
 
-// reasonOf says in one short line why the job of a return failed.
-func reasonOf(data *value.Map) string {
-	text := strings.TrimSpace(explain(data.Get("return")))
+// Reason says in one short line why a job failed, without what the recorder keeps secret.
+func Reason(recorder event.Recorder, returned, retcode any) string {
+	text := strings.TrimSpace(recorder.Redact(explain(returned)))
 	if text == "" {
-		return "nothing, with the return code " + value.Str(data.Get("retcode"))
+		return "nothing, with the return code " + value.Str(retcode)
 	}
 	if len(text) > maxReason {
 		// A traceback has its cause at the end, and most other errors at the start.

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"brine/internal/event"
 	"brine/internal/py/value"
 )
 
@@ -20,7 +21,7 @@ func TestTheReasonOfAFailureIsItsGistOnOneShortLine(t *testing.T) {
 		"False":                           false,
 		"the return code 3":               nil,
 	} {
-		got := reasonOf(value.NewMap("return", returned, "retcode", int64(3)))
+		got := Reason(event.Recorder{}, returned, 3)
 		if !strings.HasSuffix(got, want) || len(got) > maxReason || !utf8.ValidString(got) {
 			t.Errorf("got %q, which should end in %q", got, want)
 		}

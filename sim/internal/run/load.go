@@ -58,10 +58,10 @@ func (r *Run) newLoad(ctx, going context.Context, minions *fleet.Fleet, deaths *
 	l.faults = &fault.Shared{Scenario: r.scenario, Deployment: minions.Deployment, Fleet: minions, Recorder: recorder, Run: r.id, Life: ctx}
 	l.sending, l.abandon = context.WithCancel(ctx)
 	for _, w := range r.scenario.Workloads {
-		group := r.scenario.Group(w.Minions)
-		ids := make([]string, group.Count)
-		for turn, member := range plan.Members(r.Seed, w, group.Count) {
-			ids[turn] = group.ID(member)
+		inOrder := r.scenario.IDs(w.Minions)
+		ids := make([]string, len(inOrder))
+		for turn, member := range plan.Members(r.Seed, w, len(ids)) {
+			ids[turn] = inOrder[member]
 		}
 		l.members = append(l.members, ids)
 	}
@@ -179,7 +179,7 @@ func (l *load) plan(send plan.Send) *workload.Submission {
 	s.At = l.recorder.Now()
 	s.Lag = max(s.At-l.beganAt-send.At, 0)
 	if l.recorder.Record(&s.Planned); driver.Via != "" {
-		l.faults.JobPlanned(string(w.Minions), s.Minion)
+		l.faults.JobPlanned(w.Minions, s.Minion)
 	}
 	return s
 }

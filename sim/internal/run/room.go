@@ -49,15 +49,15 @@ func (r *Run) leastRoom() (needs room) {
 	}
 	var payloads float64
 	for i, w := range r.scenario.Workloads {
-		group, each := r.scenario.Group(w.Minions), submissionBytes
+		groups, members, each := r.scenario.Groups(w.Minions), r.scenario.Count(w.Minions), submissionBytes
 		var first workload.Submission
-		if r.drivers[i].Plan(&first, group.ID(0)); r.drivers[i].Via != "" && first.Minion == "" && !group.Real() {
-			each += group.Count * targetBytes
+		if r.drivers[i].Plan(&first, groups[0].ID(0)); r.drivers[i].Via != "" && first.Minion == "" && !groups[0].Real() {
+			each += members * targetBytes
 		}
 		atOnce := max(w.Burst, w.Concurrency, 1)
-		busy := min(atOnce, group.Count)
+		busy := min(atOnce, members)
 		if first.Minion == "" {
-			busy = group.Count
+			busy = members
 		}
 		// Workloads may take turns, so only the largest counts.
 		payloads = max(payloads, float64(first.PayloadBytes())*float64(min(atOnce, maxInFlight)+payloadCopies*busy))

@@ -38,11 +38,7 @@ func addTimers(layout *history.Layout, scenario *scenarios.Scenario, offer deplo
 }
 
 func timingOf(scenario *scenarios.Scenario, w scenarios.Workload) workload.Timing {
-	var group scenarios.Group
-	if named := scenario.Group(w.Minions); named != nil {
-		group = *named
-	}
-	return workload.TimingOf(w, group, check.NeedsOf(scenario.Checks).Patience)
+	return workload.TimingOf(w, scenario.Groups(w.Minions), check.NeedsOf(scenario.Checks).Patience)
 }
 
 // minionTimers errs on the long side. It leaves mistakes in the options to the minion.

@@ -29,7 +29,7 @@ type delivery struct {
 	Spread bool          `yaml:"spread" doc:"Each job goes to one member, in turn, and not to the whole group."`
 	Target string        `yaml:"target" enum:"glob,list,compound" doc:"How the job names its minions. A master sends a compound target to every subscriber. On a master that was running already, always by list."`
 	Absent int           `yaml:"absent" min:"0" max:"100000" doc:"Lists this many UUIDs that no minion has among the targets, to give a few minions the publish of a large fleet."`
-	Via    string        `yaml:"via" enum:"client,cli,runner,api,api-async" doc:"What sends it: brine's own client, the salt command, the salt.execute runner, or salt-api, waiting or polling."`
+	Via    string        `yaml:"via" enum:"client,cli,runner,api,api-async,schedule" doc:"What sends it: brine's own client, the salt command, the salt.execute runner, or salt-api, waiting or polling. With schedule, a simulated member starts it by itself."`
 	Poll   time.Duration `yaml:"poll" min:"10ms" doc:"With api-async, the pause between polls of the job."`
 	Master int           `yaml:"master" min:"0" doc:"Which master gets it, from 0."`
 }
@@ -80,11 +80,14 @@ type call struct {
 type sender func(context.Context, *call) Ending
 
 func (j *job) Prepare(setup *Setup) (*Driver, error) {
+	if j.Via == viaSchedule {
+		return j.unasked(setup)
+	}
 	via, send, err := j.route(setup, j.Size)
 	if err != nil {
 		return nil, err
 	}
-	if setup.Group.Syndic {
+	if slices.ContainsFunc(setup.Groups, func(g scenarios.Group) bool { return g.Syndic }) {
 		return j.throughSyndic(setup, via, send)
 	}
 	ledger, err := ledgerFor(setup, j)
@@ -106,7 +109,7 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 	}
 	driver := j.driver(setup, via, send, compose)
 	driver.Plan = func(s *Submission, member string) {
-		j.aim(s, member)
+		j.aim(setup, s, member)
 		s.payload = setup.payload(s.Submission, j.Size)
 		if echoes {
 			s.payload = setup.payload(s.Submission, max(j.Size, 1))
@@ -141,14 +144,14 @@ func (d delivery) echoingToken(setup *Setup, via string, send sender) *Driver {
 		return client.Job{Function: "test.echo", Args: []any{setup.Run.Token(s.Submission)}}
 	})
 	driver.Plan = func(s *Submission, member string) {
-		d.aim(s, member)
+		d.aim(setup, s, member)
 		s.Payload, s.Return = marker.Digest(""), marker.Digest(setup.Run.Token(s.Submission))
 	}
 	return driver
 }
 
-func (d delivery) aim(s *Submission, member string) {
-	if d.Spread {
+func (d delivery) aim(setup *Setup, s *Submission, member string) {
+	if d.Spread || setup.EveryMinion > 0 {
 		s.Minion = member
 	}
 }
@@ -178,7 +181,7 @@ func (d delivery) route(setup *Setup, size scenarios.Size) (via string, send sen
 }
 
 func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Submission) client.Job) *Driver {
-	everyone, glob := setup.Group.IDs(), setup.glob()
+	everyone, glob := setup.Scenario.IDs(setup.Minions), setup.glob()
 	// On a running master a glob could reach minions that are not brine's.
 	byList := d.Target == "list" || !setup.Offer.Has(deploy.Exclusive)
 	absent := scenarios.Group{Name: "not a group", Count: d.Absent, IDStyle: "uuid"}.IDs()

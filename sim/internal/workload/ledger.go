@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
 	"brine/internal/event"
 	"brine/internal/py/value"
+	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/daemon"
 	"brine/sim/internal/deploy"
@@ -30,8 +32,11 @@ func (s *Setup) refuseUncountable() error {
 
 // ledgerFor returns the job's own ledger, a new one if a check needs the executions of its real minions, or nil.
 func ledgerFor(setup *Setup, j *job) (*ledger, error) {
-	if j.ledger != nil || !setup.Executions || !setup.Group.Real() {
+	if j.ledger != nil || !setup.Executions || !slices.ContainsFunc(setup.Groups, scenarios.Group.Real) {
 		return j.ledger, nil
+	}
+	if !setup.allReal() {
+		return nil, setup.refusef("goes to real and simulated minions, whose jobs concurrency-cap counts in different ways; give each kind a workload")
 	}
 	if j.Function != "test.sleep" || len(j.Args) != 1 {
 		return nil, setup.refuseUncountable()
@@ -56,7 +61,7 @@ func (l *ledger) command(submission any) string {
 func (l *ledger) collect(env *Env) error {
 	began := time.Now().Add(-env.Recorder.Now())
 	var problems []error
-	for _, minion := range (deploy.DaemonScope{Role: history.RoleMinion, Group: l.setup.Group.Name}).In(env.Deployment) {
+	for _, minion := range (deploy.DaemonScope{Role: history.RoleMinion, Group: string(l.setup.Minions)}).In(env.Deployment) {
 		if err := l.read(env, minion, began); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, fmt.Errorf("reading the ledger of %s: %w", minion.Minion, err))
 		}

@@ -30,7 +30,7 @@ func (p *pillar) Prepare(setup *Setup) (*Driver, error) {
 	// The id is in the value so that one minion's pillar cannot pass for another's.
 	key, content := "brine_"+setup.Name, setup.payload(0, cmp.Or(p.Size, defaultPillarSize))
 	needs := deploy.Needs{Pillars: []deploy.Pillar{{
-		Glob: setup.glob(), IDs: setup.Group.IDs(),
+		Glob: setup.glob(), IDs: setup.Scenario.IDs(setup.Minions),
 		Text: fmt.Sprintf("%s: \"{{ grains['id'] }} %s\"\n", key, content),
 	}}}
 	return memberDriver(setup, needs, func(s *Submission) history.Digest { return marker.Digest(s.Minion + " " + content) },

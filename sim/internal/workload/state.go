@@ -38,7 +38,7 @@ func (s *state) Calls() string {
 func (s *state) Prepare(setup *Setup) (*Driver, error) {
 	apply := &job{Function: "state.apply", Args: []any{s.SLS}, delivery: s.delivery}
 	if s.Sleep > 0 {
-		if s.SLS != "" || !setup.Group.Real() {
+		if s.SLS != "" || !setup.allReal() {
 			return nil, setup.refusef("has sleep, which is for real minions and the SLS that brine writes; simulated minions take their time from behaviour")
 		}
 		apply.ledger = &ledger{setup, s.Sleep.Seconds()}
@@ -57,7 +57,7 @@ func (s *state) Prepare(setup *Setup) (*Driver, error) {
 		apply.Kwargs = value.NewMap("queue", true)
 	}
 	driver, err := apply.Prepare(setup)
-	if err == nil && s.SLS != "" && !setup.Group.Real() {
+	if err == nil && s.SLS != "" && !setup.allReal() {
 		driver.Note = "has simulated minions scan the state files, not render them, so its load may be far too low and a file that cannot render goes unnoticed; a group with kind: real renders them"
 	}
 	return driver, err

@@ -24,7 +24,7 @@ type Timing struct {
 }
 
 // TimingOf has callers wait for at least patience, unless the workload has a timeout.
-func TimingOf(w scenarios.Workload, group scenarios.Group, patience time.Duration) Timing {
+func TimingOf(w scenarios.Workload, groups []scenarios.Group, patience time.Duration) Timing {
 	var t Timing
 	var function string
 	switch options := w.Options.(type) {
@@ -38,14 +38,21 @@ func TimingOf(w scenarios.Workload, group scenarios.Group, patience time.Duratio
 		t.Via, function, t.RunTime = options.Via, "state.apply", options.Sleep
 	case *batch:
 		t.Via, function = "cli", "test.echo"
+	case *ownSchedule:
+		t.Via, function = viaSchedule, "state.apply"
 	default:
 		return Timing{Timeout: cmp.Or(w.Timeout, max(requestTimeout, patience))}
 	}
 	t.RunTime = max(t.RunTime, 0)
-	for pattern, behaviour := range group.Behaviour {
-		if match.Glob(pattern, function) {
-			t.RunTime = max(t.RunTime, behaviour.Time.Max, behaviour.Time.P99)
+	for _, group := range groups {
+		for pattern, behaviour := range group.Behaviour {
+			if match.Glob(pattern, function) {
+				t.RunTime = max(t.RunTime, behaviour.Time.Max, behaviour.Time.P99)
+			}
 		}
+	}
+	if t.Via == viaSchedule {
+		t.Via, patience = "", max(patience, requestTimeout+t.RunTime)
 	}
 	t.MakesRequests = !strings.HasPrefix(function, "test.") && !strings.HasPrefix(function, "grains.")
 	t.Timeout = cmp.Or(w.Timeout, max(jobTimeout+t.RunTime, patience))

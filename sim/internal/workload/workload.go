@@ -13,6 +13,7 @@ import (
 
 	"brine/internal/event"
 	"brine/internal/exit"
+	"brine/internal/salt/match"
 	"brine/internal/wire/channel"
 	"brine/scenarios"
 	"brine/sim/history"
@@ -33,6 +34,7 @@ func Kinds() []scenarios.Kind {
 		{Name: "events", Summary: "A member fires a numbered event at the master.", New: newEvents},
 		{Name: "mine", Summary: "A member sends mine data and reads it back.", New: newMine},
 		{Name: "peer", Summary: "A member has the master publish a job, as publish.publish does.", New: newPeer},
+		{Name: "schedule", Summary: "A member runs one of its own scheduled jobs or mine updates, out of turn.", New: newOwnSchedule},
 		{Name: "join", Summary: "A new minion, like the group's members, signs in and starts.", New: newJoin},
 	}
 }
@@ -47,7 +49,7 @@ type Workload interface {
 // Setup is what one workload is prepared with. It is only read.
 type Setup struct {
 	scenarios.Workload
-	Group    scenarios.Group
+	Groups   []scenarios.Group
 	Seed     int64
 	Run      marker.Run
 	Scenario *scenarios.Scenario
@@ -59,7 +61,7 @@ type Setup struct {
 
 // Prepare makes the driver of one of the scenario's workloads.
 func Prepare(w scenarios.Workload, setup Setup) (*Driver, error) {
-	setup.Workload, setup.Group = w, *setup.Scenario.Group(w.Minions)
+	setup.Workload, setup.Groups = w, setup.Scenario.Groups(w.Minions)
 	return w.Options.(Workload).Prepare(&setup)
 }
 
@@ -133,10 +135,14 @@ func (s *Setup) refusef(format string, args ...any) error {
 }
 
 func (s *Setup) requireSimulated() error {
-	if s.Group.Real() {
-		return s.refusef("needs simulated minions, and %s is real; real minions take the workloads job, state and batch", s.Group.Name)
+	if i := slices.IndexFunc(s.Groups, scenarios.Group.Real); i >= 0 {
+		return s.refusef("needs simulated minions, and %s is real; real minions take the workloads job, state and batch", s.Groups[i].Name)
 	}
 	return nil
+}
+
+func (s *Setup) allReal() bool {
+	return !slices.ContainsFunc(s.Groups, func(g scenarios.Group) bool { return !g.Real() })
 }
 
 // payload returns text that no other workload or submission of the run has.
@@ -144,13 +150,32 @@ func (s *Setup) payload(submission int64, size scenarios.Size) string {
 	return marker.Payload(s.Seed+int64(marker.Digest(s.Name)), submission, int(size))
 }
 
-// glob matches the ids of the group and of no other, or is "" if no glob is sure to.
+// glob matches the ids of the workload's minions and of no other, or is "" if no glob is sure to.
 func (s *Setup) glob() string {
-	grows := slices.ContainsFunc(s.Scenario.Workloads, func(w scenarios.Workload) bool { return w.Kind == "join" && w.Minions == s.Minions })
-	if grows || s.Group.IDStyle == "uuid" {
+	// These bring keys that no glob may take in.
+	joins, strangers := false, s.Scenario.Master.AbsentKeys > 0
+	for _, w := range s.Scenario.Workloads {
+		joins, strangers = joins || w.Kind == "join", strangers || w.Kind == "promises"
+		if w.Kind == "join" && s.Minions.Includes(string(w.Minions)) {
+			return ""
+		}
+	}
+	glob := s.Groups[0].Glob()
+	if len(s.Groups) > 1 || glob == "" {
+		// A list of uuids is what the reports that use them were about.
+		plain := !slices.ContainsFunc(s.Groups, func(g scenarios.Group) bool { return g.Syndic || g.IDStyle == "uuid" })
+		if plain && len(s.Groups) == len(s.Scenario.Minions) && !joins && !strangers {
+			return "*"
+		}
 		return ""
 	}
-	return s.Group.Name + "-[0-9]*"
+	for _, other := range s.Scenario.Minions {
+		byName := glob == s.Groups[0].Name+"-[0-9]*" && other.Glob() == other.Name+"-[0-9]*"
+		if other.Name != s.Groups[0].Name && !byName && slices.ContainsFunc(other.IDs(), func(id string) bool { return match.Glob(glob, id) }) {
+			return ""
+		}
+	}
+	return glob
 }
 
 // requestTimeout is Salt's patience with one request.

@@ -7,6 +7,7 @@ import (
 	"brine/internal/event"
 	"brine/internal/exit"
 	"brine/internal/py/value"
+	"brine/internal/salt/invented"
 	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim/history"
@@ -38,7 +39,7 @@ func (d *deployment) prepareMinion(group scenarios.Group, member int) error {
 	first := d.masters[0]
 	options := realsalt.MinionConfig(root, id, first.Address.RetPort).Update(value.Clone(group.Config))
 	options.Set("transport", string(first.Transport)).Set("publish_port", first.Address.PublishPort)
-	options.Set("grains", value.NewMap().Update(options.Map("grains")).Update(group.GrainsOf(member)))
+	options.Set("grains", invented.WithSystem(value.NewMap().Update(options.Map("grains")).Update(group.GrainsOf(member))))
 	options.Set("master", hostsOption(d.Routes(group.Name)))
 	minion := &daemon.Daemon{Name: "minion-" + id, Role: history.RoleMinion, Subject: event.Subject{Minion: id}, Group: group.Name, Root: root}
 	minion.Env = []string{deploy.MinionDirVariable + "=" + root.Dir}

@@ -97,7 +97,8 @@ type Terms struct {
 func (t Terms) Swarm(groups []scenarios.Group, run marker.Run, recorder event.Recorder, dial netconn.Dial) swarm.Config {
 	config := swarm.Config{
 		Transport: t.Transport, Release: t.Offer.MinionRelease, Resilient: t.Offer.Resilient, Quirks: t.Quirks,
-		OwnMaster: t.Offer.Has(deploy.Exclusive), AnswerAll: t.AnswerAll, Run: run, Seed: t.Seed, Recorder: recorder, Dial: dial,
+		OwnMaster: t.Offer.Has(deploy.Exclusive), OwnAddresses: t.Offer.Presence, AnswerAll: t.AnswerAll,
+		Run: run, Seed: t.Seed, Recorder: recorder, Dial: dial,
 	}
 	for _, group := range slices.DeleteFunc(slices.Clone(groups), scenarios.Group.Real) {
 		simulated := swarm.Group{Group: group}

@@ -38,7 +38,8 @@ func newGroup(s *Swarm, described Group, shared *channel.Shared) (*group, error)
 	}
 	simulator, err := minion.NewSimulator(minion.SimulatorConfig{
 		Options: options, Masters: described.Masters, Release: config.Release, Resilient: config.Resilient, Quirks: config.Quirks,
-		SkipFirstPillar: described.SkipFirstPillar, Behaviours: behaviours(described.Behaviour), OwnMaster: config.OwnMaster,
+		SkipFirstPillar: described.SkipFirstPillar, SkipOwnJobs: described.SkipOwnJobs,
+		Behaviours: behaviours(described.Behaviour), OwnMaster: config.OwnMaster,
 		Owns: func(load *value.Map) bool {
 			return config.OwnMaster || config.AnswerAll || config.Run.Submission(load) != 0
 		},
@@ -81,7 +82,7 @@ func (g *group) id(i int) string {
 func (s *Swarm) addMember(g *group) (*Member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	member := &Member{group: g, index: g.First + len(g.members), id: g.id(g.First + len(g.members))}
+	member := &Member{group: g, serial: len(s.members), index: g.First + len(g.members), id: g.id(g.First + len(g.members))}
 	if s.members[member.id] != nil {
 		return nil, exit.Badf("two simulated minions would have the id %s", member.id)
 	}

@@ -50,7 +50,7 @@ func (s *Swarm) assignKeys(ctx context.Context, members []*Member) error {
 				return fmt.Errorf("the key of %s: %w", member.id, err)
 			}
 			member.key.Store(key)
-			member.minion.Store(member.group.simulator.New(member.id, key, member.group.GrainsOf(member.index), member.observe))
+			member.minion.Store(member.group.simulator.New(member.id, key, member.grains(), member.observe))
 			s.keyed.Add(1)
 			return nil
 		})

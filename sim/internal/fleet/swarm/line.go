@@ -87,6 +87,16 @@ func (l Line) FireEvent(ctx context.Context, tag string, data *value.Map) error 
 	return err
 }
 
+// RunUnasked has the member run a function as its schedule would, and returns when the master has the return.
+func (l Line) RunUnasked(ctx context.Context, function string, arg []any) error {
+	return l.line.RunUnasked(ctx, function, arg)
+}
+
+// RunScheduled is RunUnasked for one of the member's own scheduled jobs.
+func (l Line) RunScheduled(ctx context.Context, turn int) error {
+	return l.line.RunScheduled(ctx, turn)
+}
+
 // Request makes any sealed request.
 func (l Line) Request(ctx context.Context, cmd string, fields *value.Map) (any, error) {
 	send, done := l.connect()

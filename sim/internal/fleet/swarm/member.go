@@ -3,6 +3,8 @@ package swarm
 import (
 	"context"
 	"fmt"
+	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -10,17 +12,19 @@ import (
 	"brine/internal/py/value"
 	"brine/internal/wire/channel"
 	"brine/internal/wire/crypt"
+	"brine/internal/wire/relay"
 	"brine/minion"
 )
 
 // Member is one simulated minion. It is safe for concurrent use.
 type Member struct {
-	group  *group
-	index  int
-	id     string
-	key    atomic.Pointer[crypt.PrivateKey]
-	minion atomic.Pointer[minion.Simulated]
-	life   atomic.Pointer[life]
+	group *group
+	// serial counts over the swarm, and index over the group.
+	serial, index int
+	id            string
+	key           atomic.Pointer[crypt.PrivateKey]
+	minion        atomic.Pointer[minion.Simulated]
+	life          atomic.Pointer[life]
 	// counted is whether it has ever been ready.
 	counted atomic.Bool
 
@@ -46,6 +50,20 @@ type life struct {
 // ID is the minion's id.
 func (m *Member) ID() string { return m.id }
 
+// address is the member's own on loopback, clear of those of masters and proxies.
+func (m *Member) address() net.IP {
+	return net.IPv4(127, byte(128+m.serial>>16), byte(m.serial>>8), byte(m.serial))
+}
+
+// grains are those that the scenario gives it. A master takes a minion for present if one of its ipv4 is connected.
+func (m *Member) grains() *value.Map {
+	grains := m.group.GrainsOf(m.index)
+	if m.group.swarm.config.OwnAddresses {
+		grains.Set("ipv4", slices.Concat(grains.List("ipv4"), []any{m.address().String()}))
+	}
+	return grains
+}
+
 // Key is the minion's key, which it has from before its first sign-in, and nil until then.
 func (m *Member) Key() *crypt.PrivateKey { return m.key.Load() }
 
@@ -61,6 +79,9 @@ func (m *Member) start(stepAside func(), onFailure func(error)) {
 		return
 	}
 	ctx, stop := context.WithCancel(s.life)
+	if s.config.OwnAddresses {
+		ctx = relay.WithSource(ctx, m.address())
+	}
 	l := &life{stop: stop, stepAside: stepAside, ready: make(chan struct{}), ended: make(chan struct{}), err: ErrStopped}
 	m.life.Store(l)
 	go func() {

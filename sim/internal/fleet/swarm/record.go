@@ -17,6 +17,14 @@ func (m *Member) record(step minion.Event) {
 	switch {
 	case step.Publish != nil:
 		m.recordJob(step, about, problem)
+	case step.Stage == minion.Requested:
+		request := &event.Requested{Subject: about, Command: step.Command, Part: event.PartOf(step.Path), Wait: step.Took}
+		if step.Err != nil {
+			request.Outcome = history.Unknown
+		}
+		recorder.Record(request)
+	case step.Stage == minion.Scheduled:
+		recorder.Record(&event.Scheduled{Subject: about, Period: step.Took})
 	case step.Stage == minion.SignedIn:
 		recorder.Record(&event.SignedIn{Subject: about, Outcome: okOr(history.Refused, step.Err == nil), Error: problem})
 	case step.Stage == minion.Up:

@@ -63,6 +63,8 @@ type Config struct {
 	// OwnMaster says that brine started every master for this fleet. The minions then use
 	// weak keys that cost nothing to make, answer every job and may send mine data.
 	OwnMaster bool
+	// OwnAddresses has each connect from a loopback address of its own, which is also among its grains.
+	OwnAddresses bool
 	// AnswerAll makes them play along with jobs that are not Run's.
 	AnswerAll bool
 	// Admit, unless nil, is given all the public keys in PEM, by id, before any minion signs in.

@@ -44,14 +44,14 @@ func startWiretap(t testing.TB, master string, privateKey func() *crypt.PrivateK
 				continue
 			}
 			number := 0
-			go relay(front, back, func(envelope *value.Map) { tap.noteRequest(&number, envelope) })
-			go relay(back, front, tap.learnKeys)
+			go forward(front, back, func(envelope *value.Map) { tap.noteRequest(&number, envelope) })
+			go forward(back, front, tap.learnKeys)
 		}
 	}()
 	return tap
 }
 
-func relay(from, to net.Conn, see func(envelope *value.Map)) {
+func forward(from, to net.Conn, see func(envelope *value.Map)) {
 	defer to.Close()
 	splitter := transport.NewSplitter(transport.ZeroMQ, from, false)
 	for {

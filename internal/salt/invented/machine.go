@@ -1,31 +1,33 @@
-package simulated
+// Package invented makes up the grains of hosts that do not exist.
+package invented
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"brine/internal/py/value"
-	"brine/minion/internal/release"
 )
 
-// Machine is the invented Debian server that every simulated minion claims to
-// be. A master handles all of the grains for each pillar, so there are about as
+// Machine is the server that a simulated minion claims to be, with Debian unless it says
+// otherwise. A master handles all of the grains for each pillar, so there are about as
 // many, and as large, as a real minion has.
 type Machine struct {
 	common *value.Map
-	// first is the first minion's grains. The others have the same names, and share their index.
-	first atomic.Pointer[value.Map]
+	mu     sync.Mutex
+	// byNames has a first minion's grains for each set of own ones. Others with those names share its index.
+	byNames map[string]*value.Map
 }
 
 // NewMachine builds the grains that all minions share.
 func NewMachine() *Machine {
 	words := func(text string) any { return value.From(strings.Fields(text)) }
 	const path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	return &Machine{common: value.NewMap(
+	return &Machine{byNames: map[string]*value.Map{}, common: value.NewMap(
 		"simulated", true, "cwd", "/", "domain", "example.test", "shell", "/bin/sh", "ps", "ps -efHww", "path", path,
 		"systempath", value.From(strings.Split(path, ":")), "init", "systemd", "virtual", "kvm", "transactional", false, "efi", false,
 		"kernel", "Linux", "kernelrelease", "6.1.0-18-amd64", "kernelversion", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.76-1",
@@ -51,24 +53,39 @@ pdpe1gb rdtscp lm constant_tsc rep_good nopl xtopology nonstop_tsc cpuid tsc_kno
 x2apic movbe popcnt aes xsave avx f16c rdrand hypervisor lahf_lm abm 3dnowprefetch ssbd ibrs ibpb stibp fsgsbase tsc_adjust bmi1 avx2
 smep bmi2 erms invpcid avx512f avx512dq rdseed adx smap clflushopt clwb avx512cd avx512bw avx512vl xsaveopt xsavec xgetbv1 xsaves arat`
 
-// Grains returns one minion's grains, with own on top, whose names must be the same for every minion. Names and addresses follow from the id.
-func (m *Machine) Grains(id string, played *release.Release, own *value.Map) *value.Map {
+// Grains returns one minion's grains, with own on top. Names and addresses follow from the id, and the system from own.
+func (m *Machine) Grains(id, saltVersion string, saltNumbers []int, own *value.Map) *value.Map {
 	sum := sha256.Sum256([]byte(id))
-	host, _, _ := strings.Cut(id, ".")
+	host, domain, _ := strings.Cut(id, ".")
+	domain, own = cmp.Or(domain, "example.test"), WithSystem(own)
 	// 198.18.0.0/15 is set aside for benchmarks.
 	address := fmt.Sprintf("198.%d.%d.%d", 18+sum[0]&1, sum[1], sum[2])
 	loopback, external := []any{"127.0.0.1"}, []any{address}
 	interfaces := value.NewMap("lo", loopback, "eth0", external)
-	version := make([]any, len(played.Numbers))
-	for i, number := range played.Numbers {
+	version := make([]any, len(saltNumbers))
+	for i, number := range saltNumbers {
 		version[i] = int64(number)
 	}
-	added := value.NewMap("id", id, "host", host, "nodename", host, "localhost", host, "fqdn", host+".example.test",
+	added := value.NewMap("id", id, "host", host, "nodename", host, "localhost", host, "domain", domain, "fqdn", host+"."+domain,
 		"ipv4", []any{"127.0.0.1", address}, "fqdn_ip4", external, "ip4_interfaces", interfaces, "ip_interfaces", interfaces,
 		"machine_id", hex.EncodeToString(sum[16:]), "server_id", int64(binary.BigEndian.Uint32(sum[4:])>>1),
-		"saltversion", played.Version, "saltversioninfo", version)
-	if m.first.Load() == nil {
-		m.first.CompareAndSwap(nil, m.common.Copy().Update(added).Update(own))
+		"saltversion", saltVersion, "saltversioninfo", version)
+	return m.firstWith(added, own).Variant().Update(added).Update(own)
+}
+
+// maxNameSets bounds what a fleet of all different minions keeps.
+const maxNameSets = 256
+
+// firstWith returns grains that have just the names of all three maps.
+func (m *Machine) firstWith(added, own *value.Map) *value.Map {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	names := strings.Join(own.Names(), "\x00")
+	first := m.byNames[names]
+	if first == nil {
+		if first = m.common.Copy().Update(added).Update(own); len(m.byNames) < maxNameSets {
+			m.byNames[names] = first
+		}
 	}
-	return m.first.Load().Variant().Update(added).Update(own)
+	return first
 }
