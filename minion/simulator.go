@@ -14,6 +14,7 @@ import (
 	"brine/internal/py/value"
 	"brine/internal/salt/invented"
 	"brine/internal/salt/saltconf"
+	"brine/internal/salt/trace"
 	"brine/internal/wire/channel"
 	"brine/internal/wire/crypt"
 	"brine/internal/wire/transport"
@@ -173,6 +174,9 @@ func (s *Simulator) New(id string, key *Key, grains *value.Map, observe func(Eve
 	}
 	return &Simulated{config: config, executor: executor}
 }
+
+// Replay has the minion answer those calls as a real one was seen to, at first with an empty file cache if cold. It must come before Run.
+func (s *Simulated) Replay(traces trace.Repertoire, cold bool) { s.executor.Replay(traces, cold) }
 
 // Run is one life of the minion. It returns nil once ctx has ended, or an error
 // if the masters reject its key. Lives must not overlap.

@@ -55,7 +55,7 @@ func shortened(text string, most int) string {
 }
 
 func (t *traffic) sections() []section {
-	load := section{Title: "Latency and throughput", Note: "Latency is drawn at the planned send, and throughput at the answer."}
+	load := section{Title: "Latency and throughput", Note: "Latency is drawn at the planned send, for each minion of a job, and throughput at the answer."}
 	if left := len(t.layout.Workloads) - len(t.charted()); left > 0 {
 		load.Note += fmt.Sprintf(" The last %s are in the table only.", plural(left, "workload"))
 	}
@@ -72,7 +72,7 @@ func (t *traffic) sections() []section {
 		latency := chart{Title: workload.Name + ": latency", Unit: "ms", Sparse: true, Bins: t.loaded(), Lines: w.latencyLines(t.grid)}
 		load.Charts = append(load.Charts, latency, throughput)
 	}
-	whole := section{Title: "The run as a whole", Note: "A request is in flight from its send to the master's reply. Requests of real minions cannot be seen."}
+	whole := section{Title: "The run as a whole", Note: "A request is in flight from its send to the master's reply. Those of real minions are seen only through a proxy."}
 	if spectrum := t.spectrum(); len(spectrum.Lines) > 0 {
 		whole.Charts = append(whole.Charts, spectrum)
 	}

@@ -29,6 +29,11 @@ func withHistory(t *testing.T, dir string, text []byte) string {
 func TestFoldersOfFormat1AreJudgedAsWhenTheyWereWritten(t *testing.T) {
 	// Wording may improve from release to release; findings and figures may not change.
 	findings := func(r *result.Result) []any {
+		// These figures came later.
+		r.Master.LoadCPUSeconds, r.Generator.LoadCPUSeconds = 0, 0
+		for i := range r.Workloads {
+			r.Workloads[i].EachMinion = nil
+		}
 		all := []any{r.Verdict, r.Complete, r.Target, r.Minions, r.Workloads, r.Faults, r.Master, r.Generator, r.Repeat}
 		for _, check := range r.Checks {
 			all = append(all, check.Name, check.Verdict, check.Examined, check.Violations, check.Causes)

@@ -25,9 +25,10 @@ var pageFiles embed.FS
 // runPage is what page/run.html shows.
 type runPage struct {
 	*result.Result
-	Findings []finding
-	Sections []section
-	Drawing  drawing
+	Findings      []finding
+	Sections      []section
+	RequestTables []table
+	Drawing       drawing
 }
 
 type finding struct {
@@ -77,7 +78,7 @@ func newRunPage(run Run) (*runPage, error) {
 		return nil, err
 	}
 	load.finish(end)
-	page := &runPage{Result: r, Drawing: drawing{Times: g.times(), Faults: bands(r)}}
+	page := &runPage{Result: r, RequestTables: requestTables(r, pageShares), Drawing: drawing{Times: g.times(), Faults: bands(r)}}
 	page.Sections = slices.DeleteFunc(append(load.sections(), daemons.sections()...), func(s section) bool { return len(s.Charts) == 0 })
 	for _, s := range page.Sections {
 		page.Drawing.Charts = append(page.Drawing.Charts, s.Charts...)

@@ -10,8 +10,8 @@ import (
 type call struct {
 	due, sent time.Duration
 	// answered is when the master's reply to a publish came.
-	answered    time.Duration
-	minion, jid string
+	answered              time.Duration
+	workload, minion, jid string
 }
 
 // inFlight follows submissions from plan to end, and so holds only those under way.
@@ -23,7 +23,7 @@ func (f inFlight) observe(e event.Event) call {
 	c, open := f[id]
 	switch e := e.(type) {
 	case *event.Planned:
-		c, open = call{due: e.Due(), minion: e.Minion}, true
+		c, open = call{due: e.Due(), workload: e.Workload, minion: e.Minion}, true
 	case *event.Sent:
 		c.sent = e.At
 	case *event.Published:

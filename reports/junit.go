@@ -87,7 +87,7 @@ func writeJUnit(out io.Writer, r *result.Result) error {
 	if r.Error != "" {
 		details = append(details, r.Error)
 	}
-	suite.add("run", r.Seconds, verdict, headline(r)+": "+runFacts(r), slices.Concat(details, alsoSeen(r), optionLines(r), []string{repeat}))
+	suite.add("run", r.Seconds, verdict, headline(r)+": "+runFacts(r), slices.Concat(details, caveatLines(r), alsoSeen(r), optionLines(r), []string{repeat}))
 	seen := map[string]int{}
 	for _, c := range r.Checks {
 		// Readers merge tests of one name, which could let a pass cover a failure.

@@ -95,6 +95,14 @@ func writeMarkdown(out io.Writer, r *result.Result) error {
 		m.paragraph("### Workloads")
 		m.table(workloadTable(r))
 	}
+	if len(r.Caveats) > 0 {
+		m.paragraph("### Caveats")
+		m.code(caveatLines(r)...)
+	}
+	for _, t := range requestTables(r, summaryShares) {
+		m.paragraph("### Requests by " + t.Rows[0][0])
+		m.table(t)
+	}
 	for _, fault := range r.Faults {
 		m.paragraph("### Fault " + inline(faultFacts(fault)))
 		if fault.StartSeconds > 0 && len(fault.Windows) > 0 {

@@ -44,7 +44,17 @@ func Text(out io.Writer, r *result.Result) error {
 			s.line(4, "", detail)
 		}
 	}
+	if len(r.Caveats) > 0 {
+		s.heading("Caveats")
+	}
+	for _, line := range caveatLines(r) {
+		s.line(2, "", line)
+	}
 	textLoad(s, r)
+	for _, t := range requestTables(r, summaryShares) {
+		s.heading("Requests by " + t.Rows[0][0])
+		s.table(2, t)
+	}
 	if len(r.Options) > 0 {
 		s.heading("Options")
 	}

@@ -24,6 +24,10 @@ type traffic struct {
 	fleet     fleet
 	// waiting and held are mean numbers of requests; the rest are the greatest of each bin.
 	waiting, held, lag, stalled, up points
+	// hasRequests is set once the history has shown that it has minions' requests. An older one has only returns and submissions.
+	hasRequests bool
+	// publishes has the workloads whose submissions are no minion's requests.
+	publishes map[string]bool
 	// firstDue and lastDone bound the submissions.
 	firstDue, lastDone time.Duration
 }
@@ -40,6 +44,10 @@ func newTraffic(g grid, layout history.Layout) *traffic {
 	t := &traffic{
 		grid: g, layout: layout, workloads: map[string]*workloadSeries{}, open: inFlight{}, fleet: newFleet(layout),
 		waiting: g.zeros(), held: g.zeros(), lag: g.gaps(), stalled: g.gaps(), up: g.gaps(), firstDue: math.MaxInt64,
+	}
+	t.publishes = map[string]bool{}
+	for _, workload := range layout.Workloads {
+		t.publishes[workload.Name] = workload.Publishes
 	}
 	for _, workload := range t.charted() {
 		t.workloads[workload.Name] = &workloadSeries{
@@ -64,10 +72,20 @@ func (t *traffic) observe(e event.Event) {
 		t.wait(call, e.At)
 		t.firstDue, t.lastDone = min(t.firstDue, e.Due()), max(t.lastDone, e.At)
 		if series := t.workloads[e.Workload]; series != nil {
-			series.add(t.grid, e)
+			// The returns of a job for a whole group have each been counted.
+			series.add(t.grid, e, t.publishes[e.Workload] && call.minion == "" && e.Outcome == history.OK)
 		}
-	case *event.Acknowledged:
+	case *event.OnBus:
+		if series := t.workloads[call.workload]; series != nil && t.publishes[call.workload] && call.minion == "" {
+			series.addLatency(t.grid, call.due, e.At-call.due)
+		}
+	case *event.Requested:
+		t.hasRequests = true
 		t.spread(t.waiting, e.At-e.Wait, e.At, 1)
+	case *event.Acknowledged:
+		if !t.hasRequests {
+			t.spread(t.waiting, e.At-e.Wait, e.At, 1)
+		}
 	case *event.FaultHit:
 		if e.Effect == history.Slowed {
 			t.spread(t.held, e.At, e.At+e.Hold, 1)
@@ -85,7 +103,7 @@ func (t *traffic) wait(c call, end time.Duration) {
 	if c.answered != 0 {
 		end = c.answered
 	}
-	if c.sent != 0 {
+	if c.sent != 0 && (t.publishes[c.workload] || !t.hasRequests) {
 		t.spread(t.waiting, c.sent, end, 1)
 	}
 }
@@ -104,22 +122,25 @@ func (t *traffic) finish(end time.Duration) {
 	}
 }
 
-func (w *workloadSeries) add(g grid, done *event.Done) {
+func (w *workloadSeries) add(g grid, done *event.Done, timed bool) {
 	ended := w.failed
 	if done.Outcome == history.OK {
 		ended = w.ok
 	}
 	ended[g.bin(done.At)] += 1 / g.step.Seconds()
-	if done.Outcome == history.Shed {
-		return
+	if done.Outcome != history.Shed && !timed {
+		w.addLatency(g, done.Due(), done.Latency)
 	}
-	bin := g.bin(done.Due())
+}
+
+func (w *workloadSeries) addLatency(g grid, due, latency time.Duration) {
+	bin := g.bin(due)
 	if w.latencies[bin] == nil {
 		w.latencies[bin] = newHistogram(2)
 	}
-	recordLatency(w.latencies[bin], done.Latency)
-	recordLatency(w.whole, done.Latency)
-	w.longest.raise(bin, milliseconds(done.Latency))
+	recordLatency(w.latencies[bin], latency)
+	recordLatency(w.whole, latency)
+	w.longest.raise(bin, milliseconds(latency))
 }
 
 func (w *workloadSeries) percentile(g grid, percent float64) points {

@@ -127,6 +127,10 @@ func workloadTable(r *result.Result) table {
 			copy(row[5:], []string{millis(l.P50), millis(l.P90), millis(l.P99), millis(l.Max)})
 		}
 		t.add(row...)
+		if each := w.EachMinion; each != nil {
+			l := each.Latency
+			t.add(w.Name, "each minion", "-", count(each.OK), count(each.Failed), millis(l.P50), millis(l.P90), millis(l.P99), millis(l.Max))
+		}
 	}
 	return t
 }
@@ -174,7 +178,11 @@ func usage(u result.Usage) string {
 	if u == (result.Usage{}) {
 		return "not measured"
 	}
-	return fmt.Sprintf("%.1f CPU-s, %s at peak", u.CPUSeconds, size(u.PeakMemoryBytes))
+	text := fmt.Sprintf("%.1f CPU-s", u.CPUSeconds)
+	if u.LoadCPUSeconds > 0 {
+		text += fmt.Sprintf(" (%.1f under the load)", u.LoadCPUSeconds)
+	}
+	return text + ", " + size(u.PeakMemoryBytes) + " at peak"
 }
 
 func generatorCost(g result.Generator) string {

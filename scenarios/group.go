@@ -27,6 +27,7 @@ type Group struct {
 	VariedGrains    *value.Map           `yaml:"varied_grains" doc:"For each grain a list of values, dealt to the members in turn."`
 	SkipFirstPillar bool                 `yaml:"skip_first_pillar" doc:"Simulated minions start without fetching their pillar."`
 	SkipOwnJobs     bool                 `yaml:"skip_own_jobs" doc:"Simulated minions run no schedule, mine update or start-up state by themselves."`
+	StartCold       bool                 `yaml:"start_cold" doc:"With --learn, simulated minions start with an empty file cache, as new hosts do."`
 	Ramp            Rate                 `yaml:"ramp" doc:"How fast simulated minions start. By default, as fast as the master lets them in."`
 	Behaviour       map[string]Behaviour `yaml:"behaviour" doc:"How simulated minions answer, by function name or glob."`
 
@@ -139,8 +140,8 @@ func (g *Group) Validate(s *Scenario) error {
 			return &KeyError{"varied_grains", fmt.Sprintf("%q needs a list of values", name)}
 		}
 	}
-	if g.Real() && (g.SkipFirstPillar || g.SkipOwnJobs || g.Ramp > 0 || len(g.Behaviour) > 0) {
-		return errors.New("skip_first_pillar, skip_own_jobs, ramp and behaviour apply only to simulated minions; remove them or kind: real")
+	if g.Real() && (g.SkipFirstPillar || g.SkipOwnJobs || g.StartCold || g.Ramp > 0 || len(g.Behaviour) > 0) {
+		return errors.New("skip_first_pillar, skip_own_jobs, start_cold, ramp and behaviour apply only to simulated minions; remove them or kind: real")
 	}
 	if _, err := match.Compile("compound", g.Match, match.Options{}); g.Match != "" && err != nil {
 		return &KeyError{"match", err.Error()}

@@ -150,6 +150,11 @@ func (v *Inventory) Load(nameOrPath string, kinds Kinds, total int, overrides ..
 	return s, nil
 }
 
+// Inventoried reports whether any of the minions are an inventory's, which YAML leaves out.
+func (s *Scenario) Inventoried() bool {
+	return slices.ContainsFunc(s.Minions, func(g Group) bool { return len(g.inventoried) > 0 })
+}
+
 func (v *Inventory) deal(groups []Group) ([][]string, error) {
 	dealt, left := make([][]string, len(groups)), slices.Sorted(maps.Keys(v.grains))
 	for i, group := range groups {

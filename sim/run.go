@@ -39,6 +39,9 @@ type Options struct {
 	Quirks []string
 	// AnswerAll makes simulated minions on a running master play along with others' jobs.
 	AnswerAll bool
+	// Learn runs the user's states on real minions in a sandbox, for simulated ones to replay. Traces, if set, is the folder that keeps what was learnt.
+	Learn  bool
+	Traces string
 	// FailFast ends the run soon after its first proven violation.
 	FailFast bool
 	// Command is recorded as what repeats the run. By default, one that names the scenario in the run's folder.
@@ -65,6 +68,12 @@ func (o Options) Args() []string {
 	if o.AnswerAll {
 		args = append(args, "--answer-all")
 	}
+	if o.Learn {
+		args = append(args, "--learn")
+	}
+	if o.Traces != "" {
+		args = append(args, "--traces", o.Traces)
+	}
 	if o.FailFast {
 		args = append(args, "--fail-fast")
 	}
@@ -85,15 +94,16 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 	if err != nil {
 		return nil, "", err
 	}
-	prepared, err := run.Prepare(scenario, run.Config{
-		Target: resolved, Agents: options.Agents, Dir: folder.path, Seed: options.Seed, MinionQuirks: minionQuirks, AnswerAll: options.AnswerAll, Notices: notices,
+	prepared, err := run.Prepare(ctx, scenario, run.Config{
+		Target: resolved, Agents: options.Agents, Dir: folder.path, Seed: options.Seed, MinionQuirks: minionQuirks, AnswerAll: options.AnswerAll,
+		Learn: options.Learn, Traces: options.Traces, Notices: notices,
 	})
 	if err != nil {
 		folder.discard()
 		return nil, "", err
 	}
 	header := newHeader(scenario, options, resolved.Info(), folder)
-	header.Layout, header.Options = prepared.Layout(), prepared.Options()
+	header.Layout, header.Options, header.Caveats = prepared.Layout(), prepared.Options(), prepared.Caveats()
 	recorder, err := history.NewRecorder(folder.history, header)
 	if err != nil {
 		folder.discard()

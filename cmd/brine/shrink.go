@@ -84,7 +84,7 @@ func (f *searchFlags) takeTargetOf(command *cobra.Command, run *result.Result) e
 	if target.Master+target.MasterConfig != "" {
 		return exit.Badf("the run was on a running master, which shrink would make fail again and again; repeat it with --salt, and shrink that run")
 	}
-	namesFiles := target.Python+target.FileRoot+target.PillarRoot+target.MasterOverlay != "" ||
+	namesFiles := target.Python+target.FileRoot+target.PillarRoot+target.MasterOverlay != "" || len(target.PythonPackages) > 0 || f.options.Learn ||
 		slices.ContainsFunc([]string{target.Salt, target.SaltMaster, target.SaltMinion}, realsalt.NamesFolder)
 	warning := fmt.Sprintf("the run's flags name files, whose code would run with your rights: %s", shlex.Join(target.Args()))
 	if namesFiles && !f.allowCode && !consents(command, warning) {

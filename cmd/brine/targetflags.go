@@ -35,6 +35,8 @@ func (f *runFlags) addTo(command *cobra.Command) {
 	flags.Int64Var(&f.options.Seed, "seed", 1, "the seed of the plan")
 	flags.StringSliceVar(&f.options.Quirks, "quirk", nil, "give the built-in master or minion the mechanism of a known bug, by `NAME`")
 	flags.BoolVar(&f.options.AnswerAll, "answer-all", false, "on a running master, let simulated minions play along with others' jobs")
+	flags.BoolVar(&f.options.Learn, "learn", false, "run your states on real minions in a sandbox, for simulated ones to replay (needs --allow-code)")
+	flags.StringVar(&f.options.Traces, "traces", "", "the `folder` that keeps what --learn learnt, for later runs")
 	flags.BoolVar(&f.allowCode, "allow-code", false, "run a scenario file that gives real daemons templates or commands")
 	flags.BoolVar(&f.allowLoad, "allow-load", false, allowLoadUsage)
 }
@@ -89,6 +91,13 @@ func (f *runFlags) load(command *cobra.Command, source string) (*scenarios.Scena
 	minions, pace := loadOf(scenario)
 	if err := confirmLoad(command, f.allowLoad, f.options.Target.Master, minions, pace); err != nil {
 		return nil, err
+	}
+	if f.options.Learn && !f.allowCode {
+		const warning = "--learn runs your states and modules on a real minion, in a sandbox"
+		if !consents(command, warning) {
+			return nil, exit.Badf("%s\nGive --allow-code to go on", warning)
+		}
+		defer func() { f.allowCode = true }()
 	}
 	if len(code) == 0 || f.allowCode || slices.Contains(scenarios.Catalogue(), source) {
 		return scenario, nil

@@ -10,6 +10,7 @@ import (
 	"brine/cmd/internal/cli"
 	"brine/cmd/internal/saltcmd"
 	"brine/internal/host/proc"
+	"brine/internal/host/sandbox"
 	"brine/internal/host/self"
 	"brine/internal/wire/relay"
 )
@@ -21,6 +22,7 @@ func Serve() {
 	self.Serves.Store(true)
 	proc.ServeWatchdog()
 	relay.Serve()
+	sandbox.ServeDoor()
 	if os.Getenv(self.ChildVariable) == "" {
 		return
 	}

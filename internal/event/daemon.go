@@ -27,6 +27,9 @@ type Requested struct {
 	Outcome history.Outcome
 }
 
+// MissingPart stands in a replayed path for a name that the file server does not have, and that was not kept.
+const MissingPart = "(missing)"
+
 // PartOf returns the Part of a request about a file or folder: the first step of its path.
 func PartOf(path string) string {
 	first, _, _ := strings.Cut(strings.TrimLeft(path, "/|"), "/")

@@ -22,6 +22,13 @@ type Header struct {
 	Repeat   Repeat    `json:"repeat"`
 	Layout   Layout    `json:"layout"`
 	Options  []Option  `json:"options,omitempty"`
+	Caveats  []Caveat  `json:"caveats,omitempty"`
+}
+
+// Caveat is a way in which a run's load may differ from that in service.
+type Caveat struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
 // Option is one of Salt's options that was set for the run. Any other had its default, or only placed a daemon.

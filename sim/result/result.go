@@ -45,15 +45,20 @@ type Result struct {
 	Seconds float64          `json:"seconds"`
 	Target  history.Target   `json:"target"`
 	Options []history.Option `json:"options,omitempty"`
+	// Caveats say how far the load is that of real minions.
+	Caveats []history.Caveat `json:"caveats,omitempty"`
 	Minions Minions          `json:"minions"`
 	Checks  []Check          `json:"checks"`
 	// AlsoSeen has the violations of checks that were not asked for. They have no part in the verdict.
-	AlsoSeen  []Check        `json:"also_seen,omitempty"`
-	Workloads []Workload     `json:"workloads"`
-	Faults    []Fault        `json:"faults"`
-	Master    Usage          `json:"master"`
-	Generator Generator      `json:"generator"`
-	Repeat    history.Repeat `json:"repeat"`
+	AlsoSeen  []Check    `json:"also_seen,omitempty"`
+	Workloads []Workload `json:"workloads"`
+	Faults    []Fault    `json:"faults"`
+	// LoadSeconds runs from the start of the load to the end of the drain.
+	LoadSeconds float64        `json:"load_seconds,omitempty"`
+	Requests    *Requests      `json:"requests,omitempty"`
+	Master      Usage          `json:"master"`
+	Generator   Generator      `json:"generator"`
+	Repeat      history.Repeat `json:"repeat"`
 }
 
 // Minions tells how the fleet came up.
@@ -122,8 +127,32 @@ type Workload struct {
 	Kind    string `json:"kind"`
 	Planned int64  `json:"planned"`
 	Tally
+	// EachMinion is set for jobs that go to a whole group. It has the time from the planned send to each return that came.
+	EachMinion *Tally `json:"each_minion,omitempty"`
 	// FirstError is the text of the earliest failure.
 	FirstError string `json:"first_error,omitempty"`
+}
+
+// Requests are those that the masters were sent from the start of the load, in three breakdowns with the costliest first.
+type Requests struct {
+	// AtStart counts those before that, as the fleet came up.
+	AtStart   int64          `json:"at_start"`
+	ByCommand []RequestShare `json:"by_command"`
+	// ByPart goes by formula or SLS: the first step of a path.
+	ByPart  []RequestShare `json:"by_part"`
+	ByGroup []RequestShare `json:"by_group"`
+}
+
+// RequestShare is some of the requests.
+type RequestShare struct {
+	Name       string `json:"name"`
+	Count      int64  `json:"count"`
+	Unanswered int64  `json:"unanswered,omitempty"`
+	// WaitSeconds is the sum of their waits for a reply.
+	WaitSeconds float64 `json:"wait_seconds"`
+	// MasterSeconds estimates the master's time for them, without that in its queue. Each counts for
+	// the wait within which a quarter of its group's requests for that command were answered.
+	MasterSeconds float64 `json:"master_seconds"`
 }
 
 // Fault is what one fault did.
@@ -150,7 +179,9 @@ type Window struct {
 
 // Usage covers all the processes of the masters, or of brine itself.
 type Usage struct {
-	CPUSeconds      float64 `json:"cpu_seconds"`
+	CPUSeconds float64 `json:"cpu_seconds"`
+	// LoadCPUSeconds is the part from the start of the load to the end of the drain.
+	LoadCPUSeconds  float64 `json:"load_cpu_seconds,omitempty"`
 	PeakMemoryBytes int64   `json:"peak_memory_bytes"`
 }
 

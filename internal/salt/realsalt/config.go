@@ -10,6 +10,7 @@ import (
 	"brine/internal/py/saltyaml"
 	"brine/internal/py/value"
 	"brine/internal/salt/match"
+	"brine/internal/wire/crypt"
 )
 
 // Loopback is the only address that daemons started by brine bind or dial.
@@ -178,4 +179,16 @@ func WriteConfig(dir, name string, options *value.Map) error {
 		return err
 	}
 	return atomicfile.Write(filepath.Join(dir, name), []byte(saltyaml.Dump(options)), 0o600)
+}
+
+// WriteKey puts a daemon's key pair in its pki_dir, under the name "master" or "minion".
+func WriteKey(root Root, name string, key *crypt.PrivateKey) error {
+	if err := os.MkdirAll(root.PKIDir(), 0o700); err != nil {
+		return err
+	}
+	path := filepath.Join(root.PKIDir(), name)
+	if err := os.WriteFile(path+".pem", key.PEM(), 0o400); err != nil {
+		return err
+	}
+	return os.WriteFile(path+".pub", []byte(key.Public().PEM()), 0o644)
 }

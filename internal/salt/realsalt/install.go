@@ -21,6 +21,8 @@ import (
 type Options struct {
 	// Python is the interpreter to install on; "" finds one.
 	Python string
+	// Packages are requirements to install beside it.
+	Packages []string
 	// Progress, if set, is told when a slow install begins, and how an install differs from what ships.
 	Progress io.Writer
 }
@@ -96,6 +98,9 @@ func Open(ctx context.Context, name string, options Options) (*Install, error) {
 		install, err = installRelease(ctx, release, options)
 	} else if info, statErr := os.Stat(name); strings.Contains(name, "/") || statErr == nil && info.IsDir() {
 		install, err = openFolder(ctx, name, options)
+	}
+	if err == nil && len(options.Packages) > 0 {
+		err = install.addPackages(ctx, options)
 	}
 	if err != nil {
 		return nil, err

@@ -68,7 +68,11 @@ func pythonByUV(ctx context.Context, home *venv, minor string) error {
 }
 
 func pythonByMicromamba(ctx context.Context, home *venv, minor string) error {
-	return home.run(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", home.dir, "--override-channels", "--channel", "conda-forge", "python="+minor)
+	return byMicromamba(ctx, home, "python="+minor)
+}
+
+func byMicromamba(ctx context.Context, home *venv, wanted string) error {
+	return home.run(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", home.dir, "--override-channels", "--channel", "conda-forge", wanted)
 }
 
 func pythonByPyenv(ctx context.Context, home *venv, minor string) error {
@@ -92,4 +96,21 @@ func linkBin(home *venv, dir, pattern string) error {
 		return err
 	}
 	return os.Symlink(filepath.Join(dir, found[0]), filepath.Join(home.dir, "bin"))
+}
+
+// InstallProgram gets a package from conda-forge into the cache, through micromamba, and returns the path of one of its programs.
+func InstallProgram(ctx context.Context, name, program string, options Options) (string, error) {
+	home, err := cachedVenv("programs", name)
+	if err != nil {
+		return "", err
+	}
+	home.needed = filepath.Join("bin", program)
+	_, err = home.ensure(ctx, func(ctx context.Context) ([]byte, error) {
+		if _, err := exec.LookPath("micromamba"); err != nil {
+			return nil, err
+		}
+		options.progressf("Installing %s with micromamba", name)
+		return nil, byMicromamba(ctx, home, name)
+	})
+	return filepath.Join(home.dir, home.needed), err
 }

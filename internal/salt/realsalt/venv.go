@@ -1,6 +1,7 @@
 package realsalt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type venv struct {
 	dir string
 	uv  bool     // whether uv manages it, instead of pip
 	env []string // NAME=value entries for the installer
+	// needed is the path within it that must still be there for it to be complete, if that is not its Python.
+	needed string
 }
 
 func cachedVenv(shelf, name string) (*venv, error) {
@@ -37,14 +40,14 @@ func cachedVenv(shelf, name string) (*venv, error) {
 func (v *venv) python() string { return filepath.Join(v.dir, "bin", "python") }
 
 // with returns the same virtualenv, with NAME=value entries for its installer.
-func (v *venv) with(env ...string) *venv { return &venv{v.dir, v.uv, env} }
+func (v *venv) with(env ...string) *venv { return &venv{v.dir, v.uv, env, v.needed} }
 
 func (v *venv) log() string { return v.dir + ".log" }
 
 // note returns what the build recorded, and whether the virtualenv is complete and still has its Python.
 func (v *venv) note() ([]byte, bool) {
 	note, err := os.ReadFile(filepath.Join(v.dir, completeMarker))
-	_, missing := os.Stat(v.python())
+	_, missing := os.Stat(filepath.Join(v.dir, cmp.Or(v.needed, "bin/python")))
 	return note, err == nil && missing == nil
 }
 

@@ -41,6 +41,3 @@ func (c *Caller) Report(ctx context.Context, call *job.Job, result job.Result) e
 	_, err := c.Request(ctx, "_return", t.returnFields(outcome{Result: result}))
 	return err
 }
-
-// Close ends the caller's connection.
-func (c *Caller) Close() { c.close() }

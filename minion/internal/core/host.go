@@ -28,7 +28,7 @@ type host struct {
 
 func newHost(l *link, t *task) *host { return &host{link: l, task: t} }
 
-func (h *host) close() {
+func (h *host) Close() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.conn != nil {
@@ -51,8 +51,13 @@ func (h *host) Release() *release.Release { return h.link.current.Load().release
 // SeparateFiles is the file server on one more connection, which done closes.
 func (h *host) SeparateFiles() (files job.Files, done func()) {
 	other := newHost(h.link, h.task)
-	return other.Files(), other.close
+	return other.Files(), other.Close
 }
+
+// Connect dials when the connection is first used.
+func (h *host) Connect() job.Connection { return newHost(h.link, h.task) }
+
+func (h *host) SignIn(ctx context.Context) error { return h.link.current.Load().session.SignIn(ctx) }
 
 func (h *host) FetchPillar(ctx context.Context, request job.PillarRequest) (*value.Map, error) {
 	p := h.link.current.Load()

@@ -26,7 +26,7 @@ func (t *task) run(ctx context.Context) {
 	m := t.link.minion
 	host := newHost(t.link, t)
 	ended := t.execute(ctx, host)
-	host.close()
+	host.Close()
 	killed := m.pause.wait(ctx) != nil
 	t.kill()
 	if !killed {

@@ -76,6 +76,13 @@ type Host interface {
 	Kill(jid string) bool
 }
 
+// Connection is a way to the master beside a job's usual one.
+type Connection interface {
+	Request(ctx context.Context, cmd string, fields *value.Map) (any, error)
+	SignIn(ctx context.Context) error
+	Close()
+}
+
 // PillarRequest says which pillar to compile. The zero value asks for the usual one.
 type PillarRequest struct {
 	Saltenv   string

@@ -60,10 +60,12 @@ const (
 
 // Executor is one minion's executor. It outlives restarts, as a file cache does.
 type Executor struct {
-	model    *Model
-	random   *rand.Rand
-	files    fileCache
-	saboteur atomic.Pointer[func(load *value.Map) Sabotage]
+	model  *Model
+	random *rand.Rand
+	files  fileCache
+	// repertoire is nil unless real minions were learnt from.
+	repertoire *repertoire
+	saboteur   atomic.Pointer[func(load *value.Map) Sabotage]
 	// stateRun is held by the state run in progress, and holds no more than one.
 	stateRun   chan struct{}
 	stateOwner atomic.Pointer[job.Job]
@@ -82,7 +84,11 @@ type Host interface {
 	job.Host
 	Release() *release.Release
 	SeparateFiles() (files job.Files, done func())
+	Connect() Connection
 }
+
+// Connection is one more of a job's connections to the master.
+type Connection = job.Connection
 
 // call is one function call in progress.
 type call struct {
@@ -125,7 +131,10 @@ func (e *Executor) perform(ctx context.Context, host Host, j *job.Job) job.Resul
 	if shaped {
 		c.draw = draw{behaviour.Time(e.random), min(behaviour.Size(e.random), maxReturnSize), e.random.Float64() < behaviour.Failure}
 	}
-	f, known := lookup(j.Fun)
+	f, known := e.repertoire.function(j)
+	if !known {
+		f, known = lookup(j.Fun)
+	}
 	if !known && !shaped {
 		return failed("'" + j.Fun + "' is not available.")
 	}

@@ -107,7 +107,7 @@ func (r *stateRun) gather(ctx context.Context) error {
 			return err
 		}
 		if faults := r.pillar.List("_errors"); len(faults) > 0 && !r.args.Extra.Bool("force") {
-			r.retcode, r.mistakes = retcodePillarFailed, append([]any{"Pillar failed to render with the following messages:"}, faults...)
+			r.retcode, r.mistakes = retcodePillarFailed, pillarErrors(faults).answer()
 			return nil
 		}
 	}

@@ -1,11 +1,13 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"brine/internal/event"
@@ -48,5 +50,28 @@ func (c *jobCache) look(dir string, master event.Subject, recorder event.Recorde
 	c.at, c.came = time.Now(), came
 	if recorder.Record(cached); evicted.Count > 0 {
 		recorder.Record(evicted)
+	}
+}
+
+// maxWeighed bounds the time that it takes to measure a job cache.
+const maxWeighed = 50_000
+
+// MeasureJobCache records how much of the disk a master's jobs take, unless they have too many files.
+func (d *Daemon) MeasureJobCache() {
+	const blockSize = 512
+	var bytes, seen int64
+	jobs := filepath.Join(d.Root.CacheDir(), "jobs")
+	err := filepath.WalkDir(jobs, func(path string, entry fs.DirEntry, err error) error {
+		if seen++; err != nil || seen > maxWeighed {
+			return cmp.Or(err, fs.ErrInvalid)
+		}
+		// The 256 folders that jobs are sorted into do not grow in number.
+		if info, err := entry.Info(); err == nil && path != jobs && filepath.Dir(path) != jobs {
+			bytes += info.Sys().(*syscall.Stat_t).Blocks * blockSize
+		}
+		return nil
+	})
+	if err == nil {
+		d.Recorder.Record(&event.JobsStored{Subject: d.Subject, Bytes: bytes})
 	}
 }

@@ -42,6 +42,8 @@ type Order struct {
 	Patience time.Duration
 	// OnDeath is told of a daemon that ends though no fault stopped it, and of a child that it needs and that crashes.
 	OnDeath func(daemon.Death)
+	// Quiet leaves out the notes, which another start of the same target will give.
+	Quiet bool
 	// KeyOf gives a simulated minion's key, with which a proxy reads its sign-in.
 	KeyOf func(id string) *crypt.PrivateKey
 }

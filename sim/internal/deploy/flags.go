@@ -28,6 +28,8 @@ type Flags struct {
 	Master, API, Transport               string
 	RetPort                              int
 	InMemory                             bool
+	// PythonPackages are requirements to install beside Salt.
+	PythonPackages []string
 
 	// MasterQuirks and MinionQuirks go to built-in daemons. AddTo has no flag for them.
 	MasterQuirks, MinionQuirks []string
@@ -62,6 +64,7 @@ func (f *Flags) AddTo(set *pflag.FlagSet) {
 	for _, flag := range f.texts() {
 		set.StringVar(flag.value, flag.name, "", flag.usage)
 	}
+	set.StringArrayVar(&f.PythonPackages, "python-package", nil, "a `requirement` to install beside Salt, such as GitPython for gitfs (repeatable)")
 	set.IntVar(&f.RetPort, "ret-port", 0, "the request `port` of the --master (default 4506)")
 	set.BoolVar(&f.InMemory, "in-memory", false, "connect simulated minions to the built-in master in memory (default: only if there are too many for TCP)")
 }
@@ -73,6 +76,9 @@ func (f Flags) Args() []string {
 		if *flag.value != "" {
 			args = append(args, "--"+flag.name, *flag.value)
 		}
+	}
+	for _, requirement := range f.PythonPackages {
+		args = append(args, "--python-package", requirement)
 	}
 	if f.RetPort != 0 {
 		args = append(args, "--ret-port", strconv.Itoa(f.RetPort))
@@ -107,6 +113,7 @@ func (f Flags) validateCombination() error {
 		{f.Attached() && f.FileRoot+f.PillarRoot+f.MasterOverlay != "", "--file-root, --pillar-root and --master-overlay are for a master that brine starts, not for a running one"},
 		{f.Salt != "" && f.SaltMaster+f.SaltMinion != "", "--salt sets both sides; for mixed versions give --salt-master and --salt-minion"},
 		{f.Python != "" && !realMaster && !realMinion, "--python needs --salt, --salt-master or --salt-minion"},
+		{len(f.PythonPackages) > 0 && !realMaster && !realMinion, "--python-package needs --salt, --salt-master or --salt-minion"},
 		{f.Master != "" && f.API == "", "--master needs --api URL, through which jobs, events and keys go; for a master on this host use --master-config"},
 		{f.API != "" && !f.Attached(), "--api needs --master or --master-config; for a master that brine starts, set master.api in the scenario"},
 		{f.Master == "" && (f.RetPort != 0 || f.Transport != ""), "--ret-port and --transport describe a --master; any other takes them from its configuration (--set master.config.transport=tcp)"},

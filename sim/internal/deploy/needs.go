@@ -129,6 +129,8 @@ type Offer struct {
 	Resilient, InMemory bool
 	// SaltMinions is set if the real minions are Salt's.
 	SaltMinions bool
+	// Private is set if the masters serve the user's own trees or options. They then accept no key but those given to Admit.
+	Private bool
 	// Presence is set if the masters tell which minions are connected, which they do by address.
 	Presence bool
 	Callers  CallerTimers
@@ -148,6 +150,9 @@ func (o Offer) Has(ability Ability) bool {
 	obstacle, listed := o.Abilities[ability]
 	return listed && obstacle == ""
 }
+
+// TakesAnyKey reports whether simulated minions can do with weak keys, and need not be admitted.
+func (o Offer) TakesAnyKey() bool { return o.Has(Exclusive) && !o.Private }
 
 // Grant refuses, as bad input, needs that the target cannot meet. Who is their owner, as in "the fault slow-pillar".
 func (o Offer) Grant(who string, needs Needs) error {

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"brine/internal/salt/trace"
+	"brine/internal/wire/crypt"
 	"brine/sim/history"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/fleet/agents"
@@ -26,6 +28,9 @@ type Config struct {
 	Drivers    []*workload.Driver
 	Listener   *observe.Listener
 	Sampler    *observe.Sampler
+	// Key and Repertoires are those of swarm.Config.
+	Key         *crypt.PrivateKey
+	Repertoires map[string]trace.Repertoire
 	// OnProgress, if set, is told whenever the fleet has come further up.
 	OnProgress func()
 }

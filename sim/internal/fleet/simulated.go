@@ -44,7 +44,7 @@ func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
 	}
 	f.wires = wiring.New(ways)
 	config := f.Terms.Swarm(f.Scenario.Minions, f.Run, f.Merger.Local, f.wires.Dial)
-	if !config.OwnMaster {
+	if config.Key, config.Repertoires = f.Key, f.Repertoires; !f.Offer.TakesAnyKey() {
 		config.Admit = f.Deployment.Admit
 	}
 	if f.Swarm, err = swarm.New(config); err != nil {

@@ -12,12 +12,16 @@ import (
 type cost struct {
 	masters, generator meter
 	stalled            time.Duration
+	// loadBegan and drainEnded are 0 until they have happened.
+	loadBegan, drainEnded time.Duration
 }
 
 // meter follows the daemons of one role.
 type meter struct {
 	daemons map[string]*daemon
 	peak    int64
+	// atLoad and atEnd are their CPU time at the start of the load and at the end of the drain.
+	atLoad, atEnd float64
 }
 
 type daemon struct {
@@ -36,6 +40,14 @@ func newCost() *cost {
 
 func (c *cost) observe(e event.Event) {
 	switch e := e.(type) {
+	case *event.PhaseBegan:
+		// The run takes a sample just before either.
+		switch {
+		case e.Phase == history.PhaseLoad:
+			c.loadBegan, c.masters.atLoad, c.generator.atLoad = e.At, c.masters.usage().CPUSeconds, c.generator.usage().CPUSeconds
+		case c.loadBegan != 0 && c.drainEnded == 0 && e.Phase != history.PhaseDrain:
+			c.drainEnded, c.masters.atEnd, c.generator.atEnd = e.At, c.masters.usage().CPUSeconds, c.generator.usage().CPUSeconds
+		}
 	case *event.Stalled:
 		c.stalled += e.Length
 	case *event.Sampled:
@@ -75,9 +87,10 @@ func (m *meter) usage() result.Usage {
 			cpu += life
 		}
 	}
-	return result.Usage{CPUSeconds: cpu.Seconds(), PeakMemoryBytes: m.peak}
+	return result.Usage{CPUSeconds: cpu.Seconds(), LoadCPUSeconds: max(m.atEnd-m.atLoad, 0), PeakMemoryBytes: m.peak}
 }
 
 func (c *cost) report(r *result.Result) {
+	r.LoadSeconds = max(c.drainEnded-c.loadBegan, 0).Seconds()
 	r.Master, r.Generator.Usage, r.Generator.StalledMS = c.masters.usage(), c.generator.usage(), milliseconds(c.stalled)
 }

@@ -20,6 +20,7 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	panel := check.NewPanel(header.Layout, checks)
 	panel.LookFurther(checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
+	asked := newRequests(header.Layout)
 	err := event.Each(reader, func(e event.Event) {
 		if course.observe(e); course.halted {
 			return
@@ -27,19 +28,21 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 		panel.Observe(e)
 		load.observe(e)
 		cost.observe(e)
+		asked.observe(e)
 	})
 	if err != nil {
 		return nil, err
 	}
 	r := &result.Result{
 		Format: result.Format, Scenario: header.Scenario, Summary: header.Summary, Seed: header.Seed,
-		Started: header.Started, Target: header.Target, Options: header.Options, Repeat: header.Repeat, Doubts: []string{},
+		Started: header.Started, Target: header.Target, Options: header.Options, Caveats: header.Caveats, Repeat: header.Repeat, Doubts: []string{},
 	}
 	checked, doubts := panel.Finish()
 	r.Checks, r.AlsoSeen, r.Doubts = checked, panel.AlsoSeen(), append(r.Doubts, doubts...)
 	course.report(r)
 	load.report(r)
 	cost.report(r)
+	asked.report(r)
 	r.Verdict = verdict(r)
 	return r, nil
 }

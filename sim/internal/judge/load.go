@@ -16,6 +16,8 @@ type load struct {
 	faults    map[string]*faultCourse
 	// pending has the submissions that have not ended.
 	pending map[int64]pending
+	// fanOuts has the jobs that go to a whole group, also once they have ended.
+	fanOuts map[int64]pending
 	maxLag  time.Duration
 }
 
@@ -26,6 +28,8 @@ type pending struct {
 
 type workloadCourse struct {
 	tally
+	// eachMinion is nil unless its jobs can go to several.
+	eachMinion              *tally
 	planned, shed, timedOut int64
 	// reached is set once the master has shown that it takes this workload's submissions.
 	reached    bool
@@ -33,12 +37,15 @@ type workloadCourse struct {
 }
 
 func newLoad(layout history.Layout) *load {
-	l := &load{layout: layout, workloads: map[string]*workloadCourse{}, faults: map[string]*faultCourse{}, pending: map[int64]pending{}}
+	l := &load{layout: layout, workloads: map[string]*workloadCourse{}, faults: map[string]*faultCourse{}, pending: map[int64]pending{}, fanOuts: map[int64]pending{}}
 	for _, fault := range layout.Faults {
 		l.faults[fault.Name] = &faultCourse{Fault: fault, windows: map[string]*window{}}
 	}
 	for _, workload := range layout.Workloads {
 		l.workloads[workload.Name] = &workloadCourse{}
+		if workload.Publishes {
+			l.workloads[workload.Name].eachMinion = &tally{}
+		}
 		for _, fault := range l.faults {
 			fault.windows[workload.Name] = &window{}
 		}
@@ -60,7 +67,9 @@ func (l *load) observe(e event.Event) {
 	case *event.Planned:
 		if w := l.workloads[e.Workload]; w != nil {
 			w.planned++
-			l.pending[e.Submission] = pending{e.Due(), w}
+			if l.pending[e.Submission] = (pending{e.Due(), w}); w.eachMinion != nil && e.Minion == "" {
+				l.fanOuts[e.Submission] = l.pending[e.Submission]
+			}
 		}
 	case *event.Sent:
 		if p, ok := l.pending[e.Submission]; ok {
@@ -70,6 +79,7 @@ func (l *load) observe(e event.Event) {
 		if p, ok := l.pending[e.About().Submission]; ok {
 			p.workload.reached = true
 		}
+		l.timeReturn(e)
 	case *event.Done:
 		if w := l.workloads[e.Workload]; w != nil {
 			delete(l.pending, e.Submission)
@@ -78,6 +88,17 @@ func (l *load) observe(e event.Event) {
 				fault.add(e)
 			}
 		}
+	}
+}
+
+func (l *load) timeReturn(e event.Event) {
+	seen, isReturn := e.(*event.OnBus)
+	if job, ok := l.fanOuts[e.About().Submission]; ok && isReturn {
+		ended := &event.Done{Outcome: history.OK, Latency: seen.At - job.due}
+		if seen.Outcome == history.Failed {
+			ended.Outcome = history.Failed
+		}
+		job.workload.eachMinion.add(ended)
 	}
 }
 
@@ -104,6 +125,9 @@ func (l *load) report(r *result.Result) {
 		w := l.workloads[workload.Name]
 		planned := max(workload.Planned, w.planned)
 		r.Workloads = append(r.Workloads, result.Workload{Name: workload.Name, Kind: workload.Kind, Planned: planned, Tally: w.result(), FirstError: w.firstError})
+		if each := w.eachMinion; each != nil && each.ok+each.failed > w.planned {
+			r.Workloads[len(r.Workloads)-1].EachMinion = new(each.result())
+		}
 		switch unsent := planned - w.ok - w.failed + w.shed; {
 		case !ran:
 		case unsent > 0:

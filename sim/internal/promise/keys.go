@@ -3,6 +3,7 @@ package promise
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -38,7 +39,8 @@ const accepted, pending, turnedAway = "accepted", "pending", "turned away"
 func keys(e *exercise) {
 	var kept, rejected, left guest
 	for _, g := range []*guest{&kept, &rejected, &left} {
-		g.id = deploy.GuestPrefix + e.mark()
+		// The master may hold the user's secrets, so the id, from which the key follows, is one that nobody can guess.
+		g.id = deploy.GuestPrefix + e.mark() + "-" + strings.ToLower(rand.Text())
 		g.key = swarm.WeakKey(g.id)
 		e.signIn(*g, "whose key is new", pending, "pend")
 	}

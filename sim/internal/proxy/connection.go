@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"sync"
+	"time"
 
 	"brine/internal/wire/netconn"
 	"brine/internal/wire/transport"
@@ -37,6 +38,8 @@ type exchange struct {
 	// subject is worked out only if a rule asks.
 	subject func() Subject
 	signIn  *signIn
+	// observed is set if the proxy has an observer.
+	observed *Exchange
 	// extra counts the replies that answer copies made by the proxy.
 	extra int
 }
@@ -146,6 +149,9 @@ func (c *connection) ask(piece transport.Piece) *exchange {
 		c.identify(e.signIn.id)
 	} else if c.owner() == "" && c.proxy.options.PrivateKey != nil {
 		e.subject()
+	}
+	if c.proxy.options.Observe != nil {
+		e.observed = &Exchange{Connection: c.number, Minion: c.owner(), Load: c.proxy.keys.loadOf(body), Sent: time.Now()}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

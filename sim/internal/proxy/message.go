@@ -1,6 +1,10 @@
 package proxy
 
 import (
+	"bytes"
+	"cmp"
+	"time"
+
 	"brine/internal/py/value"
 	"brine/internal/wire/pack"
 )
@@ -57,6 +61,32 @@ type Subject struct {
 	// JID and Metadata are those of a job, a publish or a return.
 	JID      string
 	Metadata *value.Map
+}
+
+// Exchange is a request that had its reply after Wait.
+type Exchange struct {
+	Connection int64
+	// Minion is "" if nothing on the connection has named it.
+	Minion string
+	// Load is the packed request, and empty if none of the keys seen opens it.
+	Load []byte
+	Sent time.Time
+	Wait time.Duration
+}
+
+// Command is Salt's name for the request.
+func (e Exchange) Command() string { return cmp.Or(string(text(e.Load, "cmd")), string(Unreadable)) }
+
+// Path is the file or folder that the request is about, if any.
+func (e Exchange) Path() string {
+	return cmp.Or(string(text(e.Load, "path")), string(text(e.Load, "prefix")))
+}
+
+func (k *keyring) loadOf(envelope []byte) []byte {
+	if string(text(envelope, "enc")) == "clear" {
+		return bytes.Clone(field(envelope, "load"))
+	}
+	return k.open(string(text(envelope, "id")), text(envelope, "load"))
 }
 
 func kindOf(command string) Kind {

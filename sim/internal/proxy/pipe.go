@@ -82,6 +82,10 @@ func (p *pipe) takeReply(piece transport.Piece) {
 	if e.signIn != nil {
 		p.conn.proxy.keys.learn(e.signIn, piece.Body)
 	}
+	if e.observed != nil && !extra {
+		e.observed.Wait = time.Since(e.observed.Sent)
+		p.conn.proxy.options.Observe(*e.observed)
+	}
 	if !extra {
 		p.judge(piece, e, e.subject)
 	}

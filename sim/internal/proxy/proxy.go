@@ -37,6 +37,8 @@ type Options struct {
 	// PrivateKey finds a minion's key, or returns nil. With it the proxy reads the
 	// keys in each sign-in reply, and so can tell sealed messages apart.
 	PrivateKey func(id string) *crypt.PrivateKey
+	// Observe, unless nil, is told of each request that the master answers. It is called concurrently.
+	Observe func(Exchange)
 	// MaxHeld bounds the bytes that rules may hold back at once. The default is 256 MiB.
 	MaxHeld int64
 

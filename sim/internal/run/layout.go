@@ -29,7 +29,7 @@ func (r *Run) Layout() history.Layout {
 	for _, f := range s.Faults {
 		layout.Faults = append(layout.Faults, history.Fault{Name: f.Name, Kind: f.Kind})
 	}
-	addTimers(&layout, s, r.offer)
+	addTimers(&layout, s, r.offer, r.learnt.Longest)
 	return layout
 }
 

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"io"
 	"slices"
@@ -27,6 +28,9 @@ type Config struct {
 	Seed         int64
 	MinionQuirks []string
 	AnswerAll    bool
+	// Learn and Traces are the flags of those names.
+	Learn  bool
+	Traces string
 	// Notices gets what the user should know while the run goes on.
 	Notices io.Writer
 }
@@ -43,29 +47,53 @@ type Run struct {
 	// checks is what the checks ask of the run, and needs what they, the workloads and the faults ask of the target.
 	checks check.Needs
 	needs  deploy.Needs
+	estate
 }
 
-// Prepare refuses, as bad input, what the target cannot do. It starts no daemon and makes no load.
-func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
-	r = &Run{Config: config, scenario: scenario, id: marker.Run("brine-" + strings.ToLower(rand.Text()[:10])), checks: check.NeedsOf(scenario.Checks)}
+// Prepare refuses, as bad input, what the target cannot do. It makes no load, and starts no daemon but to learn.
+func Prepare(ctx context.Context, scenario *scenarios.Scenario, config Config) (r *Run, err error) {
+	r = &Run{Config: config, scenario: scenario, id: marker.Run("brine-" + strings.ToLower(rand.Text()[:10]))}
 	if err := deploy.CheckOptions(scenario); err != nil {
 		return nil, err
 	}
 	if r.offer, err = r.Target.Offer(scenario); err != nil {
 		return nil, err
 	}
+	// Learning takes minutes, so all else is refused first.
+	if err := r.collectNeeds(); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(r.refuseForAgents(), r.leastRoom().fitsIn(roomAt(config.Dir))); err != nil {
+		return nil, err
+	}
+	if err := r.meetEstate(ctx); err != nil {
+		return nil, err
+	}
+	for i, driver := range r.drivers {
+		if driver.Note != "" {
+			deploy.Notef(r.Notices, "the workload %s %s", scenario.Workloads[i].Name, driver.Note)
+		}
+	}
+	if r.learnt.Longest > 0 {
+		// Callers wait for as long as the jobs are now known to take.
+		err = r.collectNeeds()
+	}
+	return r, err
+}
+
+// collectNeeds makes the drivers, and gathers what they, the checks and the faults ask of the target.
+func (r *Run) collectNeeds() (err error) {
+	scenario := r.scenario
+	r.drivers, r.sends, r.needs, r.checks = nil, nil, deploy.Needs{}, check.NeedsOf(scenario.Checks)
 	require := func(who string, needs deploy.Needs) {
 		err, r.needs = cmp.Or(err, r.offer.Grant(who, needs)), r.needs.With(needs)
 	}
 	for _, w := range scenario.Workloads {
-		driver, refusal := workload.Prepare(w, workload.Setup{Scenario: scenario, Seed: r.Seed, Run: r.id, Offer: r.offer, Executions: r.checks.Executions, Timing: timingOf(scenario, w)})
+		driver, refusal := workload.Prepare(w, workload.Setup{Scenario: scenario, Seed: r.Seed, Run: r.id, Offer: r.offer, Executions: r.checks.Executions, Timing: timingOf(scenario, w, r.learnt.Longest)})
 		if refusal != nil {
-			return nil, cmp.Or(err, refusal)
+			return cmp.Or(err, refusal)
 		}
 		require("the workload "+w.Name, driver.Needs)
-		if driver.Note != "" {
-			deploy.Notef(r.Notices, "the workload %s %s", w.Name, driver.Note)
-		}
 		r.drivers, r.sends = append(r.drivers, driver), append(r.sends, plan.Count(r.Seed, w))
 	}
 	// What "all" stands for is known only once the workloads are.
@@ -82,7 +110,11 @@ func Prepare(scenario *scenarios.Scenario, config Config) (r *Run, err error) {
 	for _, f := range scenario.Faults {
 		require("the fault "+f.Kind, f.Options.(fault.Fault).Needs(scenario))
 	}
-	return r, cmp.Or(err, r.refuseForAgents(), r.leastRoom().fitsIn(roomAt(config.Dir)))
+	if scenario.Master.AbsentKeys > 0 {
+		require("master.absent_keys", deploy.Need(deploy.Configure))
+	}
+	r.needs.Links = append(r.needs.Links, r.linksToWatch()...)
+	return err
 }
 
 // refuseForAgents refuses what reaches into simulated minions in ways that agents do not carry.
@@ -92,6 +124,9 @@ func (r *Run) refuseForAgents() error {
 	}
 	if !slices.ContainsFunc(r.scenario.Minions, func(g scenarios.Group) bool { return !g.Real() }) {
 		return exit.Badf("--agents shares out simulated minions, and the scenario has none")
+	}
+	if r.Learn || r.Traces != "" || r.scenario.Inventoried() {
+		return exit.Badf("agents are sent the scenario alone, so --agents cannot go with --learn, --traces or --inventory")
 	}
 	for i, w := range r.scenario.Workloads {
 		if driver := r.drivers[i]; driver.Via == "" && !driver.ByMember {

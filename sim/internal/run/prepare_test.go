@@ -76,14 +76,14 @@ checks: [agreement]`), kinds)
 		t.Fatal(err)
 	}
 	target, _ := choose.Target(t.Context(), deploy.Flags{}, io.Discard)
-	r, err := Prepare(scenario, Config{Target: target, Dir: t.TempDir()})
+	r, err := Prepare(t.Context(), scenario, Config{Target: target, Dir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if n := r.needs; len(n.Files) != 3 || !n.MasterConfig.Has("peer") || len(n.Links) != 1 || !slices.Equal(n.Abilities, []deploy.Ability{deploy.TakeInventory, deploy.RotateKey}) {
 		t.Errorf("the run needs %+v", n)
 	}
-	if _, err := Prepare(scenario, Config{Target: target, Agents: agents.Flags{Count: -1}}); exit.CodeOf(err) != exit.BadInput {
+	if _, err := Prepare(t.Context(), scenario, Config{Target: target, Agents: agents.Flags{Count: -1}}); exit.CodeOf(err) != exit.BadInput {
 		t.Errorf("a negative number of agents gave %v", err)
 	}
 }

@@ -18,7 +18,6 @@ import (
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/fleet"
 	"brine/sim/internal/fleet/agents"
-	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/observe"
 )
 
@@ -34,6 +33,7 @@ const (
 // Execute runs the scenario, and ends the history with how that went. It returns
 // an error if brine could not carry the run out, and nil if ctx ended first.
 func (r *Run) Execute(ctx context.Context, out event.Recorder) error {
+	out = out.Hiding(r.secrets)
 	working, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	merger := agents.NewMerger(out, r.Agents.Count)
@@ -72,7 +72,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 
 	begin(history.PhaseStart)
 	deployment, err := r.Target.Start(going, deploy.Order{
-		Scenario: r.scenario, Needs: r.needs, Dir: r.Dir, Recorder: recorder, Patience: daemonPatience, KeyOf: swarm.WeakKey, OnDeath: deaths.onDeath,
+		Scenario: r.scenario, Needs: r.needs, Dir: r.Dir, Recorder: recorder, Patience: daemonPatience, KeyOf: r.keyOf, OnDeath: deaths.onDeath,
 	})
 	if err != nil {
 		return cmp.Or(context.Cause(going), err)
@@ -85,7 +85,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 		return err
 	}
 	defer listener.Stop()
-	minions, err := fleet.New(ctx, fleet.Config{Deployment: deployment, Drivers: r.drivers, Listener: listener, Sampler: sampler, OnProgress: deaths.progressed, Config: agents.Config{
+	minions, err := fleet.New(ctx, fleet.Config{Deployment: deployment, Drivers: r.drivers, Listener: listener, Sampler: sampler, OnProgress: deaths.progressed, Key: r.key, Repertoires: r.learnt.Repertoires, Config: agents.Config{
 		Terms:    agents.Terms{Seed: r.Seed, Offer: r.offer, Quirks: r.MinionQuirks, AnswerAll: r.AnswerAll},
 		Scenario: r.scenario, Flags: r.Agents, Run: r.id, Dir: r.Dir, Merger: merger, Notices: r.Notices, Abort: abort,
 	}})
@@ -115,6 +115,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 	if load.drain(); ctx.Err() != nil {
 		return ctx.Err()
 	}
+	sampler.Sample()
 	if err = minions.Collect(ctx); cutShort != nil {
 		return cutShort
 	}

@@ -22,14 +22,14 @@ const publishTries = 3
 const firstToResend = "3005"
 
 // addTimers gives a layout the timers in force.
-func addTimers(layout *history.Layout, scenario *scenarios.Scenario, offer deploy.Offer) {
+func addTimers(layout *history.Layout, scenario *scenarios.Scenario, offer deploy.Offer, learnt time.Duration) {
 	callers := offer.Callers
 	layout.GatherTimeout, layout.PublishTimeout = callers.Gather, publishTries*max(callers.Publish, callers.Timeout)
 	for i, group := range scenario.Minions {
 		layout.Groups[i].Timers = minionTimers(group, scenario.Master.Count, offer)
 	}
 	for i, w := range scenario.Workloads {
-		described, timing := &layout.Workloads[i], timingOf(scenario, w)
+		described, timing := &layout.Workloads[i], timingOf(scenario, w, learnt)
 		described.Timeout, described.RunTime, described.MakesRequests = timing.Timeout, timing.RunTime, timing.MakesRequests
 		if timing.Via == "cli" || timing.Via == "runner" || timing.Via == "api" {
 			described.Timeout = cmp.Or(w.Timeout, callers.Timeout)
@@ -37,8 +37,8 @@ func addTimers(layout *history.Layout, scenario *scenarios.Scenario, offer deplo
 	}
 }
 
-func timingOf(scenario *scenarios.Scenario, w scenarios.Workload) workload.Timing {
-	return workload.TimingOf(w, scenario.Groups(w.Minions), check.NeedsOf(scenario.Checks).Patience)
+func timingOf(scenario *scenarios.Scenario, w scenarios.Workload, learnt time.Duration) workload.Timing {
+	return workload.TimingOf(w, scenario.Groups(w.Minions), check.NeedsOf(scenario.Checks).Patience, learnt)
 }
 
 // minionTimers errs on the long side. It leaves mistakes in the options to the minion.
@@ -90,10 +90,10 @@ func Foresee(scenario *scenarios.Scenario) []string {
 		layout.Groups = append(layout.Groups, history.Group{Name: group.Name})
 	}
 	for _, w := range scenario.Workloads {
-		via := timingOf(scenario, w).Via
+		via := timingOf(scenario, w, 0).Via
 		layout.Workloads = append(layout.Workloads, history.Workload{Group: string(w.Minions), Publishes: via != "", Via: via})
 	}
-	addTimers(&layout, scenario, deploy.Offer{Resilient: true, Callers: deploy.CallerTimersOf(scenario.Master.Config)})
+	addTimers(&layout, scenario, deploy.Offer{Resilient: true, Callers: deploy.CallerTimersOf(scenario.Master.Config)}, 0)
 	// Of the faults that do the same, the last one matters.
 	ends := map[check.Loss]time.Duration{}
 	var losses []check.Loss

@@ -62,6 +62,11 @@ func (d delivery) Validate(s *scenarios.Scenario) error {
 // Calls names the function that the workload has minions run.
 func (j *job) Calls() string { return j.Function }
 
+// Call is that function with its arguments, as a publish carries them.
+func (j *job) Call() (function string, arg []any) {
+	return j.Function, saltyaml.JoinArgs(j.Args, j.Kwargs)
+}
+
 // call is one submission on its way.
 type call struct {
 	*Submission

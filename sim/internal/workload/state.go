@@ -35,6 +35,14 @@ func (s *state) Calls() string {
 	return "state.apply"
 }
 
+// Call is that function with its arguments.
+func (s *state) Call() (function string, arg []any) {
+	if s.SLS == highstate {
+		return s.Calls(), nil
+	}
+	return s.Calls(), []any{s.SLS}
+}
+
 func (s *state) Prepare(setup *Setup) (*Driver, error) {
 	apply := &job{Function: "state.apply", Args: []any{s.SLS}, delivery: s.delivery}
 	if s.Sleep > 0 {
@@ -56,11 +64,7 @@ func (s *state) Prepare(setup *Setup) (*Driver, error) {
 	if s.Queue {
 		apply.Kwargs = value.NewMap("queue", true)
 	}
-	driver, err := apply.Prepare(setup)
-	if err == nil && s.SLS != "" && !setup.allReal() {
-		driver.Note = "has simulated minions scan the state files, not render them, so its load may be far too low and a file that cannot render goes unnoticed; a group with kind: real renders them"
-	}
-	return driver, err
+	return apply.Prepare(setup)
 }
 
 // tree has an SLS that puts its files in the minion's own cache folder, which is within the run's.

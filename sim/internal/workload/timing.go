@@ -23,8 +23,8 @@ type Timing struct {
 	Timeout time.Duration
 }
 
-// TimingOf has callers wait for at least patience, unless the workload has a timeout.
-func TimingOf(w scenarios.Workload, groups []scenarios.Group, patience time.Duration) Timing {
+// TimingOf has callers wait for at least patience, unless the workload has a timeout. Learnt is the longest that a job which is replayed can take.
+func TimingOf(w scenarios.Workload, groups []scenarios.Group, patience, learnt time.Duration) Timing {
 	var t Timing
 	var function string
 	switch options := w.Options.(type) {
@@ -43,7 +43,10 @@ func TimingOf(w scenarios.Workload, groups []scenarios.Group, patience time.Dura
 	default:
 		return Timing{Timeout: cmp.Or(w.Timeout, max(requestTimeout, patience))}
 	}
-	t.RunTime = max(t.RunTime, 0)
+	t.MakesRequests = !strings.HasPrefix(function, "test.") && !strings.HasPrefix(function, "grains.")
+	if t.RunTime = max(t.RunTime, 0); t.MakesRequests {
+		t.RunTime = max(t.RunTime, learnt)
+	}
 	for _, group := range groups {
 		for pattern, behaviour := range group.Behaviour {
 			if match.Glob(pattern, function) {
@@ -54,7 +57,6 @@ func TimingOf(w scenarios.Workload, groups []scenarios.Group, patience time.Dura
 	if t.Via == viaSchedule {
 		t.Via, patience = "", max(patience, requestTimeout+t.RunTime)
 	}
-	t.MakesRequests = !strings.HasPrefix(function, "test.") && !strings.HasPrefix(function, "grains.")
 	t.Timeout = cmp.Or(w.Timeout, max(jobTimeout+t.RunTime, patience))
 	return t
 }

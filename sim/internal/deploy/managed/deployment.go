@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,11 +33,16 @@ type deployment struct {
 	minions, daemons []*daemon.Daemon
 	links            []*deploy.Link
 	gate
+	keyring
 	cleanUps []func()
 }
 
 func (t *target) Start(ctx context.Context, order deploy.Order) (deploy.Deployment, error) {
-	d := &deployment{target: t, order: order, password: rand.Text()}
+	if order.Quiet {
+		quiet := *t
+		quiet.notices, t = io.Discard, &quiet
+	}
+	d := &deployment{target: t, order: order, password: rand.Text(), keyring: newKeyring()}
 	if err := d.start(ctx); err != nil {
 		return nil, errors.Join(err, d.Stop())
 	}
@@ -52,9 +58,6 @@ func (d *deployment) Masters() []*deploy.Master {
 }
 
 func (d *deployment) Daemons() []*daemon.Daemon { return slices.Clone(d.daemons) }
-
-// Admit has nothing to do, as these masters accept every key.
-func (*deployment) Admit(context.Context, map[string]string) error { return nil }
 
 func (d *deployment) Sample() (memory int64) {
 	for _, each := range d.daemons {
@@ -102,6 +105,7 @@ func (d *deployment) clearJobCaches() {
 		if each.Role != history.RoleMaster {
 			continue
 		}
+		each.MeasureJobCache()
 		jobs := filepath.Join(each.Root.CacheDir(), "jobs")
 		buckets, _ := os.ReadDir(jobs)
 		for _, bucket := range buckets {

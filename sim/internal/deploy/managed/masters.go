@@ -44,7 +44,7 @@ func (d *deployment) start(ctx context.Context) error {
 	if err := d.prepareMasters(); err != nil {
 		return err
 	}
-	if err := d.prepareMinions(); err != nil {
+	if err := cmp.Or(d.prepareMinions(), d.admitAbsent(ctx)); err != nil {
 		return err
 	}
 	starting, ctx := errgroup.WithContext(ctx)
@@ -141,6 +141,9 @@ func (d *deployment) sharedOptions() (*value.Map, error) {
 	t := d.target
 	options := t.chosenOptions(d.order.Scenario)
 	options.Merge(value.Clone(d.order.MasterConfig), true)
+	if t.private() {
+		refuseStrangers(options)
+	}
 	if d.order.Scenario.Master.API != "cherrypy" {
 		options.Delete("rest_cherrypy")
 	}
@@ -186,7 +189,7 @@ func (d *deployment) prepareMaster(m *master, shared *value.Map, key *crypt.Priv
 		return err
 	}
 	root := made.Root
-	if err := writeKey(root, "master", key); err != nil {
+	if err := realsalt.WriteKey(root, "master", key); err != nil {
 		return err
 	}
 	if d.uses(deploy.HoldRenders) {
@@ -194,7 +197,7 @@ func (d *deployment) prepareMaster(m *master, shared *value.Map, key *crypt.Priv
 			return err
 		}
 	}
-	if d.uses(deploy.HoldGuests) {
+	if d.uses(deploy.HoldGuests) && !d.private() {
 		if err := holdGuests(root, options); err != nil {
 			return err
 		}
@@ -220,24 +223,6 @@ func (d *deployment) prepareMaster(m *master, shared *value.Map, key *crypt.Priv
 		return err
 	}
 	return realsalt.WriteConfig(root.ConfigDir(), "master", options)
-}
-
-// holdGuests has every other key accepted by a pattern.
-func holdGuests(root realsalt.Root, options *value.Map) error {
-	path := filepath.Join(root.Dir, "autosign")
-	options.Set("auto_accept", false).Set("autosign_file", path)
-	return os.WriteFile(path, []byte("(?!"+deploy.GuestPrefix+").*\n"), 0o600)
-}
-
-func writeKey(root realsalt.Root, name string, key *crypt.PrivateKey) error {
-	if err := os.MkdirAll(root.PKIDir(), 0o700); err != nil {
-		return err
-	}
-	path := filepath.Join(root.PKIDir(), name)
-	if err := os.WriteFile(path+".pem", key.PEM(), 0o400); err != nil {
-		return err
-	}
-	return os.WriteFile(path+".pub", []byte(key.Public().PEM()), 0o644)
 }
 
 // prepareAPI adds the API to the master's options.

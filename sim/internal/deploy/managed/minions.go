@@ -47,7 +47,7 @@ func (d *deployment) prepareMinion(group scenarios.Group, member int) error {
 		options.Set(control.JobGateOption, jobGate(minion))
 	}
 	d.minions = append(d.minions, minion)
-	return cmp.Or(d.enlist(minion, salt, "minion", root.ConfigDir(), d.flags.MinionQuirks), realsalt.WriteConfig(root.ConfigDir(), "minion", d.finishOptions(options, salt)))
+	return cmp.Or(d.admitDaemon(root, id), d.enlist(minion, salt, "minion", root.ConfigDir(), d.flags.MinionQuirks), realsalt.WriteConfig(root.ConfigDir(), "minion", d.finishOptions(options, salt)))
 }
 
 // Routes leads to each master, or to the group's syndic.

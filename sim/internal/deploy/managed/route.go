@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"brine/internal/event"
 	"brine/internal/exit"
 	"brine/internal/host/proc"
 	"brine/internal/py/value"
@@ -27,7 +28,6 @@ const (
 	laneFirstGroup
 )
 
-// route offers a link to Setup.Route, and returns the address that its peer should use.
 func (d *deployment) Links() []*deploy.Link { return slices.Clone(d.links) }
 
 // route puts a proxy on a link if the run needs one there, and returns the address that the link's peer should use. A proxy
@@ -42,6 +42,14 @@ func (d *deployment) route(m *master, link *deploy.Link, lane int) (front deploy
 	if link.Peer == deploy.PeerMinions {
 		link.Members = d.order.Scenario.Group(scenarios.GroupName(link.Group)).IDs()
 		options.Publish, options.PrivateKey = proxy.Port{Front: front.Publish(), Back: m.Address.Publish()}, d.privateKey
+		if d.order.Scenario.Group(scenarios.GroupName(link.Group)).Real() {
+			options.Observe = func(seen proxy.Exchange) {
+				d.order.Recorder.Record(&event.Requested{
+					Subject: event.Subject{Master: m.Index, Minion: seen.Minion}, Command: seen.Command(),
+					Part: d.order.Recorder.Redact(event.PartOf(seen.Path())), Wait: seen.Wait,
+				})
+			}
+		}
 	}
 	if link.Proxy, err = proxy.Start(options); err != nil {
 		return front, fmt.Errorf("a link fault needs the loopback address %s, which on macOS must be added to lo0 first: %w", front.Host, err)

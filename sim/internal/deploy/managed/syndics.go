@@ -78,6 +78,9 @@ func (d *deployment) prepareSyndic(group string, shared *value.Map) error {
 		Set("root_dir", below.Dir).Set("sock_dir", below.SockDir())
 	relay := &daemon.Daemon{Name: name, Role: history.RoleSyndic, Group: group, Root: root}
 	d.syndics = append(d.syndics, &syndic{lower, group})
-	return cmp.Or(d.enlist(relay, d.masterSalt, "syndic", below.ConfigDir(), nil),
+	for _, id := range d.order.Scenario.IDs(scenarios.GroupName(group)) {
+		d.behind[id] = lower
+	}
+	return cmp.Or(d.admitDaemon(root, name), d.enlist(relay, d.masterSalt, "syndic", below.ConfigDir(), nil),
 		realsalt.WriteConfig(below.ConfigDir(), "minion", own), realsalt.WriteConfig(below.ConfigDir(), "master", options))
 }

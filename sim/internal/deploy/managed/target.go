@@ -63,7 +63,7 @@ func (t *target) openSalt(ctx context.Context, name string) (*realsalt.Install, 
 	if name == "" {
 		return nil, nil
 	}
-	return realsalt.Open(ctx, name, realsalt.Options{Python: t.flags.Python, Progress: t.notices})
+	return realsalt.Open(ctx, name, realsalt.Options{Python: t.flags.Python, Packages: t.flags.PythonPackages, Progress: t.notices})
 }
 
 func (t *target) Info() history.Target {
@@ -92,7 +92,7 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 		Options:   shown,
 		Abilities: t.abilities(scenario), Workers: deploy.WorkerCount(options, t.masterSalt), MasterBytes: builtinDaemonBytes, MinionBytes: builtinDaemonBytes,
 		Resilient: t.masterSalt == nil && t.minionSalt == nil, InMemory: t.flags.InMemory, Upkeep: t.upkeepOf(options),
-		SaltMinions: t.minionSalt != nil, Callers: deploy.CallerTimersOf(options), Presence: t.masterSalt != nil && options.Bool("presence_events"),
+		Private: t.private(), SaltMinions: t.minionSalt != nil, Callers: deploy.CallerTimersOf(options), Presence: t.masterSalt != nil && options.Bool("presence_events"),
 	}
 	if t.masterSalt != nil {
 		offer.MasterBytes, offer.MinionRelease = saltMasterBytes, t.masterSalt.Release.String()

@@ -14,6 +14,7 @@ import (
 	"brine/internal/event"
 	"brine/internal/host/proc"
 	"brine/internal/wait"
+	"brine/internal/wire/crypt"
 	"brine/internal/wire/netconn"
 	"brine/scenarios"
 	"brine/sim/history"
@@ -130,7 +131,13 @@ func (s *share) work(a *assignment, kinds scenarios.Kinds, say func(string)) err
 		s.echo.Store(&echo)
 		dial = tunnel.Dial
 	}
-	minions, err := swarm.New(s.swarmConfig(a, scenario, dial))
+	config := s.swarmConfig(a, scenario, dial)
+	if a.Offer.Private {
+		if config.Key, err = crypt.GenerateKey(); err != nil {
+			return err
+		}
+	}
+	minions, err := swarm.New(config)
 	if err != nil {
 		return err
 	}
@@ -176,7 +183,7 @@ func (s *share) swarmConfig(a *assignment, scenario *scenarios.Scenario, dial ne
 			config.Groups = append(config.Groups, group)
 		}
 	}
-	if !config.OwnMaster {
+	if !a.Offer.TakesAnyKey() {
 		config.Admit = s.awaitAdmission
 	}
 	return config

@@ -23,6 +23,9 @@ func WeakKey(id string) *crypt.PrivateKey { return weakKeys().For(id) }
 
 // keyOf gives each id the same key every time.
 func (s *Swarm) keyOf(id string) (*crypt.PrivateKey, error) {
+	if s.config.Key != nil {
+		return s.config.Key, nil
+	}
 	if s.config.OwnMaster {
 		return WeakKey(id), nil
 	}
@@ -50,7 +53,9 @@ func (s *Swarm) assignKeys(ctx context.Context, members []*Member) error {
 				return fmt.Errorf("the key of %s: %w", member.id, err)
 			}
 			member.key.Store(key)
-			member.minion.Store(member.group.simulator.New(member.id, key, member.grains(), member.observe))
+			simulated := member.group.simulator.New(member.id, key, member.grains(), member.observe)
+			simulated.Replay(s.config.Repertoires[member.id], member.group.StartCold)
+			member.minion.Store(simulated)
 			s.keyed.Add(1)
 			return nil
 		})

@@ -17,7 +17,9 @@ import (
 	"sync/atomic"
 
 	"brine/internal/event"
+	"brine/internal/salt/trace"
 	"brine/internal/wire/channel"
+	"brine/internal/wire/crypt"
 	"brine/internal/wire/transport"
 	"brine/scenarios"
 	"brine/sim/internal/marker"
@@ -63,6 +65,10 @@ type Config struct {
 	// OwnMaster says that brine started every master for this fleet. The minions then use
 	// weak keys that cost nothing to make, answer every job and may send mine data.
 	OwnMaster bool
+	// Key, if set, is every minion's in place of a weak one, for a master that holds secrets. Salt files it under each id.
+	Key *crypt.PrivateKey
+	// Repertoires has, by id, what a real minion like that one was seen to do.
+	Repertoires map[string]trace.Repertoire
 	// OwnAddresses has each connect from a loopback address of its own, which is also among its grains.
 	OwnAddresses bool
 	// AnswerAll makes them play along with jobs that are not Run's.

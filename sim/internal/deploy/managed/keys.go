@@ -1,0 +1,106 @@
+package managed
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"brine/internal/py/value"
+	"brine/internal/salt/realsalt"
+	"brine/internal/wire/crypt"
+	"brine/scenarios"
+	"brine/sim/internal/deploy"
+)
+
+// absentPrefix starts the ids of master.absent_keys.
+const absentPrefix = "brine-absent-"
+
+// keyring admits minions to masters that are private.
+type keyring struct {
+	// daemonKey is that of every real minion and syndic.
+	daemonKey func() (*crypt.PrivateKey, error)
+	// behind has the master of each minion that is behind a syndic.
+	behind map[string]*master
+}
+
+func newKeyring() keyring {
+	return keyring{daemonKey: sync.OnceValues(crypt.GenerateKey), behind: map[string]*master{}}
+}
+
+// private is true of masters that may hold the user's secrets, and that any local user can reach.
+func (t *target) private() bool {
+	return t.flags.FileRoot+t.flags.PillarRoot+t.flags.MasterOverlay != ""
+}
+
+// refuseStrangers turns off each way in which Salt accepts a key by itself.
+func refuseStrangers(options *value.Map) {
+	options.Set("auto_accept", false).Delete("open_mode")
+	options.Delete("autosign_file")
+}
+
+// holdGuests has every other key accepted by a pattern.
+func holdGuests(root realsalt.Root, options *value.Map) error {
+	path := filepath.Join(root.Dir, "autosign")
+	options.Set("auto_accept", false).Set("autosign_file", path)
+	return os.WriteFile(path, []byte("(?!"+deploy.GuestPrefix+").*\n"), 0o600)
+}
+
+// Admit files the keys as accepted. A master reads its folder afresh for each sign-in.
+func (d *deployment) Admit(ctx context.Context, keys map[string]string) error {
+	for id, key := range keys {
+		masters := d.masters
+		if lower := d.behind[id]; lower != nil {
+			masters = []*master{lower}
+		}
+		for _, m := range masters {
+			if err := accept(m.daemon.Root, id, key); err != nil {
+				return fmt.Errorf("accepting the key of %s: %w", id, err)
+			}
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+func accept(master realsalt.Root, id, key string) error {
+	dir := filepath.Join(master.PKIDir(), "minions")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, id), []byte(key), 0o644)
+}
+
+// admitDaemon gives a real minion or a syndic a key that private masters know.
+func (d *deployment) admitDaemon(root realsalt.Root, id string) error {
+	if !d.private() {
+		return nil
+	}
+	key, err := d.daemonKey()
+	if err != nil {
+		return err
+	}
+	if err := realsalt.WriteKey(root, "minion", key); err != nil {
+		return err
+	}
+	return d.Admit(context.Background(), map[string]string{id: key.Public().PEM()})
+}
+
+func (d *deployment) admitAbsent(ctx context.Context) error {
+	count := d.order.Scenario.Master.AbsentKeys
+	if count == 0 {
+		return nil
+	}
+	key, err := crypt.GenerateKey()
+	if err != nil {
+		return err
+	}
+	keys, public := make(map[string]string, count), key.Public().PEM()
+	for _, id := range (scenarios.Group{IDStyle: absentPrefix + "{n}", Count: count}).IDs() {
+		keys[id] = public
+	}
+	return d.Admit(ctx, keys)
+}
