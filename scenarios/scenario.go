@@ -45,6 +45,12 @@ type Scenario struct {
 // YAML returns the scenario as a self-contained file, with overrides applied.
 func (s *Scenario) YAML() []byte { return s.resolved }
 
+// WorkloadYAML returns workload i as it was written, for an override that keeps it apart from the others.
+func (s *Scenario) WorkloadYAML(i int) string {
+	text, _ := yaml.Marshal(child(s.root, "workloads").Content[i]) // The whole has been written out.
+	return string(text)
+}
+
 // Master describes the masters that brine starts.
 type Master struct {
 	Count  int        `yaml:"count" min:"1" max:"16" doc:"How many masters. They share a key pair."`

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
@@ -131,6 +133,22 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 	return judged, folder.path, errors.Join(runErr, closeErr, err)
 }
 
+// Learn fills options.Traces with what the scenario's minions do on the user's trees, and makes no run.
+func Learn(ctx context.Context, scenario *scenarios.Scenario, options Options) error {
+	notices := cmp.Or(options.Notices, io.Discard)
+	resolved, _, err := resolve(ctx, options, notices)
+	if err == nil {
+		err = os.MkdirAll(options.Traces, 0o755)
+	}
+	if err == nil {
+		_, err = run.Prepare(ctx, scenario, run.Config{Target: resolved, Dir: options.Traces, Learn: true, Traces: options.Traces, Notices: notices})
+	}
+	if err == nil { // Otherwise the logs may say why.
+		err = os.RemoveAll(filepath.Join(options.Traces, run.LearningFolder))
+	}
+	return err
+}
+
 func resolve(ctx context.Context, options Options, notices io.Writer) (deploy.Target, []string, error) {
 	flags := options.Target
 	var err error
@@ -150,7 +168,7 @@ func newHeader(scenario *scenarios.Scenario, options Options, info history.Targe
 		Scenario: scenario.Name, Summary: scenario.Summary, Seed: options.Seed, Target: info,
 		Repeat: history.Repeat{
 			Command: command, Quirks: append([]string{}, options.Quirks...),
-			BrineVersion: version.String(), Cores: machine.Cores(), MemoryBytes: machine.Memory(),
+			BrineVersion: version.String(), Cores: machine.Cores(), CPUQuota: machine.Quota(), MemoryBytes: machine.Memory(),
 		},
 	}
 }

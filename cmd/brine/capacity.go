@@ -40,13 +40,13 @@ Exit status: 0 the master's limit was found, or --max holds; 1 no load holds; 2 
 	}
 	f.addTo(command)
 	flags := command.Flags()
-	flags.StringVar(&f.search.Vary, "vary", "minions", "the `load` to vary: minions (the first group), minions.GROUP, or a workload's name")
+	flags.StringVar(&f.search.Vary, "vary", "minions", "the `load` to vary: minions (the first group), minions.GROUP, fleet (all groups), or a workload's name")
 	flags.StringArrayVar(&f.search.Sweeps, "sweep", nil, "search once for each value, as `PATH=A,B,C`; several give every combination")
 	flags.Float64Var(&f.search.From, "from", 0, "the first `load`; a rate is per second (default: the scenario's)")
 	flags.Float64Var(&f.search.Min, "min", 0, "the least `load` to try (default: a 64th of the first)")
 	flags.Float64Var(&f.search.Max, "max", 0, "the greatest `load` to try; needed for a running master")
 	flags.StringVar(&f.precision, "precision", "10%", "stop when a load that fails is within this `percentage` of one that holds")
-	flags.DurationVar(&f.search.Budget, "budget", 0, "start no more runs of a search after this `time`, such as 15m")
+	flags.DurationVar(&f.search.Budget, "budget", 0, "the `time` that it may take in all, such as 15m")
 	flags.BoolVar(&f.search.SkipCosts, "skip-costs", false, "leave out the runs that measure the master's CPU per request")
 	flags.StringVar(&f.search.Dir, "out", "", "the `folder` for the runs and reports (default: a new one under brine-runs)")
 	flags.BoolVar(&f.asJSON, "json", false, "print the answer as JSON, and nothing else on stdout")
@@ -85,19 +85,29 @@ func (f *capacityFlags) searchOptions(command *cobra.Command, source string) (ca
 	if err := precision.UnmarshalText([]byte(f.precision)); err != nil {
 		return options, exit.Badf("--precision: %w", err)
 	}
+	options.Precision = float64(precision)
+	return f.forManyRuns(command, source, options)
+}
+
+// forManyRuns fills in how to read the scenario and how to run it.
+func (f *runFlags) forManyRuns(command *cobra.Command, source string, options capacity.Options) (capacity.Options, error) {
 	// Consent to code is asked for here, since the runs have no terminal.
 	if _, err := f.load(command, source); err != nil {
 		return options, err
 	}
 	options.Load = func(assignments ...string) (*scenarios.Scenario, error) {
-		changed := f.runFlags
+		changed := *f
 		changed.sets = slices.Concat(f.sets, assignments)
 		scenario, _, err := changed.read(command, source)
 		return scenario, err
 	}
-	options.Precision, options.Target, options.Progress = float64(precision), f.options.Target, command.ErrOrStderr()
+	options.Target, options.Progress = f.options.Target, command.ErrOrStderr()
 	if options.Dir == "" {
-		options.Dir = filepath.Join("brine-runs", "capacity-"+time.Now().Format("20060102-150405"))
+		options.Dir = filepath.Join("brine-runs", command.Name()+time.Now().Format("-20060102-150405"))
+	}
+	if f.options.Learn && f.options.Traces == "" {
+		// The runs learn once between them.
+		f.options.Traces = filepath.Join(options.Dir, "traces")
 	}
 	var err error
 	options.Run = f.repeatCommand(command, source)

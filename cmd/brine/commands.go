@@ -23,6 +23,7 @@ func commands() []*cobra.Command {
 		newSchemaCommand(),
 		cli.Abandonable(newShowCommand()),
 		cli.OutlivingItsReader(newShrinkCommand()),
+		cli.OutlivingItsReader(newSizeCommand()),
 		cli.OutlivingItsReader(newSuiteCommand()),
 		cli.Abandonable(newValidateCommand()),
 		newVersionCommand(),

@@ -22,15 +22,6 @@ type searchFlags struct {
 	repeat int
 }
 
-// borrow declares some of the flags of brine run.
-func (f *searchFlags) borrow(command *cobra.Command, names ...string) {
-	all := &cobra.Command{}
-	f.addTo(all)
-	for _, name := range names {
-		command.Flags().AddFlag(all.Flags().Lookup(name))
-	}
-}
-
 func (f *searchFlags) addOutTo(command *cobra.Command) {
 	command.Flags().StringVar(&f.options.Dir, "out", "", "the `folder` for the runs; give an earlier search's to resume it (default: a new one under brine-runs)")
 }

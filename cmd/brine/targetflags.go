@@ -41,6 +41,15 @@ func (f *runFlags) addTo(command *cobra.Command) {
 	flags.BoolVar(&f.allowLoad, "allow-load", false, allowLoadUsage)
 }
 
+// borrow declares some of the flags of brine run.
+func (f *runFlags) borrow(command *cobra.Command, names ...string) {
+	all := &cobra.Command{}
+	f.addTo(all)
+	for _, name := range names {
+		command.Flags().AddFlag(all.Flags().Lookup(name))
+	}
+}
+
 func (f *runFlags) addOverridesTo(command *cobra.Command) {
 	command.Flags().IntVar(&f.minions, "minions", 0, "the size of the scenario's first group, or with --inventory of the whole fleet")
 	command.Flags().StringVar(&f.inventoryPath, "inventory", "", "take ids and grains from a `file` with the output of: salt '*' grains.items --out=json")

@@ -36,7 +36,7 @@ type Options struct {
 	From, Min, Max float64
 	// Precision is how far above the answer, as a share of it, the least load that did not hold may be.
 	Precision float64
-	// Budget, unless 0, is the time after which each search starts no more trials.
+	// Budget, unless 0, is the time for all the searches together.
 	Budget    time.Duration
 	SkipCosts bool
 	// Dir gets a folder for each run. It must be empty, or not yet there.
@@ -59,6 +59,8 @@ type search struct {
 	mostOthers float64
 	// optionNotes say which options of any run may not have done what was meant.
 	optionNotes []string
+	// runCaveats has the latest of each name that any run had.
+	runCaveats []result.Caveat
 }
 
 // Find searches. If ctx ends or a search cannot begin, it returns what it has found so far, if anything.
@@ -79,13 +81,35 @@ func Find(ctx context.Context, options Options) (*result.Capacity, error) {
 			dir = "setting-" + strconv.Itoa(i+1)
 			s.sayf("with %s", strings.Join(variants[i].settings, " "))
 		}
-		err = s.answer(ctx, dir, variants[i])
+		share, cancel := s.shareOfBudget(ctx, len(variants)-i)
+		err = s.answer(share, dir, variants[i])
+		cancel()
 	}
-	if len(s.found.Answers) == 0 {
+	switch {
+	case len(s.found.Answers) > 0:
+	case err == nil && ctx.Err() == nil:
+		return nil, &exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("the first run did not end within the budget of %v; raise --budget, or lower --from", s.Budget)}
+	default:
 		return nil, cmp.Or(err, exit.Silently(exit.Inconclusive))
 	}
 	s.found.Seconds, s.found.Caveats = time.Since(s.found.Started).Seconds(), s.caveats(variants)
 	return s.found, err
+}
+
+// shareOfBudget ends a moment before one of the searches that are left has had its share, so that its last run can stop.
+func (s *search) shareOfBudget(ctx context.Context, left int) (context.Context, context.CancelFunc) {
+	if s.Budget == 0 {
+		return context.WithCancel(ctx)
+	}
+	const stopping = 2 * time.Second
+	share := (s.Budget - time.Since(s.found.Started)) / time.Duration(left)
+	return context.WithTimeout(ctx, share-min(stopping, share/10))
+}
+
+// hasTime reports whether a run of that length would end before ctx does.
+func hasTime(ctx context.Context, length time.Duration) bool {
+	deadline, limited := ctx.Deadline()
+	return ctx.Err() == nil && (!limited || time.Until(deadline) >= length)
 }
 
 // plan refuses whatever is wrong in any setting before the first run.
@@ -141,22 +165,26 @@ func (s *search) ladderFor(k knob) (ladder, error) {
 
 // answer adds the answer for one setting. A run that cannot be made only caps the search, unless it is the first.
 func (s *search) answer(ctx context.Context, dir string, v variant) (err error) {
-	began, runs := time.Now(), 0
+	runs, quickest := 0, time.Duration(0)
 	answer := v.ladder.climb(func(load float64) (result.Trial, bool) {
-		if ctx.Err() != nil || runs > 0 && s.Budget > 0 && time.Since(began) > s.Budget {
+		if !hasTime(ctx, quickest) {
 			return result.Trial{}, false
 		}
 		runs++
 		amount := strconv.FormatFloat(load, 'f', -1, 64)
 		name := path.Join(dir, fmt.Sprintf("%02d-%s", runs, amount))
 		s.sayf("trying %s %s", amount, v.knob.unit)
-		run := s.run(ctx, name, v.settings, []string{v.knob.assignment(load)})
+		run := s.run(ctx, name, v.settings, v.knob.assignments(load))
 		if ctx.Err() != nil {
 			return result.Trial{}, false
 		}
 		if runs == 1 && run.err != nil {
 			err = run.err
 			return result.Trial{}, false
+		}
+		if run.err == nil {
+			took := time.Duration(run.result.Seconds * float64(time.Second))
+			quickest = min(cmp.Or(quickest, took), took)
 		}
 		trial := s.trialOf(run)
 		trial.Load, trial.Dir = load, name
@@ -168,7 +196,7 @@ func (s *search) answer(ctx context.Context, dir string, v variant) (err error) 
 	}
 	answer.Settings, answer.Costs = v.settings, []result.RequestCost{}
 	answer.Projected = v.ladder.project(&answer, s.found.Repeat.Cores)
-	if !s.SkipCosts && !s.attached() && ctx.Err() == nil {
+	if !s.SkipCosts && !s.attached() && hasTime(ctx, costLoad) {
 		answer.Costs = s.measureCosts(ctx, dir, v.settings, &v.scenario.Groups(v.knob.group)[0])
 	}
 	s.found.Answers = append(s.found.Answers, answer)
@@ -184,6 +212,9 @@ func (s *search) trialOf(run outcome) result.Trial {
 		if note := "The option " + option.Name + " " + option.Note; option.Note != "" && !slices.Contains(s.optionNotes, note) {
 			s.optionNotes = append(s.optionNotes, note)
 		}
+	}
+	for _, caveat := range run.result.Caveats {
+		s.runCaveats = append(slices.DeleteFunc(s.runCaveats, func(c result.Caveat) bool { return c.Name == caveat.Name }), result.Caveat(caveat))
 	}
 	loaded := run.usage.loaded()
 	trial := result.Trial{

@@ -3,7 +3,6 @@ package capacity
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"brine/internal/py/value"
 	"brine/internal/salt/saltconf"
@@ -26,8 +25,7 @@ func (s *search) caveats(variants []variant) []result.Caveat {
 		"This is brine's own master, which says nothing about Salt's capacity. Give --salt to measure that.")
 	add(!s.attached() && !s.hasOwnPillar(), "synthetic-pillar",
 		"The pillar is synthetic. A real one often costs a master more than all else; give yours with --pillar-root or --master-overlay.")
-	add(slices.ContainsFunc(variants, scansStates), "scanned-states",
-		"Simulated minions scanned the state files and did not render them. On a real tree they ask for much less than real ones, so the master's cost may be far too low.")
+	caveats = append(caveats, s.runCaveats...)
 	add(skips, "skipped-first-fetch",
 		"Minions skipped the pillar that they fetch as they start, so this says nothing about a fleet that starts all at once.")
 	add(s.Target.Master == "", "shared-cores",
@@ -47,16 +45,13 @@ func (s *search) caveats(variants []variant) []result.Caveat {
 func (s *search) attached() bool { return s.Target.Master != "" || s.Target.MasterConfig != "" }
 
 func (s *search) hasOwnPillar() bool {
-	if s.Target.PillarRoot != "" || s.Target.MasterOverlay == "" {
-		return s.Target.PillarRoot != ""
-	}
-	overlay, err := saltconf.LoadPath(s.Target.MasterOverlay, saltconf.Master)
-	return err == nil && (value.Truthy(overlay.Raw("pillar_roots")) || value.Truthy(overlay.Raw("ext_pillar")))
+	return s.Target.PillarRoot != "" || s.overlayHas("pillar_roots", "ext_pillar")
 }
 
-func scansStates(v variant) bool {
-	return slices.ContainsFunc(v.scenario.Workloads, func(w scenarios.Workload) bool {
-		caller, calls := w.Options.(interface{ Calls() string })
-		return calls && strings.HasPrefix(caller.Calls(), "state.") && slices.ContainsFunc(v.scenario.Groups(w.Minions), func(g scenarios.Group) bool { return !g.Real() })
-	})
+func (s *search) overlayHas(options ...string) bool {
+	if s.Target.MasterOverlay == "" {
+		return false
+	}
+	overlay, err := saltconf.LoadPath(s.Target.MasterOverlay, saltconf.Master)
+	return err == nil && slices.ContainsFunc(options, func(name string) bool { return value.Truthy(overlay.Raw(name)) })
 }

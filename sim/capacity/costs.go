@@ -66,7 +66,7 @@ func (u *usage) steadySpending(kind string) spending {
 // measureCosts finds the master's CPU time for a sign-in, a pillar, a file and a return.
 func (s *search) measureCosts(ctx context.Context, dir string, settings []string, group *scenarios.Group) []result.RequestCost {
 	fleet, err := value.ToJSON(value.NewMap(
-		"name", group.Name, "count", costMinions, "ids", group.IDStyle, "skip_first_pillar", true,
+		"name", group.Name, "count", costMinions, "ids", group.IDStyle, "skip_first_pillar", true, "skip_own_jobs", true,
 		"grains", value.NewMap().Update(group.Grains), "varied_grains", value.NewMap().Update(group.VariedGrains)))
 	if err != nil {
 		return []result.RequestCost{{Kind: "sign-in", Problem: err.Error()}}
@@ -74,21 +74,23 @@ func (s *search) measureCosts(ctx context.Context, dir string, settings []string
 	var costs []result.RequestCost
 	var signIns spending
 	for _, each := range costWorkloads {
-		if ctx.Err() != nil {
+		if !hasTime(ctx, costLoad) {
 			break
 		}
 		s.sayf("measuring the master's CPU per %s", each.kind)
 		run := s.run(ctx, path.Join(dir, "cost-"+each.kind), settings, []string{
 			"minions=[" + string(fleet) + "]", "workloads=[" + each.workload + "]", "faults=[]", "checks=[{error-rate: {max: 0%}}]",
-			fmt.Sprint("duration=", costLoad), "drain=1m", "master.count=1", "master.api=none",
+			fmt.Sprint("duration=", costLoad), "drain=1m", "master.count=1", "master.api=none", fmt.Sprint("minions.0.count=", costMinions),
 		})
-		if !run.passed() {
+		if ctx.Err() != nil {
+			break
+		} else if !run.passed() {
 			costs = append(costs, spending{}.cost(each.kind, run.reasons()[0]))
 			continue
 		}
 		costs = append(costs, run.usage.steadySpending(each.kind).cost(each.kind, ""))
 		signIns.cpu += run.usage.masterCPU(span{run.usage.phases[history.PhaseFleet], run.usage.phases[history.PhaseLoad]})
-		signIns.requests += costMinions
+		signIns.requests += int64(run.result.Minions.Planned)
 	}
 	return append([]result.RequestCost{signIns.cost("sign-in", "no run came to a pass")}, costs...)
 }

@@ -45,7 +45,7 @@ type processKind struct {
 func strainOf(u *usage, judged *result.Result, machine meter) strain {
 	worst, layout := u.strained(), u.header.Layout
 	s := strain{
-		cores: float64(u.header.Repeat.Cores), master: u.masterCores(worst), generator: u.generatorCores(worst),
+		cores: cmp.Or(u.header.Repeat.CPUQuota, float64(u.header.Repeat.Cores)), master: u.masterCores(worst), generator: u.generatorCores(worst),
 		stalled: meanOverlap(u.stalls, worst), inFlight: meanOverlap(u.requests, worst), workers: layout.Workers * layout.Masters,
 		shed: u.shed, outOfDescriptors: u.outOfDescriptors,
 	}
@@ -102,9 +102,9 @@ func (s strain) saturation() *result.Saturation {
 
 func (s strain) shares() string {
 	if len(s.kinds) == 0 {
-		return fmt.Sprintf("of %.0f cores the generator used %.2f, and no use by the master was seen", s.cores, s.generator)
+		return fmt.Sprintf("of %.3g cores the generator used %.2f, and no use by the master was seen", s.cores, s.generator)
 	}
-	return fmt.Sprintf("of %.0f cores the master used %.2f and the generator %.2f", s.cores, s.master, s.generator)
+	return fmt.Sprintf("of %.3g cores the master used %.2f and the generator %.2f", s.cores, s.master, s.generator)
 }
 
 func (s strain) busiest() string {

@@ -12,6 +12,8 @@ import (
 	"brine/sim/history"
 )
 
+const maxProblems = 100
+
 type span struct{ from, to time.Duration }
 
 func (s span) length() time.Duration { return s.to - s.from }
@@ -64,6 +66,9 @@ type daemonKey struct {
 type process struct {
 	meter
 	title string
+	// memory and descriptors are the most that it had.
+	memory      int64
+	descriptors int
 }
 
 // usage is what a history says about the use of resources.
@@ -82,6 +87,12 @@ type usage struct {
 	stalls              []span
 	shed                int64
 	outOfDescriptors    bool
+	// scheduled has how many jobs a second each minion starts by itself.
+	scheduled map[string]float64
+	// jobCacheBytes is the size of the job cache at the end.
+	jobCacheBytes int64
+	// problems counts the errors of submissions by their text, as far as there is room.
+	problems map[string]int
 }
 
 func readUsage(dir string) (*usage, error) {
@@ -99,7 +110,8 @@ func readUsage(dir string) (*usage, error) {
 }
 
 func newUsage(header history.Header) *usage {
-	return &usage{header: header, phases: map[string]time.Duration{}, daemons: map[daemonKey]*meter{}, processes: map[int]*process{}}
+	return &usage{header: header, phases: map[string]time.Duration{}, daemons: map[daemonKey]*meter{}, processes: map[int]*process{},
+		scheduled: map[string]float64{}, problems: map[string]int{}}
 }
 
 func (u *usage) observe(e event.Event) {
@@ -110,8 +122,12 @@ func (u *usage) observe(e event.Event) {
 		u.sample(e)
 	case *event.Stalled:
 		u.stalls = append(u.stalls, span{e.At - e.Length, e.At})
-	case *event.Acknowledged:
+	case *event.Requested:
 		u.requests = append(u.requests, span{e.At - e.Wait, e.At})
+	case *event.Scheduled:
+		u.scheduled[e.Minion] += 1 / e.Period.Seconds()
+	case *event.JobsStored:
+		u.jobCacheBytes += e.Bytes
 	case *event.OnBus:
 		u.returned = append(u.returned, e.At)
 	case *event.Logged:
@@ -128,12 +144,13 @@ func (u *usage) end(done *event.Done, took span) {
 		return
 	case history.OK:
 		u.succeeded = append(u.succeeded, done.At)
+	default:
+		if len(u.problems) < maxProblems {
+			u.problems[done.Error]++
+		}
 	}
 	if took.length() > u.slowest.length() {
 		u.slowest = took
-	}
-	if slices.ContainsFunc(u.header.Layout.Workloads, func(w history.Workload) bool { return w.Name == done.Workload && !w.Publishes }) {
-		u.requests = append(u.requests, took)
 	}
 }
 
@@ -154,8 +171,9 @@ func (u *usage) sample(e *event.Sampled) {
 	if u.processes[sample.PID] == nil {
 		u.processes[sample.PID] = &process{}
 	}
-	u.processes[sample.PID].title = sample.Title
-	u.processes[sample.PID].add(e.At, sample.CPU)
+	p := u.processes[sample.PID]
+	p.title, p.memory, p.descriptors = sample.Title, max(p.memory, sample.Memory), max(p.descriptors, sample.Descriptors)
+	p.add(e.At, sample.CPU)
 }
 
 func (u *usage) cores(s span, roles ...history.Role) (cores float64) {

@@ -20,14 +20,19 @@ type knob struct {
 	given, most float64
 	whole       bool
 	group       scenarios.GroupName
+	// resized is set for the whole fleet, which has no one path.
+	resized func(total int) []string
 }
 
-func (k knob) assignment(load float64) string {
+func (k knob) assignments(load float64) []string {
+	if k.resized != nil {
+		return k.resized(int(load))
+	}
 	text := k.path + "=" + strconv.FormatFloat(load, 'f', -1, 64)
 	if !k.whole {
 		text += "/s"
 	}
-	return text
+	return []string{text}
 }
 
 func knobsOf(scenario *scenarios.Scenario) []knob {
@@ -43,7 +48,7 @@ func knobsOf(scenario *scenarios.Scenario) []knob {
 		item := "workloads." + w.Name
 		k := knob{names: []string{w.Name, item}, most: 1e5, whole: true, group: w.Minions}
 		switch {
-		case w.RampTo > 0:
+		case w.RampTo > 0 || w.EveryMinion > 0:
 			continue
 		case w.Rate > 0:
 			k.path, k.unit, k.given, k.most, k.whole = item+".rate", w.Name+"/s", float64(w.Rate), 1e6, false
@@ -54,7 +59,8 @@ func knobsOf(scenario *scenarios.Scenario) []knob {
 		}
 		knobs = append(knobs, k)
 	}
-	return knobs
+	// It comes last, so that a workload of that name keeps it.
+	return append(knobs, knob{path: "fleet", names: []string{"fleet"}, unit: "minions", given: float64(scenario.Count("")), most: 1e6, whole: true, resized: scenario.Resized})
 }
 
 func findKnob(scenario *scenarios.Scenario, name string) (knob, error) {
@@ -65,7 +71,7 @@ func findKnob(scenario *scenarios.Scenario, name string) (knob, error) {
 		}
 		known = append(known, k.names[0])
 	}
-	return knob{}, exit.Badf("--vary: %s\nA workload with ramp_to cannot be varied", suggest.Among("load", name, known))
+	return knob{}, exit.Badf("--vary: %s\nA workload with ramp_to or every_minion cannot be varied", suggest.Among("load", name, known))
 }
 
 // maxSettings bounds a sweep, each setting of which is a whole search.

@@ -62,7 +62,9 @@ type Repeat struct {
 	Quirks       []string `json:"quirks"`
 	BrineVersion string   `json:"brine_version"`
 	Cores        int      `json:"cores"`
-	MemoryBytes  int64    `json:"memory_bytes"`
+	// CPUQuota is a container's limit in cores, if that is less than the machine has.
+	CPUQuota    float64 `json:"cpu_quota,omitempty"`
+	MemoryBytes int64   `json:"memory_bytes"`
 }
 
 // Layout is what an outsider knows of the run. It is all that checks are told

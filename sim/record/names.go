@@ -1,14 +1,28 @@
 package record
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"brine/internal/py/pycall"
+	"brine/internal/py/saltyaml"
+	"brine/internal/py/value"
 )
 
-// The two functions that a recorded scenario calls for what they are.
+// The functions that a recorded scenario calls for what they are.
 const (
-	ping     = "test-ping"
-	stateRun = "state-apply"
+	ping      = "test-ping"
+	stateRun  = "state-apply"
+	highstate = "state-highstate"
+)
+
+var (
+	functionName = regexp.MustCompile(`^[A-Za-z]\w{0,19}\.\w{1,20}$`)
+	slsNames     = regexp.MustCompile(`^[\w.,/-]{1,200}$`)
+	firstWord    = regexp.MustCompile(`^[A-Za-z]{1,16}`)
+	// needsArguments has the functions that a simulated minion knows, and cannot run without what is not kept.
+	needsArguments = regexp.MustCompile(`^((test|grains|pillar|mine|event|cp|saltutil|state)\.|cmd\.script$)`)
 )
 
 // commonFunctions are Salt's own. Any other name may be a custom module's, or a password typed in the wrong place.
@@ -21,13 +35,32 @@ var commonFunctions = strings.Fields(`
 	state.apply state.show_highstate state.show_sls state.single status.uptime sys.doc sys.list_functions system.reboot
 	test.arg test.echo test.ping test.sleep test.version`)
 
-// knownName returns what a function's workload is called, if the function may be named.
-func knownName(function string) (string, bool) {
-	if function == "state.sls" || function == "state.highstate" {
-		return stateRun, true
+// called is a function, as far as it may be written.
+type called struct {
+	// name is that of its workloads, or "" if it must not be named.
+	name string
+	// function and sls are set if they are to be kept.
+	function, sls string
+}
+
+func calledIn(function string, arg []any, keep bool) called {
+	switch {
+	case function == "state.apply" || function == "state.sls" || function == "state.highstate":
+		positional, keywords := saltyaml.JobArguments(arg)
+		mods := append(positional, keywords.Get("mods"))[0]
+		if list, isList := mods.([]any); isList {
+			mods = strings.Join(pycall.Texts(list), ",")
+		}
+		if function == "state.highstate" || !value.Truthy(mods) {
+			return called{name: highstate}
+		} else if keep && slsNames.MatchString(value.Str(mods)) {
+			return called{name: stateRun, sls: value.Str(mods)}
+		}
+		return called{name: stateRun}
+	case keep && functionName.MatchString(function) && !needsArguments.MatchString(function):
+		return called{name: strings.Replace(function, ".", "-", 1), function: function}
+	case slices.Contains(commonFunctions, function) || (keep && functionName.MatchString(function)):
+		return called{name: strings.Replace(function, ".", "-", 1)}
 	}
-	if !slices.Contains(commonFunctions, function) {
-		return "", false
-	}
-	return strings.Replace(function, ".", "-", 1), true
+	return called{}
 }

@@ -1,6 +1,6 @@
-// Package record turns a master's events into a scenario with a like load. Nothing
-// that it hears is copied into the scenario: only counts, times, sizes, and the
-// names of functions that it already knows.
+// Package record turns a master's events into a scenario with a like load. Unless it is
+// asked to keep them, no names that it hears are copied into the scenario: only counts,
+// times, sizes, and the names of functions that it already knows.
 package record
 
 import (
@@ -27,6 +27,10 @@ type Options struct {
 	// For, if set, ends the listening.
 	For     time.Duration
 	Notices io.Writer
+	// KeepIDs, KeepGroups and KeepFunctions copy those names into the scenario. A group is the ids that start with the same word.
+	KeepIDs, KeepGroups, KeepFunctions bool
+	// Inventory, if set, is a file to write with the grains that the master of MasterConfig has of the minions.
+	Inventory string
 }
 
 // Scenario listens until ctx, the time or the events end. If a live master's events
@@ -43,11 +47,13 @@ func Scenario(ctx context.Context, options Options) ([]byte, error) {
 		defer cancel()
 	}
 	defer context.AfterFunc(ctx, source.Close)()
-	heard := newTraffic()
+	heard, cache := newTraffic(options), cacheOf(options.MasterConfig)
+	stopWatching := cache.watchMine()
 	var cutShort error
 	if err := heard.listen(source); ctx.Err() == nil && !errors.Is(err, errEndOfFile) {
 		cutShort = &exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("the recording ended early: %w", err)}
 	}
+	heard.mine, heard.sawMine = stopWatching(), cache != ""
 	for _, line := range heard.summary() {
 		fmt.Fprintln(options.Notices, safetext.Line(line))
 	}
@@ -55,11 +61,18 @@ func Scenario(ctx context.Context, options Options) ([]byte, error) {
 	case heard.events == 0 && options.Events != "":
 		return nil, errors.Join(exit.Badf("%s has no events; it should hold what salt-run state.event prints: a tag, a tab and JSON", options.Events), cutShort)
 	case heard.jobs == 0:
-		return nil, errors.Join(&exit.Error{Code: exit.Inconclusive, Err: errors.New("no job was published, so there is no scenario to write")}, cutShort)
+		return nil, errors.Join(&exit.Error{Code: exit.Inconclusive, Err: errors.New("no job was published or returned, so there is no scenario to write")}, cutShort)
 	}
 	text := heard.scenario()
-	if _, err := scenarios.Parse("the recorded scenario", text, sim.Kinds()); err != nil {
+	if _, err := scenarios.Parse("the recorded scenario", text, sim.Kinds()); err != nil && options.KeepIDs {
+		// A recording may have taken hours.
+		heard.KeepIDs = false
+		return heard.scenario(), errors.Join(&exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("the ids are not kept: %w", err)}, cutShort)
+	} else if err != nil {
 		return nil, err
+	}
+	if options.Inventory != "" {
+		cutShort = errors.Join(cutShort, cache.saveGrains(options.Inventory, heard.minions))
 	}
 	return text, cutShort
 }

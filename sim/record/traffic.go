@@ -24,30 +24,48 @@ var errFull = errors.New("a recording holds at most a million jobs, a million mi
 
 // traffic is what has been heard.
 type traffic struct {
+	Options
 	minions map[string]bool
+	groups  map[string][]string
+	// renders has, for each minion, when it had its pillar rendered other than by a state run or its start.
+	renders map[string][]time.Time
+	mine    mineUpdates
+	sawMine bool
 	// functions are in the order of their first job.
 	functions []*function
-	byName    map[string]*function
+	byName    map[identity]*function
 	byJID     map[string]published
 	began     time.Time
 	unnamed   int
 
-	events, jobs, returns         int
-	unreadable, orphaned, trimmed int
+	events, jobs, returns, unasked, rendered int
+	unreadable, orphaned, trimmed            int
 }
 
 // function is the jobs that call one function.
 type function struct {
-	// name is safe to write.
-	name            string
+	called
 	jobs            []job
 	times, sizes    sample
 	returns, failed int
 }
 
+// identity tells functions apart, also those that have no name to write.
+type identity struct {
+	called
+	secret string
+}
+
 type job struct {
 	at      time.Time
 	targets int
+	audience
+}
+
+// audience is the groups that a job's minions are in, and whether they started it by themselves.
+type audience struct {
+	groups  string
+	unasked bool
 }
 
 type published struct {
@@ -55,8 +73,11 @@ type published struct {
 	at       time.Time
 }
 
-func newTraffic() *traffic {
-	return &traffic{minions: map[string]bool{}, byName: map[string]*function{}, byJID: map[string]published{}}
+func newTraffic(options Options) *traffic {
+	return &traffic{
+		Options: options, minions: map[string]bool{}, groups: map[string][]string{}, renders: map[string][]time.Time{},
+		byName: map[identity]*function{}, byJID: map[string]published{},
+	}
 }
 
 // listen returns why it could not go on.
@@ -87,7 +108,7 @@ func (t *traffic) take(event bus.Event) error {
 		t.unreadable++
 		return nil //nolint:nilerr // One bad event does not end a recording.
 	}
-	if t.jobs >= maxJobs || t.jobs > 0 && at.Sub(t.began).Abs() > longestSpan {
+	if t.jobs+t.rendered >= maxJobs || t.jobs > 0 && at.Sub(t.began).Abs() > longestSpan {
 		return errFull
 	}
 	t.events++
@@ -95,8 +116,14 @@ func (t *traffic) take(event bus.Event) error {
 	case len(parts) == 4 && parts[0] == "salt" && parts[1] == "job" && parts[3] == "new":
 		return t.takeJob(parts[2], at, event.Data)
 	case len(parts) == 5 && parts[0] == "salt" && parts[1] == "job" && parts[3] == "ret":
-		t.takeReturn(parts[2], at, event)
-		return t.meet(parts[4])
+		err := t.meet(parts[4])
+		t.takeReturn(parts[2], parts[4], at, event)
+		return err
+	case len(parts) == 3 && parts[0] == "minion" && parts[1] == "refresh":
+		t.renders[parts[2]], t.rendered = append(t.renders[parts[2]], at), t.rendered+1
+		return t.meet(parts[2])
+	case len(parts) == 4 && parts[0] == "salt" && parts[1] == "minion" && parts[3] == "start":
+		t.claimRender(parts[2])
 	case event.Tag == "salt/auth" && event.Data.Text("act") == "accept":
 		return t.meet(event.Data.Text("id"))
 	case event.Tag == "salt/presence/present":
@@ -105,14 +132,11 @@ func (t *traffic) take(event bus.Event) error {
 	return nil
 }
 
-func (t *traffic) meet(ids ...string) error {
-	for _, id := range ids {
-		if len(t.minions) >= maxMinions && !t.minions[id] {
-			return errFull
-		}
-		t.minions[id] = true
+// claimRender takes off a minion's last pillar, which the replay of what it did then will fetch again.
+func (t *traffic) claimRender(id string) {
+	if last := len(t.renders[id]) - 1; last >= 0 {
+		t.renders[id], t.rendered = t.renders[id][:last], t.rendered-1
 	}
-	return nil
 }
 
 func (t *traffic) takeJob(jid string, at time.Time, data *value.Map) error {
@@ -120,44 +144,61 @@ func (t *traffic) takeJob(jid string, at time.Time, data *value.Map) error {
 	if len(targets) == 0 {
 		return nil
 	}
-	f := t.function(data.Text("fun"))
-	f.jobs = append(f.jobs, job{at, len(targets)})
+	err := t.meet(targets...)
+	f := t.function(data.Text("fun"), data.List("arg"))
+	t.addJob(f, job{at, len(targets), audience{groups: t.groupsOf(targets...)}})
 	t.byJID[jid] = published{f, at}
-	if t.jobs++; t.jobs == 1 || at.Before(t.began) {
-		t.began = at
-	}
-	return t.meet(targets...)
+	return err
 }
 
-func (t *traffic) function(called string) *function {
-	name, known := knownName(called)
-	if known {
-		called = name
-	} else if t.byName[called] == nil && len(t.functions) >= maxFunctions {
-		called = ""
+func (t *traffic) addJob(f *function, j job) {
+	f.jobs = append(f.jobs, j)
+	if t.jobs++; t.jobs == 1 || j.at.Before(t.began) {
+		t.began = j.at
 	}
-	if t.byName[called] == nil {
-		if !known {
+}
+
+func (t *traffic) function(name string, arg []any) *function {
+	id := identity{called: calledIn(name, arg, t.KeepFunctions)}
+	if id.name == "" {
+		id.secret = name
+	}
+	if t.byName[id] == nil && len(t.functions) >= maxFunctions {
+		id = identity{called: calledIn(name, arg, false)}
+	}
+	if t.byName[id] == nil {
+		f := &function{called: id.called}
+		if f.name == "" {
 			t.unnamed++
-			name = fmt.Sprint("other-", t.unnamed)
+			f.name = fmt.Sprint("other-", t.unnamed)
 		}
-		t.byName[called] = &function{name: name}
-		t.functions = append(t.functions, t.byName[called])
+		t.byName[id], t.functions = f, append(t.functions, f)
 	}
-	return t.byName[called]
+	return t.byName[id]
 }
 
-func (t *traffic) takeReturn(jid string, at time.Time, event bus.Event) {
-	job, heard := t.byJID[jid]
+func (t *traffic) takeReturn(jid, minion string, at time.Time, event bus.Event) {
+	data := event.Data
+	cause, heard := t.byJID[jid]
+	// The master makes a minion the target of what it returns unasked, as from salt-call.
+	if !heard && (data.Has("schedule") || data.Text("tgt") == minion) {
+		seconds, _ := statesTook(data.Map("return"))
+		cause, heard = published{t.function(data.Text("fun"), data.List("fun_args")), at.Add(-time.Duration(seconds * float64(time.Second)))}, true
+		t.addJob(cause.function, job{cause.at, 1, audience{t.groupsOf(minion), true}})
+		t.unasked++
+	}
 	if !heard {
 		t.orphaned++
 		return
 	}
-	f, data := job.function, event.Data
+	f := cause.function
+	if f.appliesStates() {
+		t.claimRender(minion)
+	}
 	t.returns++
 	f.returns++
-	took := max(at.Sub(job.at).Seconds(), 0)
-	if own, told := statesTook(data.Map("return")); told && f.name == stateRun {
+	took := max(at.Sub(cause.at).Seconds(), 0)
+	if own, told := statesTook(data.Map("return")); told && f.appliesStates() {
 		took = min(took, own)
 	}
 	f.times.add(took)
@@ -169,7 +210,7 @@ func (t *traffic) takeReturn(jid string, at time.Time, event bus.Event) {
 	case event.Trimmed:
 		t.trimmed++
 	// Of simulated failures, only a state run's has the drawn size.
-	case !failed || f.name == stateRun:
+	case !failed || f.appliesStates():
 		f.sizes.add(float64(sizeOf(data.Get("return"))))
 	}
 }
@@ -198,12 +239,18 @@ func sizeOf(returned any) int {
 
 func (t *traffic) summary() []string {
 	lines := []string{fmt.Sprintf("Heard %d jobs and %d returns, of %d minions.", t.jobs, t.returns, len(t.minions))}
+	if t.unasked+t.rendered+len(t.mine.times) > 0 {
+		lines = append(lines, fmt.Sprintf("The minions started %d of the jobs by themselves, and had %d further pillars rendered and %d mine updates stored.", t.unasked, t.rendered, len(t.mine.times)))
+	}
+	if !t.sawMine {
+		lines = append(lines, "Left out: mine updates, which bring no event; only --master-config shows them.")
+	}
 	for _, left := range []struct {
 		count int
 		what  string
 	}{
 		{t.unreadable, "events that could not be read"},
-		{t.orphaned, "returns whose publish was not heard, such as those of schedules"},
+		{t.orphaned, "returns whose publish was not heard"},
 		{t.trimmed, "sizes of returns that the master trimmed"},
 	} {
 		if left.count > 0 {

@@ -2,6 +2,7 @@
 package machine
 
 import (
+	"math"
 	"runtime"
 	"time"
 
@@ -24,4 +25,10 @@ func CPU() (busy time.Duration, known bool) {
 }
 
 // Cores returns how many this process may use, under a container's limit too.
-func Cores() int { return min(runtime.NumCPU(), runtime.GOMAXPROCS(0)) }
+func Cores() int {
+	// The runtime heeds the limit too, but never goes below two.
+	if quota := Quota(); quota > 0 {
+		return int(math.Ceil(quota))
+	}
+	return min(runtime.NumCPU(), runtime.GOMAXPROCS(0))
+}

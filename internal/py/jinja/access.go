@@ -30,10 +30,15 @@ func (r *run) item(owner, key any) any {
 	return r.missing(owner, key)
 }
 
+// noFunction is a fault even in a test of whether it exists, since Salt has thousands that brine lacks.
+func noFunction(name string) fault {
+	return (&undefined{hint: "salt has no function '" + name + "' here, and brine cannot tell whether Salt has"}).fault()
+}
+
 func (r *run) missing(owner, key any) *undefined {
 	name, isText := textOf(key)
 	if functions, ok := owner.(saltFunctions); ok {
-		return &undefined{hint: "salt has no function '" + functions.module + name + "' here"}
+		panic(noFunction(functions.module + name))
 	}
 	r.work(len(name)/bytesPerStep + 1)
 	if isText {

@@ -111,9 +111,14 @@ func (r *run) contains(container, wanted any) bool {
 	case string, markup:
 		r.scan(asText(container))
 		return strings.Contains(asText(container), asText(wanted))
-	case *dict, saltFunctions:
+	case *dict:
 		_, ok := r.element(container, wanted)
 		return ok
+	case saltFunctions:
+		if _, ok := r.element(container, wanted); !ok {
+			panic(noFunction(container.module + asText(wanted)))
+		}
+		return true
 	}
 	next := r.iterate(container)
 	for item, ok := next(); ok; item, ok = next() {

@@ -3,6 +3,7 @@ package jinja
 import (
 	"fmt"
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"brine/internal/py/value"
@@ -44,6 +45,9 @@ func defined(v any) any {
 }
 
 func isUndefined(v any) bool {
+	if functions, ok := v.(saltFunctions); ok && functions.module != "" {
+		failf("brine cannot tell whether Salt has the module %s; test one of its functions", strings.TrimSuffix(functions.module, "."))
+	}
 	_, ok := v.(*undefined)
 	return ok
 }

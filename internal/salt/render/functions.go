@@ -13,7 +13,7 @@ import (
 	"brine/internal/salt/match"
 )
 
-// Function is an execution function that needs nothing but a Host's data. Call
+// Function is an execution function that changes nothing on the host. Call
 // may change its arguments, as Salt's do. Its result may share with the Host.
 type Function struct {
 	Signature pycall.Signature
@@ -59,6 +59,10 @@ var functions = map[string]Function{
 	"defaults.merge": {"dest, src, merge_lists=False, in_place=True, !convert_none=True", "Merge src into dest.", defaultsMerge},
 	"defaults.deepcopy": {"source", "Return a copy that shares nothing with source.",
 		func(_ Host, a pycall.Args) (any, error) { return value.Clone(a.Get("source")), nil }},
+	"log.debug": logFunction, "log.info": logFunction, "log.warning": logFunction, "log.error": logFunction, "log.critical": logFunction, "log.exception": logFunction,
+	"status.time":      {"format='%A, %d. %B %Y %I:%M%p'", "Return the time, as strftime words it.", statusTime},
+	"pkg.version":      {"*names", "Return the version of each package on this host, which is empty if it is not installed.", packageVersions},
+	"user.info":        {"name", "Describe a user of this host.", userInfo},
 	"match.glob":       matcher("glob", "tgt"),
 	"match.pcre":       matcher("pcre", "tgt"),
 	"match.list":       matcher("list", "tgt"),

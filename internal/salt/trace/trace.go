@@ -4,6 +4,7 @@ package trace
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"brine/internal/py/saltyaml"
@@ -57,9 +58,12 @@ func Digest(text string) string {
 // Key is the same for calls that differ only in how they are written, or in how they wait their turn.
 func Key(function string, arg []any) string {
 	positional, given := saltyaml.JobArguments(arg)
-	keywords := value.NewMap().Update(given)
-	keywords.Delete("queue")
-	keywords.Delete("concurrent")
+	keywords := value.NewMap()
+	for _, name := range slices.Sorted(slices.Values(given.Names())) {
+		if name != "queue" && name != "concurrent" {
+			keywords.Set(name, given.Get(name))
+		}
+	}
 	if function == "state.apply" && len(positional) == 0 && !keywords.Has("mods") {
 		function = "state.highstate"
 	} else if function == "state.apply" {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"brine/internal/py/saltyaml"
 	"brine/internal/py/value"
@@ -21,6 +22,10 @@ type document struct {
 	states   []declaration
 	// top is the file as YAML with its Jinja statements taken out, if that parses.
 	top *value.Map
+
+	text string
+	// cleared is set once it has shown no mistake for some minion.
+	cleared atomic.Bool
 }
 
 type declaration struct {
@@ -63,7 +68,7 @@ func scanDocument(data []byte) *document {
 	if err != nil {
 		text = string(data)
 	}
-	d := &document{}
+	d := &document{text: text}
 	text = jinjaComment.ReplaceAllString(text, "")
 	for _, found := range jinjaImport.FindAllStringSubmatch(text, -1) {
 		d.imports = append(d.imports, found[1])

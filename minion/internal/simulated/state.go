@@ -44,6 +44,8 @@ type stateRun struct {
 	states    []gathered
 	// mistakes are what Salt would answer in place of results.
 	mistakes []any
+	// guessing is set while it is not sure that a real minion would render the files that it gathers, or how.
+	guessing bool
 }
 
 type gathered struct {
@@ -123,6 +125,11 @@ func (r *stateRun) open(ctx context.Context, cmd string) (err error) {
 		r.pillar, err = r.host.FetchPillar(ctx, r.pillarRequest())
 	case "_file_list":
 		_, err = r.listing(ctx, r.saltenv)
+	case "_master_opts":
+		var reply any
+		reply, err = r.host.Request(ctx, cmd, nil)
+		options, _ := reply.(*value.Map)
+		r.guessing = !rendersAsUsual(options, r.host.Options())
 	default:
 		_, err = r.host.Request(ctx, cmd, nil)
 	}
@@ -145,6 +152,10 @@ func (r *stateRun) gatherTop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.refuses(ctx, fileID{r.saltenv, "top.sls"}, top) {
+		return nil
+	}
+	r.guessing = r.guessing || top.isTemplate()
 	options := r.host.Options().Copy().Set("id", r.host.ID()).Set("grains", r.host.Grains()).Set("pillar", r.pillar)
 	if _, err := r.host.Request(ctx, r.host.Release().TopsCommand, value.NewMap("opts", options)); err != nil {
 		return err
@@ -237,6 +248,11 @@ func (r *stateRun) gatherSLS(ctx context.Context, file fileID) error {
 	if err != nil {
 		return err
 	}
+	if r.refuses(ctx, file, sls) {
+		return nil
+	}
+	defer func(before bool) { r.guessing = before }(r.guessing)
+	r.guessing = r.guessing || sls.isTemplate()
 	includes := slices.Clone(sls.includes)
 	for i, name := range includes {
 		if rest := strings.TrimLeft(name, "."); rest != name {
@@ -250,6 +266,18 @@ func (r *stateRun) gatherSLS(ctx context.Context, file fileID) error {
 		r.states = append(r.states, gathered{state, file.saltenv, slsName(file.path)})
 	}
 	return nil
+}
+
+// refuses notes the error of a file that cannot render, in Salt's words.
+func (r *stateRun) refuses(ctx context.Context, file fileID, d *document) bool {
+	if r.guessing {
+		return false
+	}
+	err := d.mistake(ctx, file.path, value.NewMap("grains", r.host.Grains(), "pillar", r.pillar, "saltenv", file.saltenv))
+	if err != nil {
+		r.mistakes = append(r.mistakes, fmt.Sprintf("Rendering SLS '%s:%s' failed: %v", file.saltenv, slsName(file.path), err))
+	}
+	return err != nil
 }
 
 // read fetches a state file and the templates that it imports.

@@ -49,6 +49,9 @@ type job struct {
 
 func newJob() any { return &job{Function: "test.ping", delivery: newDelivery()} }
 
+// FansOut reports whether each job goes to the whole group, unless the workload's pace is every_minion.
+func (d delivery) FansOut() bool { return !d.Spread && d.Via != viaSchedule }
+
 func (d delivery) Validate(s *scenarios.Scenario) error {
 	if d.Master >= s.Master.Count {
 		return &scenarios.KeyError{Key: "master", Problem: fmt.Sprintf("masters count from 0, and there are %d", s.Master.Count)}

@@ -16,7 +16,8 @@ import (
 )
 
 type mine struct {
-	Size scenarios.Size `yaml:"size" min:"1B" max:"32MiB" doc:"The size of each member's mine data."`
+	Size     scenarios.Size `yaml:"size" min:"1B" max:"32MiB" doc:"The size of each member's mine data."`
+	SendOnly bool           `yaml:"send_only" doc:"The member does not read its data back, as in a minion's own update."`
 }
 
 func newMine() any { return &mine{Size: 256} }
@@ -26,13 +27,16 @@ func (m *mine) Prepare(setup *Setup) (*Driver, error) {
 	// A member always sends the same data, so that two of its submissions may overlap.
 	expected := func(s *Submission) history.Digest {
 		s.payload = setup.payload(int64(marker.Digest(s.Minion)), m.Size)
+		if m.SendOnly {
+			return 0
+		}
 		return marker.Digest(s.payload)
 	}
 	copies := &mineCopies{masters: setup.Scenario.Master.Count, timeout: cmp.Or(setup.Timeout, requestTimeout)}
 	driver, err := memberDriver(setup, deploy.Need(deploy.Exclusive), expected, func(ctx context.Context, env *Env, line swarm.Line, s *Submission) (history.Digest, error) {
 		update := value.NewMap(function, s.payload)
 		copies.send(ctx, env, s.Minion, line.Master(), update)
-		if err := line.SendMine(ctx, update); err != nil {
+		if err := line.SendMine(ctx, update); err != nil || m.SendOnly {
 			return 0, err
 		}
 		data, err := line.GetMine(ctx, s.Minion, "glob", function)
