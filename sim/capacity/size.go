@@ -137,10 +137,10 @@ func (s *sizing) assumptions(m *model) []string {
 	all := []string{
 		fmt.Sprintf("This is a projection from runs of at most %d minions. Each part of the load was measured by itself, with a key on the master for every minion of the whole fleet.", s.size.LargestFleet),
 		"A core is as fast as one of the machine that measured this, and the master's disk and external pillar are as quick as they were there.",
-		fmt.Sprintf("The steady load may take %.0f%% of the cores, and a burst is to be through within %v.", 100*mostBusy, m.burstWithin),
+		fmt.Sprintf("The steady load may take %.0f%% of the cores, and a burst is to be through within %.3g minutes.", 100*mostBusy, m.burstWithin.Minutes()),
 		fmt.Sprintf("The range allows %.0f%% on what was measured, and %.0f%% on what was fitted: sending each job to every subscriber, presence and memory for each minion.", 100*measuredError, 100*fittedError),
 		"Minions have their files cached, and none times out and asks again, as they do under a master that is overloaded.",
-		fmt.Sprintf("Jobs are kept for %v. The master's sweep of so large a job cache is not counted, nor are reactors, runners and the salt command itself.", m.base.retention),
+		fmt.Sprintf("Jobs are kept for %.3g hours. The master's sweep of so large a job cache is not counted, nor are reactors, runners and the salt command itself.", m.base.retention.Hours()),
 	}
 	if len(s.full.Faults) > 0 {
 		all = append(all, "The scenario's faults were left out.")

@@ -52,7 +52,7 @@ func demandOf(s *scenarios.Scenario, i int) (demand, error) {
 		d.appliesStates = w.Kind == "state" || strings.HasPrefix(job.Calls(), "state.")
 		d.costly, d.fansOut = d.appliesStates || strings.Contains(job.Calls(), "pillar"), job.FansOut()
 	}
-	d.fansOut = (d.fansOut || w.Kind == "batch") && w.EveryMinion == 0
+	d.fansOut = (d.fansOut && w.EveryMinion == 0) || w.Kind == "batch"
 	d.growsWithFleet = d.fansOut || w.EveryMinion > 0
 	switch {
 	case w.Kind == "promises":
@@ -191,6 +191,8 @@ func (s *sizing) assignmentsFor(d demand, minions int) []string {
 		}
 		if d.fansOut && d.appliesStates { // One at a time, and without a publish for each.
 			set(prefix, ".via=schedule", ".absent=")
+		} else if !d.fansOut && (d.kind == "job" || d.kind == "state") { // Its pace may have said so.
+			set(prefix, ".spread=true")
 		}
 	}
 	for _, group := range s.full.Minions {

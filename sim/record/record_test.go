@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -168,5 +169,38 @@ func TestAStateRunTakesTheTimeThatItsStatesGive(t *testing.T) {
 	heard.event("salt/job/1/ret/secret", 60, object{"retcode": 2, "return": object{"secret-a": object{"duration": 1500.0}, "secret-b": object{"duration": "500 ms"}, "c": 1}})
 	if got := heard.scenario(t).Minions[0].Behaviour["state.apply"]; got.Time.Max != 2*time.Second || got.Fail != 1 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestSchedulesAndRefreshesAreKeptAndNamesOnlyIfAsked(t *testing.T) {
+	recording := &tape{}
+	for turn := range 20 {
+		id, at := []string{"secretweb1", "secretweb2", "secretdb1", "secretweb3"}[turn%4], float64(3*turn)
+		recording.event("minion/refresh/"+id, at, object{})
+		recording.event("minion/refresh/"+id, at+1, object{})
+		recording.event(fmt.Sprintf("salt/job/%d/ret/%s", 100+turn, id), at+2, object{"id": id, "schedule": "secret", "fun": "state.apply", "fun_args": []any{}, "return": object{}})
+	}
+	recording.event("salt/job/1/new", 5, object{"fun": "secret.report", "minions": []string{"secretweb1", "secretweb2", "secretweb3"}})
+	path := filepath.Join(t.TempDir(), "events.txt")
+	if err := os.WriteFile(path, []byte(recording.String()), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, keep := range []bool{false, true} {
+		text, err := Scenario(t.Context(), Options{Events: path, Notices: io.Discard, KeepIDs: keep, KeepGroups: keep, KeepFunctions: keep})
+		if err != nil {
+			t.Fatal(err)
+		}
+		scenario, _ := scenarios.Parse("", text, sim.Kinds())
+		sent := map[string]int64{}
+		for _, w := range scenario.Workloads {
+			name, _, _ := strings.Cut(w.Name, "--")
+			sent[name] += plan.Count(1, w)
+		}
+		if sent["state-highstate-scheduled"] != 20 || sent["pillar-refreshes"] != 20 || strings.Contains(string(text), "secret") != keep {
+			t.Errorf("%v in\n%s", sent, text)
+		}
+		if keep && (scenario.Count("secretweb") != 3 || scenario.IDs("secretdb")[0] != "secretdb1" || !strings.Contains(string(text), "function: secret.report, timeout: 30s, minions: [secretweb]")) {
+			t.Errorf("the names are not all in\n%s", text)
+		}
 	}
 }

@@ -17,6 +17,9 @@ type batch struct {
 func newBatch() any { return &batch{Batch: 10} }
 
 func (b *batch) Prepare(setup *Setup) (*Driver, error) {
+	if setup.EveryMinion > 0 {
+		return nil, setup.refusef("goes to all its minions each time, so every_minion is no pace for it")
+	}
 	route := newDelivery()
 	route.Via, route.Absent = "cli", b.Absent
 	via, _, err := route.route(setup, 0)
