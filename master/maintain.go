@@ -17,6 +17,9 @@ const dropfileInterval = 250 * time.Millisecond
 
 func (m *Master) maintain() {
 	m.background.Go(func() { m.every(m.settings.loopInterval, m.cleanUp) })
+	if m.settings.presenceEvents {
+		m.background.Go(m.tellPresence)
+	}
 	m.every(dropfileInterval, m.rotateIfAsked)
 }
 

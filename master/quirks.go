@@ -29,6 +29,7 @@ const (
 	keepEveryRequest       = "keep-every-request"
 	resendWithoutJID       = client.ResendWithoutJID
 	listenAfterPublish     = "listen-after-publish"
+	dropQueuedReactions    = "drop-queued-reactions"
 )
 
 // Quirks lists the master's quirks.
@@ -44,6 +45,7 @@ func Quirks() []Quirk {
 		{keepEveryRequest, "Holds every request in memory for ever."},
 		{resendWithoutJID, "The API and brine exec resend a publish that timed out but leave each copy's jid to the master, as Salt does."},
 		{listenAfterPublish, "The API listens for returns only from the publish's reply until gather_job_timeout, as rest_tornado does."},
+		{dropQueuedReactions, "Drops a reaction in silence while reactor_worker_hwm others wait for a thread, as Salt does."},
 	}
 }
 

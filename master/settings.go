@@ -2,6 +2,7 @@ package master
 
 import (
 	"crypto"
+	"crypto/tls"
 	"os"
 	"os/user"
 	"slices"
@@ -28,6 +29,7 @@ type settings struct {
 	user, sockDir, pidFile, controlSocket string
 
 	transport                transport.Kind
+	tls                      *tls.Config
 	host                     string
 	requestPort, publishPort int
 	filtering                bool
@@ -47,6 +49,8 @@ type settings struct {
 	keepJobs, loopInterval, timeout, gatherTimeout time.Duration
 	keepReturns, keepRunnerReturns                 bool
 	keepMinionData, keepMine                       bool
+	presenceEvents                                 bool
+	reactor                                        reactorSettings
 	authEvents, dataEvents                         bool
 
 	nodegroups, peer, peerRun, mineReaders *value.Map
@@ -126,7 +130,7 @@ func (s *settings) readNetwork(config *saltconf.Config) {
 	if s.transport, err = transport.ParseKind(config.String("transport", "zeromq")); err != nil {
 		config.Failf("transport", "%v", err)
 	}
-	s.host = "0.0.0.0"
+	s.tls, s.host = config.TLS(), "0.0.0.0"
 	if config.Bool("ipv6", false) {
 		s.host = "::"
 	}
@@ -177,6 +181,7 @@ func (s *settings) readJobs(config *saltconf.Config) {
 	s.keepMine = config.Bool("enforce_mine_cache", false) || s.keepMinionData
 	s.timeout, s.gatherTimeout = config.Seconds("timeout", 5*time.Second), config.Seconds("gather_job_timeout", 10*time.Second)
 	s.nodegroups = match.Nodegroups(config)
+	s.presenceEvents, s.reactor = config.Bool("presence_events", false), readReactor(config)
 	s.masterID = config.Raw("master_id")
 }
 
@@ -227,7 +232,7 @@ func (m *Master) judgeUnread(config *saltconf.Config) {
 
 func protectiveOptions() []string {
 	return []string{
-		"ssl", "fips_mode", "key_pass", "signing_key_pass", "master_use_pubkey_signature", "max_minions",
+		"fips_mode", "key_pass", "signing_key_pass", "master_use_pubkey_signature", "max_minions",
 		"require_minion_sign_messages", "drop_messages_signature_fail", "request_server_aes_session",
 		"sudo_acl", "client_acl_blacklist", "eauth_acl_module", "cluster_id", "cluster_pki_dir",
 		"decrypt_pillar", "renderer_whitelist", "renderer_blacklist",

@@ -30,7 +30,7 @@ func (m *Master) start(listen netconn.Listen) error {
 	steps := []func() error{
 		m.serveBus, m.openStores,
 		func() error { return m.servePublishes(listen) },
-		m.writeRunFiles, m.serveControl,
+		m.writeRunFiles, m.serveControl, m.startReactor,
 		func() error { return m.serveRequests(listen) },
 		m.serveAPI,
 	}
@@ -51,7 +51,7 @@ func (m *Master) bind(listen netconn.Listen, option string, port int) (transport
 	}
 	m.atClose(func() { _ = listener.Close() })
 	bound := func(string, string) (net.Listener, error) { return m.quirks.listener(listener, &m.leaked), nil }
-	return transport.Binding{Kind: m.settings.transport, Listen: bound, Log: m.log}, listener.Addr(), nil
+	return transport.Binding{Kind: m.settings.transport, Listen: bound, TLS: m.settings.tls, Log: m.log}, listener.Addr(), nil
 }
 
 func (m *Master) openStores() (err error) {
@@ -70,7 +70,7 @@ func (m *Master) openStores() (err error) {
 		m.targets.Data = m.data
 	}
 	m.keyAdmin = s.keyAdmin(m.keys, m.data, m.fire, m.rotateKey)
-	runners := admin.Runners{Jobs: m.jobs, Keys: m.keyAdmin, Ask: m.ask}
+	runners := admin.Runners{Jobs: m.jobs, Keys: m.keyAdmin, Ask: m.ask, Present: m.present}
 	m.wheel, m.runners, m.commands = m.keyAdmin.Wheel(), runners.Functions(), m.minionCommands()
 	return nil
 }

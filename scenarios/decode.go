@@ -88,7 +88,7 @@ func (d *decoder) decode(node *yaml.Node, k key) error {
 		listAllChecks(node)
 	case *Check:
 		return d.check(node, target)
-	case **value.Map, *[]any:
+	case **value.Map, *[]any, *any:
 		return saltData(node, k)
 	}
 	switch k.value.Kind() {
@@ -153,7 +153,7 @@ func saltData(node *yaml.Node, k key) error {
 	if err != nil {
 		return errorAt(node, "%s: %v", k.name, err)
 	}
-	if data == nil || reflect.TypeOf(data) != k.value.Type() {
+	if data == nil || !reflect.TypeOf(data).AssignableTo(k.value.Type()) {
 		if k.value.Kind() == reflect.Slice {
 			return errorAt(node, "%s: expected a list, such as [a, b]", k.name)
 		}

@@ -104,6 +104,9 @@ func (s *Scenario) Validate(*Scenario) error {
 	if total > maxMinions || daemons > maxRealMinions {
 		return &KeyError{"minions", fmt.Sprintf("%d minions, %d of them real, is above the limit of %d and %d", total, daemons, maxMinions, maxRealMinions)}
 	}
+	if s.Master.Cluster && (s.Master.Count < 2 || syndics > 0) {
+		return &KeyError{"master", "a cluster needs a count of 2 or more, and can have no syndic"}
+	}
 	if syndics > maxSyndics {
 		return &KeyError{"minions", fmt.Sprintf("%d groups have a syndic, which is above the limit of %d", syndics, maxSyndics)}
 	}

@@ -53,9 +53,11 @@ func (s *Scenario) WorkloadYAML(i int) string {
 
 // Master describes the masters that brine starts.
 type Master struct {
-	Count  int        `yaml:"count" min:"1" max:"16" doc:"How many masters. They share a key pair."`
-	API    string     `yaml:"api" enum:"none,cherrypy,tornado" doc:"Which salt-api to start."`
-	Config *value.Map `yaml:"config" doc:"Master options, by Salt's own names."`
+	Count   int        `yaml:"count" min:"1" max:"16" doc:"How many masters. They share a key pair."`
+	API     string     `yaml:"api" enum:"none,cherrypy,tornado" doc:"Which salt-api to start."`
+	Config  *value.Map `yaml:"config" doc:"Master options, by Salt's own names."`
+	Cluster bool       `yaml:"cluster" doc:"The masters form one of Salt's clusters, which minions reach through a balancer."`
+	TLS     bool       `yaml:"tls" doc:"TLS on the transport, tcp unless the option says ws, with certificates that brine makes."`
 	// AbsentKeys lets a small fleet meet the cost of targeting in a large one.
 	AbsentKeys int `yaml:"absent_keys" min:"0" max:"1000000" doc:"Each master also holds this many accepted keys of minions that never connect."`
 }

@@ -89,6 +89,8 @@ func (w schemaWriter) value(k key) object {
 		return object{"type": []string{"string", "number", "array"}, "items": scalarSchema(k), "minItems": 1}
 	case **value.Map:
 		return object{"type": orEmpty("object")}
+	case *any:
+		return object{}
 	case *[]any:
 		return object{"type": orEmpty("array")}
 	}

@@ -126,7 +126,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 		return nil, "", runErr
 	}
 	closeErr := folder.history.Close()
-	judged, err := Judge(folder.path, scenario.Checks)
+	judged, err := Judge(folder.path, RunCommands(ctx, folder.path, scenario.Checks))
 	if err == nil {
 		err = judged.Save(folder.path)
 	}

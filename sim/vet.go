@@ -25,6 +25,7 @@ func Vet(scenario *scenarios.Scenario) (code []string, err error) {
 		}
 	}
 	code = append(code, optionCode("the master", scenario.Master.Config)...)
+	code = append(code, ownCode(scenario)...)
 	for _, group := range scenario.Minions {
 		if group.Real() {
 			code = append(code, groupCode(scenario, group)...)
@@ -39,6 +40,30 @@ func Warnings(scenario *scenarios.Scenario) []string { return run.Foresee(scenar
 // isTemplate also catches a first line that picks a renderer, such as Python's, and YAML's own tags.
 func isTemplate(text string) bool {
 	return slices.ContainsFunc([]string{"{{", "{%", "#!", "!!"}, func(mark string) bool { return strings.Contains(text, mark) })
+}
+
+// ownCode lists what the scenario has the master or brine itself run.
+func ownCode(scenario *scenarios.Scenario) (code []string) {
+	commands := func(who string, options any) {
+		if own, ok := options.(interface{ Commands() []string }); ok {
+			code = append(code, fmt.Sprintf("%s runs %.200q", who, strings.TrimSpace(strings.Join(own.Commands(), "\n"))))
+		}
+	}
+	for _, f := range scenario.Faults {
+		commands("the fault "+f.Name, f.Options)
+	}
+	for _, c := range scenario.Checks {
+		commands("a check", c.Options)
+	}
+	for _, w := range scenario.Workloads {
+		if caller, ok := w.Options.(interface{ RunsOnMaster() string }); ok {
+			code = append(code, fmt.Sprintf("the workload %s has the master run %s", w.Name, caller.RunsOnMaster()))
+		} else if (w.Kind == "reaction" || w.Kind == "orchestration") && len(scenario.Files) > 0 {
+			// The master's own minion loads modules from the file root.
+			code = append(code, fmt.Sprintf("the workload %s has the master render states beside the scenario's own files", w.Name))
+		}
+	}
+	return code
 }
 
 func groupCode(scenario *scenarios.Scenario, group scenarios.Group) []string {
@@ -64,7 +89,7 @@ func optionCode(who string, config *value.Map) (code []string) {
 			if !harmlessSchedule(setting) {
 				code = append(code, fmt.Sprintf("a schedule has %s run functions", who))
 			}
-		case "mine_functions", "startup_states", "peer", "peer_run", "module_executors", "jinja_env", "jinja_sls_env", "grains":
+		case "mine_functions", "reactor", "beacons", "startup_states", "peer", "peer_run", "module_executors", "jinja_env", "jinja_sls_env", "grains":
 			if value.Truthy(setting) {
 				code = append(code, fmt.Sprintf("the option %s can have %s run functions", name, who))
 			}

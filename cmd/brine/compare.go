@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -48,7 +49,7 @@ func compareRuns(command *cobra.Command, dirs []string, tolerance reports.Tolera
 	var sides [2][]reports.Run
 	for i, dir := range dirs {
 		for _, each := range repeatsIn(dir) {
-			run, err := judgeAgain(each, nil, nil)
+			run, err := judgeAgain(context.Background(), each, nil, nil, false)
 			if err != nil {
 				return err
 			}

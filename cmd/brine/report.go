@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 func newReportCommand() *cobra.Command {
 	var format string
 	var checks, changes []string
+	var allowCode bool
 	command := &cobra.Command{
 		Use:   "report DIR",
 		Short: "Judge a saved run again, and write its report",
@@ -33,7 +35,7 @@ func newReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			run, err := judgeAgain(args[0], checks, changes)
+			run, err := judgeAgain(command.Context(), args[0], checks, changes, allowCode)
 			if err != nil {
 				return err
 			}
@@ -50,11 +52,12 @@ func newReportCommand() *cobra.Command {
 	flags.StringVarP(&format, "format", "f", "text", "one of: "+strings.Join(reports.Formats(), ", "))
 	flags.StringArrayVar(&checks, "check", nil, "judge by this `check`, written as in a scenario, in place of the run's own (repeatable)")
 	flags.StringArrayVar(&changes, "set", nil, "change a check of the run, as `checks.NAME.KEY=VALUE` (repeatable)")
+	flags.BoolVar(&allowCode, "allow-code", false, "run the commands of checks that have one")
 	return command
 }
 
 // judgeAgain judges a run folder by its own checks, or by those that the flags make of them.
-func judgeAgain(dir string, checks, changes []string) (run reports.Run, err error) {
+func judgeAgain(ctx context.Context, dir string, checks, changes []string, allowCode bool) (run reports.Run, err error) {
 	for _, change := range changes {
 		if !strings.HasPrefix(change, "checks.") {
 			return run, exit.Badf("--set %s: the run is over, so only its checks can change, as in checks.latency.p99=1s", change)
@@ -74,6 +77,10 @@ func judgeAgain(dir string, checks, changes []string) (run reports.Run, err erro
 	if run.Scenario, err = scenarios.Load(filepath.Join(dir, sim.ScenarioFile), sim.Kinds(), changes...); err != nil {
 		return run, err
 	}
-	run.Result, err = sim.Judge(dir, run.Scenario.Checks)
+	judges := run.Scenario.Checks
+	if allowCode {
+		judges = sim.RunCommands(ctx, dir, judges)
+	}
+	run.Result, err = sim.Judge(dir, judges)
 	return run, err
 }

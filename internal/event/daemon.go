@@ -63,6 +63,29 @@ type Undecodable struct {
 	Error string `as:"Text"`
 }
 
+// Counting says that events of Salt's whose tag and fun match these globs are recorded from now on.
+type Counting struct {
+	ofRun
+	Tag      string `as:"Name"`
+	Function string `as:"Text"`
+}
+
+// Heard is an event on a master's bus that a check counts.
+type Heard struct {
+	moment
+	Subject
+	Tag string `as:"Name"`
+	// Function is the event's fun, if it has one.
+	Function string `as:"Text"`
+}
+
+// Present lists the minions that a master said were connected.
+type Present struct {
+	moment
+	Subject
+	Minions []string
+}
+
 // Sampled is the usage of one process of a daemon. The processes of one sampling share their time.
 type Sampled struct {
 	moment
@@ -120,7 +143,7 @@ type Probed struct {
 	Wait    time.Duration `as:"Took"`
 }
 
-// Inventory is a digest of one of a master's stores: "keys" or "mine".
+// Inventory is a digest of one of a master's stores: "keys", "mine" or "shared key".
 type Inventory struct {
 	moment
 	Subject

@@ -113,6 +113,6 @@ type Compared struct {
 	What               string `as:"Text"`
 	Expected, Observed string
 	Took               time.Duration
-	// Outcome is Unknown if brine gave up waiting for what it expected, and otherwise OK.
+	// Outcome is Unknown if brine gave up waiting for what it expected, Failed if no fault could account for a difference, and otherwise OK.
 	Outcome history.Outcome
 }

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
+	"brine/scenarios"
 	"brine/sim/history"
 )
 
@@ -108,6 +110,8 @@ type base struct {
 	broadcast float64
 	workers   int
 	retention time.Duration
+	// withoutPillar is set if the fleet skips the first pillar, which these runs have and which leaves workers larger.
+	withoutPillar bool
 }
 
 func (s *sizing) measureBase(ctx context.Context) (*base, error) {
@@ -138,7 +142,9 @@ func (s *sizing) measureBase(ctx context.Context) (*base, error) {
 	if seconds, given := s.full.Master.Config.Int("loop_interval"); given {
 		round = time.Duration(seconds) * time.Second
 	}
-	return fitBase(small, large, round), nil
+	b := fitBase(small, large, round)
+	b.withoutPillar = !slices.ContainsFunc(s.full.Minions, func(g scenarios.Group) bool { return !g.SkipFirstPillar })
+	return b, nil
 }
 
 // fitBase takes maintenance to come once in each round, unless an overlay kept the runs from shortening that.

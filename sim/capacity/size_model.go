@@ -94,6 +94,9 @@ func (m *model) needs(cores, busyWorkers, atWork float64) result.Needs {
 	cores = max(math.Ceil(cores), 1)
 	pool := max(float64(b.workers), math.Ceil(workersPerCore*cores), math.Ceil(busyWorkers))
 	memory, eachWorker := b.memory.at(m.minions), b.large.usage.workerMemory()
+	if b.withoutPillar && len(m.loads) > 0 {
+		memory, eachWorker = 0, 0
+	}
 	for _, l := range m.loads {
 		memory, eachWorker = max(memory, l.memory+b.memory.slope*(m.minions-l.ranOn)), max(eachWorker, l.workerMemory)
 	}

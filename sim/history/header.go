@@ -71,6 +71,10 @@ type Repeat struct {
 // besides the records, so that no verdict can rest on a name, quirk or version.
 type Layout struct {
 	Masters int `json:"masters"`
+	// Cluster is set if they are peers behind a balancer. What minions record is then about master 0, whichever they reached.
+	Cluster bool `json:"cluster,omitempty"`
+	// Presence is set if they are to tell which minions are connected.
+	Presence bool `json:"presence,omitempty"`
 	// Workers is the number of each master's workers, or 0 if it is not known.
 	Workers   int           `json:"workers"`
 	Duration  time.Duration `json:"duration"`
@@ -103,6 +107,8 @@ type Group struct {
 	Name string   `json:"name"`
 	IDs  []string `json:"ids"`
 	Real bool     `json:"real,omitempty"`
+	// Unlisted is set if its minions never give a master their grains, by which that tells who is present.
+	Unlisted bool `json:"unlisted,omitempty"`
 	// JobCap is process_count_max, or 0 for no cap.
 	JobCap int    `json:"job_cap,omitempty"`
 	Timers Timers `json:"timers,omitzero"`
@@ -128,7 +134,7 @@ type Workload struct {
 	Planned int64 `json:"planned"`
 	// Publishes is set if each submission is a job for minions to run.
 	Publishes bool `json:"publishes,omitempty"`
-	// Via is the tool that a job goes through: client, cli, runner, api or api-async.
+	// Via is the tool that a job goes through: client, cli, runner, api, api-async or reactor.
 	Via string `json:"via,omitempty"`
 	// Slow is set if the scenario declares that each request holds a worker for long.
 	Slow bool `json:"slow,omitempty"`

@@ -91,21 +91,29 @@ func New(options Options) (*Client, error) {
 // Login gets a new token. Calling it first proves the address and credentials,
 // and keeps its time out of the first call's.
 func (c *Client) Login(ctx context.Context) error {
+	token, err := c.NewToken(ctx)
+	if err == nil {
+		c.token.Store(&token)
+	}
+	return err
+}
+
+// NewToken logs in, and leaves the client with the token that it has.
+func (c *Client) NewToken(ctx context.Context) (string, error) {
 	credentials := value.NewMap("username", c.options.Username, "password", c.options.Password, "eauth", c.options.Eauth)
 	if c.options.Eauth == "sharedsecret" {
 		credentials.Set("sharedsecret", c.options.Password) // The password's name in releases before 2018.
 	}
 	answer, err := c.exchange(ctx, http.MethodPost, "/login", "", credentials)
 	if err != nil {
-		return fmt.Errorf("logging in to %s as %q: %w", c.options.URL, c.options.Username, err)
+		return "", fmt.Errorf("logging in to %s as %q: %w", c.options.URL, c.options.Username, err)
 	}
 	session, _ := answer.first().(*value.Map)
 	token := session.Text("token")
 	if token == "" {
-		return fmt.Errorf("%w: logging in to %s gave no token", client.ErrUnknown, c.options.URL)
+		return "", fmt.Errorf("%w: logging in to %s gave no token", client.ErrUnknown, c.options.URL)
 	}
-	c.token.Store(&token)
-	return nil
+	return token, nil
 }
 
 // withToken runs send with a token, which it forgets if the API turns it down.

@@ -24,7 +24,7 @@ func FromConfig(config *saltconf.Config) Options {
 	}
 	bound := net.JoinHostPort(strings.Trim(config.String("interface", ""), "[]"), strconv.Itoa(config.Port("ret_port", 4506)))
 	return Options{
-		Master:         transport.Endpoint{Kind: kind, Address: LocalAddress(bound)},
+		Master:         transport.Endpoint{Kind: kind, Address: LocalAddress(bound), TLS: config.TLS()},
 		Bus:            bus.FromConfig(config),
 		Credentials:    localKey(config),
 		Nodegroups:     match.Nodegroups(config),

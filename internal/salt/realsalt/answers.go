@@ -2,6 +2,7 @@ package realsalt
 
 import (
 	"context"
+	"errors"
 
 	"brine/internal/py/value"
 	"brine/internal/wire/pack"
@@ -17,6 +18,9 @@ func Answers(ctx context.Context, master transport.Endpoint) error {
 	}
 	requester := transport.NewRequester(master)
 	defer requester.Close()
-	_, err = requester.Request(ctx, request)
+	reply, err := requester.Request(ctx, request)
+	if answer, _ := pack.DecodeMap(reply); answer.Map("load").Bool("cluster_retry") {
+		return errors.New("it has not joined its cluster")
+	}
 	return err
 }

@@ -64,7 +64,7 @@ func (c *Conn) Close() { c.requester.Close() }
 
 func (s *Session) endpoint(port int) transport.Endpoint {
 	address := net.JoinHostPort(s.address.Host, strconv.Itoa(port))
-	return transport.Endpoint{Kind: s.options.Transport, Address: address, Dial: s.options.Dial}
+	return transport.Endpoint{Kind: s.options.Transport, Address: address, Dial: s.options.Dial, TLS: s.options.TLS}
 }
 
 // exchange sends an envelope until it is answered or patience runs out.

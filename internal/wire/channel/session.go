@@ -6,6 +6,7 @@ package channel
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -71,8 +72,9 @@ func inWords(text string) bool {
 // Options are Salt's settings for the line, and can serve many sessions.
 type Options struct {
 	Transport transport.Kind
-	// Dial may be nil, for the real network.
+	// Dial may be nil, for the real network, and TLS for none.
 	Dial transport.Dial
+	TLS  *tls.Config
 	// Filtering is Salt's zmq_filtering.
 	Filtering bool
 	// Cipher and Signing must be named: they go on the wire.
@@ -174,6 +176,14 @@ func (s *Session) Dialect() Dialect {
 		return creds.dialect
 	}
 	return V3
+}
+
+// SharedSecret is the key that the last sign-in gave for reading publishes, or "".
+func (s *Session) SharedSecret() string {
+	if creds := s.current.Load(); creds != nil {
+		return creds.shared.Secret()
+	}
+	return ""
 }
 
 // SignIn makes one attempt to sign in, on a connection of its own.

@@ -6,6 +6,9 @@ import (
 	"net"
 	"slices"
 
+	"github.com/gobwas/ws"
+
+	"brine/internal/wire/netconn"
 	"brine/internal/wire/pack"
 	"brine/internal/wire/sendqueue"
 	"brine/internal/wire/zmtp"
@@ -24,11 +27,15 @@ const (
 type message struct {
 	route [][]byte
 	body  []byte
+	// masked is set for one from the client of a WebSocket.
+	masked bool
 }
 
 // encode returns the message as it goes on the wire.
 func (m message) encode(kind Kind) []byte {
-	if kind != TCP {
+	if kind == WebSocket {
+		return frameOf(ws.OpBinary, m.body, m.masked)
+	} else if kind != TCP {
 		return zmtp.Encode(append(slices.Clip(m.route), m.body)...)
 	}
 	head := []byte(emptyMap)
@@ -47,7 +54,7 @@ func decodeTCP(frame []byte) (message, error) {
 	return message{route: [][]byte{head}, body: body}, err
 }
 
-// conn is a connection of either transport.
+// conn is a connection of any transport.
 type conn struct {
 	kind   Kind
 	socket net.Conn
@@ -55,24 +62,37 @@ type conn struct {
 
 	zeromq *zmtp.Conn
 
-	tcp        *bufio.Reader
+	// stream is that of the other transports.
+	stream     *bufio.Reader
+	client     bool
 	maxMessage int
 }
 
 func open(ctx context.Context, socket net.Conn, kind Kind, limits sendqueue.Limits, options zmtp.Options) (*conn, error) {
 	c := &conn{kind: kind, socket: socket, outbox: sendqueue.New(socket, limits), maxMessage: options.MaxMessage}
-	if kind == TCP {
-		c.tcp = bufio.NewReaderSize(socket, tcpBufferSize)
-		return c, nil
-	}
+	c.client = options.Role == zmtp.Req || options.Role == zmtp.Sub
 	var err error
-	if c.zeromq, err = zmtp.Open(ctx, socket, c.outbox, options); err != nil {
+	switch kind {
+	case TCP:
+		c.stream = bufio.NewReaderSize(socket, tcpBufferSize)
+	case WebSocket:
+		err = netconn.Within(ctx, socket, func() (err error) {
+			c.stream, err = upgrade(socket, c.client)
+			return err
+		})
+	default:
+		c.zeromq, err = zmtp.Open(ctx, socket, c.outbox, options)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *conn) send(m message) error { return c.outbox.Send(m.encode(c.kind)) }
+func (c *conn) send(m message) error {
+	m.masked = c.client
+	return c.outbox.Send(m.encode(c.kind))
+}
 
 // close ends the connection and returns the first reason that was given for it.
 func (c *conn) close(reason error) error { return c.outbox.Close(reason) }
@@ -87,8 +107,11 @@ func (c *conn) receive() (message, error) {
 }
 
 func (c *conn) read() (message, error) {
-	if c.kind == TCP {
-		frame, err := pack.ReadRaw(c.tcp, c.maxMessage)
+	switch c.kind {
+	case WebSocket:
+		return c.readBinary()
+	case TCP:
+		frame, err := pack.ReadRaw(c.stream, c.maxMessage)
 		if err != nil {
 			return message{}, err
 		}

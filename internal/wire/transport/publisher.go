@@ -64,8 +64,8 @@ func ServePublishes(binding Binding, options PublisherOptions) (*Publisher, erro
 
 // Broadcast sends a packed envelope to every subscriber, and returns their number.
 func (p *Publisher) Broadcast(envelope []byte) int {
-	if p.kind == TCP {
-		return p.sendTCP(envelope, func(*subscriber) bool { return true })
+	if !p.kind.IsZeroMQ() {
+		return p.sendPacked(envelope, func(*subscriber) bool { return true })
 	}
 	m, first := message{body: envelope}, envelope
 	if p.options.Filtering {
@@ -77,7 +77,7 @@ func (p *Publisher) Broadcast(envelope []byte) int {
 }
 
 // PublishTo sends a packed envelope to the minions with these ids, and returns how
-// many connections it went to. ZeroMQ without filtering can only broadcast it.
+// many connections it went to. WebSockets, and ZeroMQ without filtering, can only broadcast it.
 func (p *Publisher) PublishTo(ids []string, envelope []byte) int {
 	switch {
 	case p.kind == TCP:
@@ -85,16 +85,16 @@ func (p *Publisher) PublishTo(ids []string, envelope []byte) int {
 		for _, id := range ids {
 			chosen[id] = true
 		}
-		return p.sendTCP(envelope, func(s *subscriber) bool { return s.id != "" && chosen[s.id] })
-	case p.options.Filtering:
+		return p.sendPacked(envelope, func(s *subscriber) bool { return s.id != "" && chosen[s.id] })
+	case p.options.Filtering && p.kind.IsZeroMQ():
 		return p.sendFiltered(ids, envelope)
 	}
 	return p.Broadcast(envelope)
 }
 
-func (p *Publisher) sendTCP(envelope []byte, chosen func(*subscriber) bool) int {
+func (p *Publisher) sendPacked(envelope []byte, chosen func(*subscriber) bool) int {
 	body, _ := pack.Encode(string(envelope)) // A string always packs.
-	wire := message{body: body}.encode(TCP)
+	wire := message{body: body}.encode(p.kind)
 	return p.each(func(s *subscriber) bool { return chosen(s) && s.send(wire) })
 }
 
@@ -136,7 +136,7 @@ func (p *Publisher) each(send func(*subscriber) bool) (count int) {
 func (p *Publisher) Subscribers() []Subscriber {
 	var list []Subscriber
 	p.each(func(s *subscriber) bool {
-		if p.kind == TCP || len(s.topics) > 0 {
+		if !p.kind.IsZeroMQ() || len(s.topics) > 0 {
 			list = append(list, Subscriber{ID: s.id, Addr: s.conn.socket.RemoteAddr()})
 		}
 		return true
@@ -146,7 +146,7 @@ func (p *Publisher) Subscribers() []Subscriber {
 
 func (p *Publisher) serve(_ context.Context, peer *conn) error {
 	s := &subscriber{conn: peer}
-	if p.kind != TCP {
+	if p.kind.IsZeroMQ() {
 		s.id = peer.zeromq.PeerIdentity()
 	}
 	p.mu.Lock()
@@ -167,7 +167,7 @@ func (p *Publisher) listenTo(s *subscriber) error {
 	if err != nil {
 		return err
 	}
-	if p.kind != TCP {
+	if p.kind.IsZeroMQ() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		return s.changeTopics(m.body)

@@ -17,7 +17,8 @@ import (
 var ErrNotSent = errors.New("request not sent")
 
 // Requester sends requests to a master's request port. It is safe for concurrent
-// use: on TCP calls share the connection, and on ZeroMQ they take turns on it.
+// use: on TCP calls share the connection, on ZeroMQ they take turns on it, and
+// with WebSockets each in its turn has a new one, as in Salt.
 type Requester struct {
 	endpoint Endpoint
 	// turn is held while connecting and, on ZeroMQ, until the reply.
@@ -51,6 +52,9 @@ func (r *Requester) Request(ctx context.Context, body []byte) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	if r.endpoint.Kind == WebSocket {
+		defer current.end(net.ErrClosed)
 	}
 	return current.call(ctx, body)
 }

@@ -32,24 +32,26 @@ func (p Piece) WithBody(body []byte) []byte {
 	if p.wrapped {
 		body, _ = pack.Encode(string(body)) // A string always packs.
 	}
-	return message{route: p.message.route, body: body}.encode(p.kind)
+	p.message.body = body
+	return p.message.encode(p.kind)
 }
 
-// Wrapped reports whether the piece is a publish on TCP that was packed twice.
+// Wrapped reports whether the piece is a publish that was packed twice.
 func (p Piece) Wrapped() bool { return p.wrapped }
 
 // Splitter cuts one direction of a connection into pieces, for a relay.
 type Splitter struct {
-	stream    *bufio.Reader
-	zeromq    *zmtp.Splitter
-	publishes bool
+	stream              *bufio.Reader
+	zeromq              *zmtp.Splitter
+	kind                Kind
+	publishes, upgraded bool
 }
 
 // NewSplitter reads source from the connection's first byte. Publishes says that
 // source is what a master's publish port sends.
 func NewSplitter(kind Kind, source io.Reader, publishes bool) *Splitter {
-	s := &Splitter{stream: bufio.NewReaderSize(source, tcpBufferSize), publishes: publishes}
-	if kind != TCP {
+	s := &Splitter{stream: bufio.NewReaderSize(source, tcpBufferSize), kind: kind, publishes: publishes}
+	if kind.IsZeroMQ() {
 		s.zeromq = zmtp.NewSplitter(s.stream, MaxMessage)
 	}
 	return s
@@ -65,6 +67,18 @@ func (s *Splitter) Next() (Piece, error) {
 		last := len(frames) - 1
 		return Piece{Raw: raw, Body: frames[last], message: message{route: frames[:last]}}, nil
 	}
+	next := s.nextOfTCP
+	if s.kind == WebSocket {
+		next = s.nextOfWebSocket
+	}
+	piece, err := next()
+	if inner, ok := pack.RawString(piece.Body); ok && s.publishes {
+		piece.Body, piece.wrapped = inner, true
+	}
+	return piece, err
+}
+
+func (s *Splitter) nextOfTCP() (Piece, error) {
 	raw, err := pack.ReadRaw(s.stream, MaxMessage)
 	if err != nil {
 		return Piece{}, err
@@ -74,8 +88,5 @@ func (s *Splitter) Next() (Piece, error) {
 		return Piece{}, err
 	}
 	piece := Piece{Raw: raw, Body: m.body, Head: string(m.route[0]), message: m, kind: TCP}
-	if inner, ok := pack.RawString(m.body); ok && s.publishes {
-		piece.Body, piece.wrapped = inner, true
-	}
 	return piece, nil
 }

@@ -41,7 +41,7 @@ func Subscribe(ctx context.Context, endpoint Endpoint, options SubscribeOptions)
 }
 
 func (s *Subscription) announce(ctx context.Context, options SubscribeOptions) error {
-	if s.conn.kind == TCP {
+	if !s.conn.kind.IsZeroMQ() {
 		return s.Register(options.Registration)
 	}
 	topics := []string{""}
@@ -59,7 +59,7 @@ func (s *Subscription) announce(ctx context.Context, options SubscribeOptions) e
 }
 
 // Register sends a TCP registration again, as is needed if the first was sealed
-// under a key that the master had given up. On ZeroMQ it does nothing.
+// under a key that the master had given up. On other transports it does nothing.
 func (s *Subscription) Register(registration []byte) error {
 	if s.conn.kind != TCP || registration == nil {
 		return nil
@@ -76,7 +76,7 @@ func (s *Subscription) Receive() ([]byte, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case s.conn.kind == TCP:
+		case !s.conn.kind.IsZeroMQ():
 			return unwrap(m.body), nil
 		case len(m.route) == 0, string(m.route[0]) == broadcastTopic, string(m.route[0]) == s.topic:
 			return m.body, nil
@@ -84,7 +84,7 @@ func (s *Subscription) Receive() ([]byte, error) {
 	}
 }
 
-// unwrap undoes the second packing that most releases give a publish on TCP.
+// unwrap undoes the second packing that most releases give a publish, but on ZeroMQ.
 func unwrap(body []byte) []byte {
 	if inner, ok := pack.RawString(body); ok {
 		return inner

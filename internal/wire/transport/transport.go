@@ -1,7 +1,7 @@
-// Package transport carries Salt's envelopes over ZeroMQ or TCP, at both ends.
+// Package transport carries Salt's envelopes over ZeroMQ, TCP or WebSockets, at both ends.
 //
 // Every body that goes in or comes out is one packed msgpack value, the same on
-// either transport. Received bodies are unchecked: decode them with package pack.
+// every transport. Received bodies are unchecked: decode them with package pack.
 //
 //	minion or client     master
 //	Requester         -> RequestServer  (ret_port)
@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha1"
+	"crypto/tls"
 	"encoding/hex"
 	"fmt"
 	"log/slog"
@@ -28,17 +29,21 @@ type Kind string
 
 // The transports that brine speaks.
 const (
-	ZeroMQ Kind = "zeromq"
-	TCP    Kind = "tcp"
+	ZeroMQ    Kind = "zeromq"
+	TCP       Kind = "tcp"
+	WebSocket Kind = "ws"
 )
 
 // ParseKind reads Salt's transport option.
 func ParseKind(name string) (Kind, error) {
-	if kind := cmp.Or(Kind(name), ZeroMQ); kind == ZeroMQ || kind == TCP {
+	if kind := cmp.Or(Kind(name), ZeroMQ); kind == ZeroMQ || kind == TCP || kind == WebSocket {
 		return kind, nil
 	}
-	return "", fmt.Errorf("transport %q is not supported: use zeromq or tcp", name)
+	return "", fmt.Errorf("transport %q is not supported: use zeromq, tcp or ws", name)
 }
+
+// IsZeroMQ is also true of the zero Kind.
+func (k Kind) IsZeroMQ() bool { return k != TCP && k != WebSocket }
 
 // MaxMessage bounds a request, reply or publish, in bytes.
 const MaxMessage = 128 << 20
@@ -59,14 +64,27 @@ type Endpoint struct {
 	Kind    Kind
 	Address string // host:port
 	Dial    Dial
+	// TLS may be nil.
+	TLS *tls.Config
 }
 
 func (e Endpoint) connect(ctx context.Context, role zmtp.Role, identity string) (*conn, error) {
 	socket, err := e.Dial.Open(ctx, "tcp", e.Address)
+	if err == nil && e.TLS != nil {
+		secured := TLSClient(socket, e.Address, e.TLS)
+		socket, err = secured, netconn.Within(ctx, socket, secured.Handshake)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return open(ctx, socket, e.Kind, sendqueue.Limits{Eager: true}, zmtp.Options{Role: role, Identity: identity, MaxMessage: MaxMessage})
+}
+
+// TLSClient expects the certificate of the host in address, as Salt does.
+func TLSClient(socket net.Conn, address string, config *tls.Config) *tls.Conn {
+	config = config.Clone()
+	config.ServerName, _, _ = net.SplitHostPort(address)
+	return tls.Client(socket, config)
 }
 
 // Binding is one of a master's ports, as the master sees it.
@@ -74,6 +92,8 @@ type Binding struct {
 	Kind    Kind
 	Address string // host:port; port 0 picks a free one
 	Listen  Listen
+	// TLS may be nil.
+	TLS *tls.Config
 	// Limits say when a peer reads too slowly and is cut off.
 	Limits sendqueue.Limits
 	// Log, which may be nil, is told why each peer was cut off.
@@ -89,8 +109,18 @@ func (b Binding) serve(options zmtp.Options, session func(context.Context, *conn
 	}
 	log := netconn.Logger(b.Log)
 	return netconn.Serve(listener, log, func(ctx context.Context, socket net.Conn) {
+		if b.TLS != nil {
+			socket = tls.Server(socket, b.TLS)
+		}
 		greeting, cancel := context.WithTimeout(ctx, handshakeTimeout)
-		peer, err := open(greeting, socket, b.Kind, b.Limits, options)
+		var peer *conn
+		var err error
+		if secured, ok := socket.(*tls.Conn); ok {
+			err = secured.HandshakeContext(greeting)
+		}
+		if err == nil {
+			peer, err = open(greeting, socket, b.Kind, b.Limits, options)
+		}
 		cancel()
 		if err == nil {
 			err = session(ctx, peer)

@@ -33,6 +33,8 @@ type Runners struct {
 	Keys *Keys
 	// Ask publishes a question, and returns whom it targeted and the answers that came in time.
 	Ask func(ctx context.Context, question Question) (targeted []string, answers *value.Map, err error)
+	// Present lists the minions that are connected.
+	Present func() ([]string, error)
 }
 
 // Functions returns the jobs.* and manage.* functions, and salt.execute.
@@ -48,10 +50,14 @@ func (r *Runners) Functions() Functions {
 		"jobs.list_jobs_filter": onCache("count filter_find_job? ext_source? outputter? display_progress?", r.listLatest),
 		"jobs.lookup_jid":       onCache("jid ext_source? returned? missing? display_progress?", r.lookupJID),
 		"jobs.print_job":        onCache("jid ext_source?", r.printJob),
-		"manage.status":         {"output? " + ping, r.status},
-		"manage.up":             {ping, r.up},
-		"manage.down":           {"removekeys? " + ping, r.down},
-		"salt.execute":          {"tgt fun arg? timeout? tgt_type? ret? kwarg? gather_job_timeout? " + publishOptions, r.execute},
+		"manage.present": {"", func(context.Context, *value.Map) (any, error) {
+			present, err := r.Present()
+			return value.From(present), err
+		}},
+		"manage.status": {"output? " + ping, r.status},
+		"manage.up":     {ping, r.up},
+		"manage.down":   {"removekeys? " + ping, r.down},
+		"salt.execute":  {"tgt fun arg? timeout? tgt_type? ret? kwarg? gather_job_timeout? " + publishOptions, r.execute},
 	}
 }
 

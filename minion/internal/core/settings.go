@@ -67,9 +67,7 @@ func (s *Settings) readLine(config *saltconf.Config) {
 	s.Line.SignRequests = config.Bool("minion_sign_messages", false)
 	s.Line.VerifyPublishes = config.Bool("sign_pub_messages", false)
 	s.autosignGrains = config.Strings("autosign_grains")
-	if config.Has("ssl") {
-		config.Failf("ssl", "TLS on the transport is not supported")
-	}
+	s.Line.TLS = config.TLS()
 }
 
 func (s *Settings) readMasters(config *saltconf.Config) {

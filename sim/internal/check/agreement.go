@@ -1,6 +1,10 @@
 package check
 
-import "brine/internal/event"
+import (
+	"fmt"
+
+	"brine/internal/event"
+)
 
 type agreement struct{}
 
@@ -16,8 +20,11 @@ func (agreement) start(facts *facts, found *finding) examination {
 			if other, seen := first[held.Store]; !seen {
 				first[held.Store] = held
 			} else if other.Digest != held.Digest {
-				found.violated(violation{at: held.At, cause: held.Store}, "masters %d and %d differ in their %s, with %d and %d entries",
-					other.Master, held.Master, held.Store, other.Entries, held.Entries)
+				sizes := fmt.Sprintf(", with %d and %d entries", other.Entries, held.Entries)
+				if held.Store == "shared key" {
+					sizes = ", so each turns away minions that signed in at the other"
+				}
+				found.violated(violation{at: held.At, cause: held.Store}, "masters %d and %d differ in their %s%s", other.Master, held.Master, held.Store, sizes)
 			}
 		}),
 		finish: func() {

@@ -35,12 +35,14 @@ func Expand(checks []scenarios.Check, layout history.Layout) []scenarios.Check {
 // suits reports whether a check needs no threshold, and the run may give it something to examine.
 func suits(options any, layout history.Layout) bool {
 	switch options.(type) {
-	case *latency, *errorRate, *noStarvation, *compared:
+	case *latency, *errorRate, *noStarvation, *compared, *eventCount, *Command:
 		return false
 	case *healthy:
 		return !layout.Unwatched
 	case *bounded:
 		return !layout.Unwatched && layout.Duration >= leastSoak
+	case *presence:
+		return layout.Presence && !layout.Cluster
 	case *agreement:
 		return layout.Masters > 1
 	case *noStuckMinion:

@@ -20,7 +20,7 @@ func (p *Panel) LookFurther(asked []scenarios.Check) {
 	asked = Expand(asked, layout)
 	for _, kind := range Kinds() {
 		switch options := kind.New(); options.(type) {
-		case *all, *bounded, *agreement, *noStuckMinion, *authBudget, *latency, *errorRate, *noStarvation:
+		case *all, *bounded, *agreement, *noStuckMinion, *authBudget, *latency, *errorRate, *noStarvation, *presence, *eventCount, *Command:
 		default:
 			if !isListed(asked, kind.Name) {
 				p.add(scenarios.Check{Name: kind.Name, Options: options, Allow: allowed}, &finding{unasked: true})

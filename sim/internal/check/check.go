@@ -29,7 +29,10 @@ func Kinds() []scenarios.Kind {
 		kind("auth-budget", "A minion signs in only a few times for each rotation or restart.", authBudget{Max: 3}),
 		kind("terminates", "Every call of Salt's own commands and API ends.", terminates{}),
 		kind("no-lost-event", "Every numbered event that a master took reaches its bus.", noLostEvent{}),
-		kind("agreement", "All masters hold the same keys and mine.", agreement{}),
+		kind("agreement", "All masters hold the same keys and mine, and the peers of a cluster the same shared key.", agreement{}),
+		kind("react-once", "Each event of a reaction workload gets its reaction, once.", reactOnce{}),
+		kind("step-order", "The steps of an orchestration run once each, and each after all returns of the one before.", compared{}),
+		kind("presence", "A master's list of present minions has those that are connected, and no others.", presence{}),
 		kind("right-targets", "A job runs on the minions that its target means, and on no other.", compared{}),
 		kind("right-result", "A function gets the arguments that were sent, and its return and status come back as they were.", compared{}),
 		kind("right-events", "Jobs, runners, keys and minions bring their events, each once and with the right content.", compared{}),
@@ -43,6 +46,8 @@ func Kinds() []scenarios.Kind {
 		kind("right-mine", "The mine gives the latest data of the minions asked for, to those that may have it.", compared{}),
 		kind("latency", "A workload's latency, from the planned send, meets thresholds.", latency{}),
 		kind("error-rate", "No more than a share of a workload's submissions fail.", errorRate{Max: 0.01}),
+		kind("event-count", "The bus carries as many events with a tag as you say.", eventCount{Max: -1}),
+		kind("command", "A command of your own reads the history and answers in JSON.", Command{Timeout: 5 * time.Minute}),
 	}
 }
 
@@ -91,6 +96,9 @@ type Needs struct {
 	Watch bool
 	// Executions is set if a check needs to know when real minions start and end jobs.
 	Executions bool
+	// Presence and Counted are events of Salt's to record.
+	Presence bool
+	Counted  []Counted
 }
 
 // NeedsOf collects the needs of the checks.

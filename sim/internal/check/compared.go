@@ -21,6 +21,9 @@ func (f *facts) judgeComparison(found *finding, c *event.Compared) {
 	switch {
 	case c.Expected == c.Observed:
 		found.Examined++
+	case c.Outcome == history.Failed:
+		found.Examined++
+		found.violated(violation{c.At, c.Submission, c.Minion, c.JID, c.Cause}, "%s was %s, and should be %s", c.What, c.Observed, c.Expected)
 	case f.faultsOpen > 0 || (f.lastFaultEnd > 0 && f.lastFaultEnd > step.from-faultLingers):
 		found.doubt("a fault may be why Salt did not answer as expected")
 	case f.unheard(c.Master, step, true):

@@ -50,6 +50,8 @@ type facts struct {
 	// rekeyed has when each fault first made minions sign in again.
 	rekeyed    map[string]time.Duration
 	keyChanges keyChanges
+	// lostAJob is set once a fault has destroyed a publish, or a worker with the request that it held.
+	lostAJob bool
 	// killed has the runs that a fault ended.
 	killed map[killedRun]bool
 }
@@ -78,6 +80,8 @@ type link struct {
 	master int
 }
 
+func (l link) reaches(master int) bool { return l.master == master || l.master == anyMaster }
+
 type gap struct {
 	span
 	master int
@@ -85,9 +89,12 @@ type gap struct {
 	backlog time.Duration
 }
 
+const anyMaster = -1
+
 type outage struct {
 	span
-	fault  string
+	fault string
+	// master is anyMaster for one that cuts a minion off from a whole cluster.
 	master int
 	// minions is nil for an outage of every minion.
 	minions map[string]bool
@@ -96,7 +103,7 @@ type outage struct {
 }
 
 func (o outage) cuts(minion string, master int) bool {
-	return (o.link == "" || o.link == history.LinkJobs) && o.master == master && (o.minions == nil || minion == "" || o.minions[minion])
+	return (o.link == "" || o.link == history.LinkJobs) && (o.master == master || o.master == anyMaster) && (o.minions == nil || minion == "" || o.minions[minion])
 }
 
 func newFacts(layout history.Layout) *facts {
@@ -146,6 +153,7 @@ func (f *facts) observe(e event.Event) *submission {
 	case *event.Hindered:
 		f.hindered.add(e)
 		f.noteSetback(e)
+		f.lostAJob = f.lostAJob || (e.Effect == history.Lost && e.Link != "")
 	case *event.Rekeyed:
 		f.rekeyed[e.Fault] = cmp.Or(f.rekeyed[e.Fault], e.At)
 	case *event.FaultHit:
@@ -220,6 +228,8 @@ func (f *facts) observeLink(change event.Event, up bool) {
 	m, master := f.members[change.About().Minion], change.About().Master
 	if m == nil {
 		return
+	} else if f.layout.Cluster {
+		master = anyMaster
 	}
 	open := slices.IndexFunc(m.links, func(l link) bool { return l.master == master && l.to == forever })
 	switch {
@@ -237,6 +247,12 @@ func (f *facts) openOutage(started *event.OutageStarted) {
 		for _, id := range started.Minions {
 			o.minions[id] = true
 		}
+	}
+	if f.layout.Cluster && o.minions != nil {
+		o.master = anyMaster
+	} else if f.layout.Cluster && o.link == "" {
+		// A peer that goes takes with it what was on its way, to and from minions that callers of the others want.
+		f.outages = append(f.outages, outage{span: span{o.from, o.from + deliveryTime}, fault: o.fault, master: anyMaster})
 	}
 	f.outages = append(f.outages, o)
 }
@@ -292,7 +308,7 @@ func (f *facts) firstOutage(minion string, master int, during span) (outage, boo
 func (f *facts) unheard(master int, during span, orForced bool) bool {
 	return slices.ContainsFunc(f.gaps, func(g gap) bool {
 		if f.forced(g) {
-			return orForced && g.master == master && g.touches(during)
+			return orForced && ((g.master == master && g.touches(during)) || (f.layout.Cluster && during.touches(span{g.from, g.from})))
 		}
 		return g.master == master && during.touches(span{g.backlog, g.to})
 	})

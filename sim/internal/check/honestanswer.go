@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,12 +12,12 @@ import (
 type honestAnswer struct{}
 
 func (honestAnswer) start(facts *facts, found *finding) examination {
-	answers, garbled := map[int64]event.Shown{}, map[int64]bool{}
+	answers, garbled, faulted := map[int64]event.Shown{}, map[int64]bool{}, map[int64]bool{}
 	return examination{
 		unit: "answers",
 		observe: func(e event.Event, s *submission) {
 			if answer, ok := e.(*event.Shown); ok && s != nil {
-				answers[s.id] = *answer
+				answers[s.id], faulted[s.id] = *answer, facts.faultsOpen > 0 || (facts.lastFaultEnd > 0 && facts.lastFaultEnd > s.sent-faultLingers)
 			} else if hit, ok := e.(*event.FaultHit); ok && s != nil && hit.Effect == history.Damaged && hit.JID != "" && hit.Link == "" {
 				garbled[s.id] = true
 			}
@@ -31,7 +32,11 @@ func (honestAnswer) start(facts *facts, found *finding) examination {
 				if garbled[s.id] {
 					answer.Results = 0 // A bad minion's garbage need not survive JSON.
 				}
-				if lie := contradiction(facts, s, answer); lie.cause != "" {
+				lie := contradiction(facts, s, answer)
+				if lie.cause == "" && !faulted[s.id] && !facts.stalledOut(span{s.sent, answer.At}) {
+					lie = givenUp(facts, s, answer)
+				}
+				if lie.cause != "" {
 					found.violated(violation{max(answer.At, s.published), s.id, lie.minion, lie.jid, lie.cause},
 						"%s answered submission %d of %s %s", s.caller(), s.id, s.workload.Name, lie.story)
 				} else if answer.Outcome == history.Unknown || len(answer.Silent) > 0 {
@@ -96,6 +101,24 @@ func falseSuccess(facts *facts, s *submission, answer event.Shown) lie {
 	}
 	if comparable && seen != answer.Results {
 		return lie{"altered", s.soleTarget(), s.told, "with results that differ from the returns on the bus"}
+	}
+	return lie{}
+}
+
+// givenUp finds a minion that the caller was told did not answer, and that was running the job at that moment.
+func givenUp(facts *facts, s *submission, answer event.Shown) lie {
+	for _, id := range answer.Silent {
+		m := facts.members[id]
+		for _, r := range s.runsOf(m) {
+			began, ended := r.executed, cmp.Or(r.ended, forever)
+			if m.group.Real {
+				// Its return came no sooner than the job ended, and the job lasts for as long as the scenario says.
+				began, ended = r.onBus-s.workload.RunTime+deliveryTime, max(r.running, min(r.onBus, s.sent+s.workload.RunTime))
+			}
+			if began > 0 && began < answer.At && answer.At < ended {
+				return lie{"gave-up", id, r.jid, fmt.Sprintf("after %s that %s did not answer, while it was running the job", seconds(answer.At-s.sent), id)}
+			}
+		}
 	}
 	return lie{}
 }

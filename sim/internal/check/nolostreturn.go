@@ -114,7 +114,28 @@ func (e *lostReturnExam) examineReturn(s *submission, m *member, r run) {
 		e.found.violated(violation{s.sent, s.id, m.id, r.jid, "late"}, "the return of %s for submission %d of %s (jid %s) took %s, past the deadline of %v",
 			m.id, s.id, s.workload.Name, r.jid, seconds(took.length()), e.Deadline)
 	}
-	e.found.Examined++
+	if e.found.Examined++; e.facts.layout.Cluster {
+		e.examineForwarding(s, m, r)
+	}
+}
+
+// examineForwarding wants a return on the bus of every peer, since a caller may be listening at any.
+func (e *lostReturnExam) examineForwarding(s *submission, m *member, r run) {
+	facts, passing := e.facts, span{r.onBus - deliveryTime, r.onBus + deliveryTime}
+	for peer := range facts.layout.Masters {
+		switch {
+		case r.buses&(1<<peer) != 0:
+		case slices.ContainsFunc(facts.outages, func(o outage) bool { return o.minions == nil && o.cuts("", peer) && o.touches(passing) }):
+			e.found.excuse("a fault kept a return from the bus of one peer")
+		case facts.unheard(peer, passing, true):
+			e.found.doubt(becauseBusGap)
+		case facts.tooSoon(e.found, facts.drainUntil(facts.watchEnd()), []deadline{{at: max(r.onBus, facts.lastFaultEnd), reason: onItsWay}}):
+		default:
+			e.found.violated(violation{r.onBus, s.id, m.id, r.jid, "not-forwarded"},
+				"the return of %s for submission %d of %s (jid %s) was on another peer's bus, and did not reach that of master %d within %s",
+				m.id, s.id, s.workload.Name, r.jid, peer, seconds(facts.watchEnd()-r.onBus))
+		}
+	}
 }
 
 // deadlines are the moments until which a missing return may yet come.
@@ -166,7 +187,7 @@ func (e *lostReturnExam) notLive(s *submission, m *member) bool {
 	}
 	subscribed, ever := false, false
 	for _, l := range m.links {
-		if l.master == s.master {
+		if l.reaches(s.master) {
 			subscribed, ever = subscribed || (l.from <= publish.from && publish.to <= l.to), true
 		}
 	}
@@ -190,7 +211,7 @@ func (e *lostReturnExam) notLive(s *submission, m *member) bool {
 func (e *lostReturnExam) forgotten(m *member, master int, publish span) bool {
 	return !m.group.Real && slices.ContainsFunc(e.facts.outages, func(o outage) bool {
 		return o.cuts(m.id, master) && e.facts.forgets(o) && o.to < publish.from && slices.ContainsFunc(m.links, func(l link) bool {
-			return l.master == master && l.touches(publish) && (l.from <= o.from || (l.from <= o.to && l.to != forever))
+			return l.reaches(master) && l.touches(publish) && (l.from <= o.from || (l.from <= o.to && l.to != forever))
 		})
 	})
 }

@@ -13,10 +13,16 @@ func (returnOnce) start(facts *facts, found *finding) examination {
 		if r == nil {
 			return
 		}
-		switch r.events {
-		case 1:
+		repeated := r.events == 2
+		if facts.layout.Cluster {
+			// Every peer's bus has its copy.
+			repeated = r.again != 0 && !r.reported
+			r.reported = r.again != 0
+		}
+		switch {
+		case r.events == 1:
 			found.Examined++
-		case 2:
+		case repeated:
 			found.violated(violation{seen.At, s.id, seen.Minion, seen.JID, "repeated-event"},
 				"the return of %s for jid %s (submission %d) was on the bus again, %s after the first time",
 				seen.Minion, seen.JID, s.id, seconds(seen.At-r.onBus))

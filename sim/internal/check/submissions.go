@@ -41,6 +41,9 @@ type run struct {
 	executions, events int32
 	returned, seen     history.Digest
 	gaveUp             bool
+	// buses has a bit for each master whose bus has carried the return, and again for each that has twice.
+	buses, again uint16
+	reported     bool
 }
 
 // began is the first sign that the job ran, or 0.
@@ -125,6 +128,8 @@ func (s *submission) caller() string {
 		return "the API"
 	case "cli":
 		return "the salt command"
+	case viaReactor:
+		return "the reactor"
 	case "runner":
 		return "the runner"
 	}
@@ -175,6 +180,8 @@ func (r *run) advance(e event.Event) {
 		}
 	case *event.OnBus:
 		r.onBus = cmp.Or(r.onBus, e.At)
+		bus := uint16(1) << e.Master
+		r.again, r.buses = r.again|(r.buses&bus), r.buses|bus
 		if r.events++; e.Outcome != history.Trimmed {
 			r.seen = e.Return
 		}

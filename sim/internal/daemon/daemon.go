@@ -115,6 +115,9 @@ func (d *Daemon) current() *proc.Tree {
 	return d.tree
 }
 
+// Running is false while it is down on purpose.
+func (d *Daemon) Running() bool { return d.current() != nil }
+
 // take marks the daemon as down on purpose, after a last sample, and returns its tree, if any.
 func (d *Daemon) take() *proc.Tree {
 	d.Sample()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"brine/internal/host/proc"
 	"brine/internal/py/value"
 	"brine/sim/internal/daemon"
 )
@@ -31,6 +32,24 @@ type WorkerPool interface {
 	Whole() bool
 }
 
+// KeyHolder is a Deployment with HoldGuests.
+type KeyHolder interface {
+	// HoldKeys keeps the masters from accepting by themselves a key that these minions offer, or lets them again.
+	HoldKeys(ids []string, held bool) error
+}
+
+// Upgrader is a Deployment with Upgrade.
+type Upgrader interface {
+	// Upgrade has a master that is down start on one of Needs.Releases from now on.
+	Upgrade(master int, release string)
+}
+
+// MinionCaller is a Deployment with CallMinions.
+type MinionCaller interface {
+	// Call says how to run salt-call as the real minion with that id, for proc.Run.
+	Call(id string, args ...string) (proc.Spec, error)
+}
+
 // KeyRotator is a Deployment with RotateKey.
 type KeyRotator interface {
 	// RotateKey returns once the master has said that the key which it shares with its minions is new.
@@ -47,6 +66,7 @@ type RenderHolder interface {
 // Inventories is a Deployment with TakeInventory.
 type Inventories interface {
 	// Inventory returns a master's accepted "keys" and its "mine", each by minion id, as they are on its disk.
+	// A peer of a cluster that is up has its "shared key" too.
 	Inventory(master int) (*value.Map, error)
 }
 

@@ -44,6 +44,8 @@ type Order struct {
 	OnDeath func(daemon.Death)
 	// Quiet leaves out the notes, which another start of the same target will give.
 	Quiet bool
+	// WithoutTLS is for minions that cannot read the certificates.
+	WithoutTLS bool
 	// KeyOf gives a simulated minion's key, with which a proxy reads its sign-in.
 	KeyOf func(id string) *crypt.PrivateKey
 }

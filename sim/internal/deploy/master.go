@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 
@@ -10,6 +11,8 @@ import (
 	"brine/internal/salt/bus"
 	"brine/internal/salt/client"
 	"brine/internal/salt/realsalt"
+	"brine/internal/wire/channel"
+	"brine/internal/wire/crypt"
 	"brine/internal/wire/transport"
 )
 
@@ -17,6 +20,9 @@ import (
 type Master struct {
 	Index     int
 	Transport transport.Kind
+	// TLS is nil without it. SSL is then the option by which a minion gets its own.
+	TLS *tls.Config
+	SSL map[string]string
 	// Address is the master's own. Minions use a Route.
 	Address Address
 	// Client and Bus need LocalClient.
@@ -29,6 +35,18 @@ type Master struct {
 	// Command says how to run "salt", "salt-run" or "salt-key" against it, for proc.Run. It needs SaltCommand.
 	Command func(program string, args ...string) (proc.Spec, error)
 }
+
+// Guest returns the line of a minion that is no part of the fleet, straight to this master. It makes one try at each sign-in.
+func (m *Master) Guest(id string, key *crypt.PrivateKey) *channel.Session {
+	options := &channel.Options{Transport: m.Transport, TLS: m.TLS, Cipher: crypt.OAEPSHA1, Signing: crypt.PKCS1SHA1, Shared: &channel.Shared{}}
+	return channel.NewSession(&channel.Identity{ID: id, Key: key, Trust: &channel.Trust{}}, channel.Address(m.Address), options, guest{})
+}
+
+type guest struct{}
+
+func (guest) SignInPatience() channel.Patience { return channel.Patience{} }
+func (guest) SignedIn(error)                   {}
+func (guest) Undecodable(error)                {}
 
 // MasterName is what events call the master with that index.
 func MasterName(index int) string { return fmt.Sprintf("master-%d", index) }
@@ -74,7 +92,12 @@ func dialable(ctx context.Context, network, address string) error {
 
 // Answers makes a request that any master replies to.
 func (m *Master) Answers(ctx context.Context) error {
-	return realsalt.Answers(ctx, transport.Endpoint{Kind: m.Transport, Address: m.Address.Ret()})
+	return realsalt.Answers(ctx, m.Endpoint(m.Address.Ret()))
+}
+
+// Endpoint is one of its ports, given as "host:port".
+func (m *Master) Endpoint(address string) transport.Endpoint {
+	return transport.Endpoint{Kind: m.Transport, Address: address, TLS: m.TLS}
 }
 
 // Serves checks all that minions and clients use of a master on this host.

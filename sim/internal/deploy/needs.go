@@ -16,7 +16,7 @@ import (
 // Ability is something that only some targets allow.
 type Ability string
 
-// The abilities. Those from SignalWorkers on come with an interface in controls.go.
+// The abilities. Those from CallMinions on come with an interface in controls.go.
 const (
 	// Exclusive: the masters serve this run alone. So they may hold weak keys and the run's garbage, and a glob reaches no other minion.
 	Exclusive Ability = "exclusive"
@@ -35,13 +35,18 @@ const (
 	SaltCommand Ability = "salt-command"
 	API         Ability = "api"
 
-	// HoldGuests: the key of an id that starts with GuestPrefix stays pending.
+	// HoldGuests: the key of an id that starts with GuestPrefix stays pending, and the deployment is a KeyHolder.
 	HoldGuests Ability = "hold-guests"
 	// ServePeers: a job that a minion asks for is not known to hang the master.
 	ServePeers Ability = "serve-peers"
 	// ScheduleModule: real minions have schedule.add and schedule.delete.
 	ScheduleModule Ability = "schedule-module"
 
+	// Orchestrate: the masters have the runner state.orchestrate.
+	Orchestrate Ability = "orchestrate"
+
+	CallMinions   Ability = "call-minions"
+	Upgrade       Ability = "upgrade"
 	SignalWorkers Ability = "signal-workers"
 	RotateKey     Ability = "rotate-key"
 	HoldRenders   Ability = "hold-renders"
@@ -68,6 +73,8 @@ type Needs struct {
 	When string
 	// Workers is how many each master must have.
 	Workers int
+	// Releases are those to have at hand for Upgrade.
+	Releases []string
 	// ExactSamples has every sample count cache files and shared pages afresh, whatever that costs.
 	ExactSamples bool
 
@@ -106,7 +113,7 @@ func (n Needs) With(more Needs) Needs {
 	config.Merge(value.Clone(more.MasterConfig), true)
 	return Needs{
 		Abilities: slices.Concat(n.Abilities, more.Abilities), Workers: max(n.Workers, more.Workers), ExactSamples: n.ExactSamples || more.ExactSamples,
-		Files: files, Pillars: slices.Concat(n.Pillars, more.Pillars), MasterConfig: config,
+		Releases: slices.Concat(n.Releases, more.Releases), Files: files, Pillars: slices.Concat(n.Pillars, more.Pillars), MasterConfig: config,
 		Links: slices.Concat(n.Links, more.Links), PipedStderr: slices.Concat(n.PipedStderr, more.PipedStderr), Clocks: slices.Concat(n.Clocks, more.Clocks),
 	}
 }
@@ -133,6 +140,7 @@ type Offer struct {
 	Private bool
 	// Presence is set if the masters tell which minions are connected, which they do by address.
 	Presence bool
+	TLS      bool
 	Callers  CallerTimers
 }
 

@@ -35,7 +35,7 @@ func textOptions() []string {
 		saltenv pillarenv environment default_top env_order top_file_merging_strategy pillar_source_merging_strategy
 		state_output state_aggregate jinja_env jinja_sls_env file_ignore_glob file_ignore_regex pillar_cache_backend
 		master_type grains grains_blacklist module_executors disable_modules whitelist_modules pass_to_ext_pillars
-		schedule mine_functions startup_states sls_list`)
+		schedule mine_functions startup_states sls_list reactor beacons`)
 }
 
 // CheckOptions refuses, as bad input, the master and minion options that a scenario may not set.

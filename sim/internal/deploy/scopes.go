@@ -43,6 +43,8 @@ const (
 	PeerCLI Peer = "cli"
 	// PeerClient is Master.Client.
 	PeerClient Peer = "client"
+	// PeerCluster is a master that sends to another of its cluster.
+	PeerCluster Peer = "cluster"
 )
 
 // Link is the path from one peer to one master, and the proxy on it.
@@ -51,7 +53,8 @@ type Link struct {
 	// Group names the minions, simulated or real, if they are the peer, and Members lists them.
 	Group   string
 	Members []string
-	Master  int
+	// Master is at the far end, unless the link goes from it To another.
+	Master, To int
 	*proxy.Proxy
 }
 

@@ -25,6 +25,8 @@ func Kinds() []scenarios.Kind {
 		{Name: "master-down", Summary: "Kills, stops or freezes masters, and then restarts or thaws them.", New: newMasterDown},
 		{Name: "minion-down", Summary: "Kills, stops or freezes minions, and then restarts or thaws them.", New: newMinionDown},
 		{Name: "rotate-key", Summary: "Changes the key that a master shares with its minions.", New: newRotateKey},
+		{Name: "revoke-key", Summary: "Deletes or rejects minions' keys, and then accepts them again.", New: newRevokeKey},
+		{Name: "partition", Summary: "Cuts peers of a cluster off from the others, one way or both.", New: newPartition},
 		{Name: "latency", Summary: "Holds back chosen messages on a link to the master.", New: newLatency},
 		{Name: "bandwidth", Summary: "Makes a link to the master narrow.", New: newBandwidth},
 		{Name: "blackhole", Summary: "Lets nothing through a link, and tells neither end.", New: newBlackhole},
@@ -40,6 +42,7 @@ func Kinds() []scenarios.Kind {
 		{Name: "broken-stderr", Summary: "Closes the reader of a daemon's stderr.", New: newBrokenStderr},
 		{Name: "limit", Summary: "Lowers the resource limits of a daemon's processes.", New: newLimit},
 		{Name: "clock", Summary: "Freezes or steps a daemon's wall clock.", New: newClock},
+		{Name: "command", Summary: "Runs commands of your own at the start and the end of its window.", New: newCommand},
 	}
 }
 
@@ -64,6 +67,8 @@ type Shared struct {
 	Deployment deploy.Deployment
 	Fleet      *fleet.Fleet
 	Recorder   event.Recorder
+	// Dir is the run's folder.
+	Dir string
 	// Run tells this run's jobs from any others.
 	Run marker.Run
 	// Life outlasts every window, and ends if the run is interrupted. It bounds the wait for a daemon to come back.

@@ -18,16 +18,23 @@ import (
 
 // linkScope chooses the links that a fault acts on.
 type linkScope struct {
-	Link    string              `yaml:"link" enum:"minions,api,cli,client" doc:"Whose link to the master: that of minions, salt-api, the salt command, or brine's own client, which also starts runners."`
+	Link    string              `yaml:"link" enum:"minions,api,cli,client,balancer" doc:"Whose link to the master: that of minions, salt-api, the salt command, or brine's own client, which also starts runners. A cluster's balancer is on that of minions."`
 	Minions scenarios.GroupName `yaml:"minions" doc:"The group whose links are affected. By default, all."`
 	masterScope
 }
 
 func newLinkScope() linkScope { return linkScope{Link: string(deploy.PeerMinions)} }
 
-func (s linkScope) ofMinions() bool { return s.Link == string(deploy.PeerMinions) }
+const balancer = "balancer"
+
+func (s linkScope) ofMinions() bool {
+	return s.Link == string(deploy.PeerMinions) || s.Link == balancer
+}
 
 func (s linkScope) links() deploy.LinkScope {
+	if s.Link == balancer {
+		s.Link = string(deploy.PeerMinions)
+	}
 	return deploy.LinkScope{Peer: deploy.Peer(s.Link), Masters: s.Masters, Group: string(s.Minions)}
 }
 
@@ -35,6 +42,10 @@ func (s linkScope) Validate(scenario *scenarios.Scenario) error {
 	switch {
 	case s.Minions != "" && !s.ofMinions():
 		return &scenarios.KeyError{Key: "minions", Problem: "goes with link: minions, since no group owns the " + s.Link + " link"}
+	case s.Link == balancer && !scenario.Master.Cluster:
+		return &scenarios.KeyError{Key: "link", Problem: "there is no balancer without master.cluster"}
+	case s.ofMinions() && scenario.Master.Cluster && len(s.Masters) > 0:
+		return &scenarios.KeyError{Key: "masters", Problem: "the minions of a cluster have one link, to its balancer; master-down and partition reach single peers"}
 	case s.Link == string(deploy.PeerAPI) && scenario.Master.API == "none":
 		return &scenarios.KeyError{Key: "link", Problem: "there is no API; set master.api to cherrypy or tornado"}
 	}

@@ -16,14 +16,25 @@ import (
 
 // minionDown takes minions away, as a reboot or a suspended machine does.
 type minionDown struct {
-	Minions scenarios.GroupName `yaml:"minions" doc:"The group whose members go down. By default, all."`
-	Count   int                 `yaml:"count" min:"1" doc:"How many of them, chosen by the seed. By default, all."`
+	victims
 	downtime
 }
 
 func newMinionDown() any { return &minionDown{downtime: newDowntime()} }
 
-func (f *minionDown) Validate(scenario *scenarios.Scenario) error {
+// victims chooses the minions that a fault acts on.
+type victims struct {
+	Minions scenarios.GroupName `yaml:"minions" doc:"The group whose members are affected. By default, all."`
+	Count   int                 `yaml:"count" min:"1" doc:"How many of them, chosen by the seed. By default, all."`
+}
+
+func (f victims) choose(env *Env) []string {
+	ids := env.Scenario.IDs(f.Minions)
+	env.Random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
+	return ids[:cmp.Or(f.Count, len(ids))]
+}
+
+func (f victims) Validate(scenario *scenarios.Scenario) error {
 	if members := scenario.Count(f.Minions); f.Count > members {
 		return &scenarios.KeyError{Key: "count", Problem: fmt.Sprintf("there are only %d minions to choose from", members)}
 	}
@@ -38,9 +49,7 @@ func (f *minionDown) SteersSimulated(scenario *scenarios.Scenario) bool {
 func (*minionDown) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Needs{} }
 
 func (f *minionDown) Inject(ctx context.Context, env *Env) error {
-	ids := env.Scenario.IDs(f.Minions)
-	env.Random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	ids = ids[:cmp.Or(f.Count, len(ids))]
+	ids := f.choose(env)
 
 	// A frozen minion keeps its jobs, so their returns are still owed.
 	outage := event.OutageStarted{Minions: ids}

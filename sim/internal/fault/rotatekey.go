@@ -22,7 +22,11 @@ func newRotateKey() any { return &rotateKey{} }
 func (*rotateKey) Needs(*scenarios.Scenario) deploy.Needs { return deploy.Need(deploy.RotateKey) }
 
 func (f *rotateKey) Inject(ctx context.Context, env *Env) error {
-	return f.each(env, func(master *daemon.Daemon) error {
+	scope := f.masterScope
+	if env.Scenario.Master.Cluster && len(scope.Masters) == 0 {
+		scope.Masters = []int{0} // One peer changes the key for all.
+	}
+	return scope.each(env, func(master *daemon.Daemon) error {
 		return repeat(ctx, f.Every, func() error {
 			return env.inTurn(ctx, master.Name, func(*subject) error {
 				// Sign-ins can come before the news of the rotation does.

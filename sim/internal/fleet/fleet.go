@@ -139,7 +139,7 @@ func (f *Fleet) Member(id string) Member {
 func (f *Fleet) Send(ctx context.Context, index int, s *workload.Submission) (ending workload.Ending) {
 	driver := f.Drivers[index]
 	if driver.FiresEvent {
-		f.Listener.Expect(s.Submission, []string{s.Minion})
+		f.Listener.Expect(s.Submission, []string{s.Minion}, observe.Wanted{})
 	}
 	if driver.ByMember {
 		ending = f.simulated.Send(ctx, index, s)

@@ -33,7 +33,8 @@ func (local) Collect(context.Context) error { return nil }
 
 func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
 	ways := wiring.Config{Gateways: map[string]string{}, InMemory: f.Offer.InMemory, Notices: f.Notices, OnRelay: f.Sampler.Follow, OnLoss: f.Abort}
-	f.Transport, f.Routes = f.Deployment.Masters()[0].Transport, map[string][]deploy.Route{}
+	first := f.Deployment.Masters()[0]
+	f.Transport, f.SSL, f.Routes = first.Transport, first.SSL, map[string][]deploy.Route{}
 	for _, group := range f.Scenario.Minions {
 		f.Routes[group.Name] = f.Deployment.Routes(group.Name)
 		for _, route := range f.Routes[group.Name] {

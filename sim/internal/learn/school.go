@@ -33,7 +33,7 @@ func openSchool(ctx context.Context, config Config) (*school, error) {
 	}
 	own := config.Scenario
 	bare := &scenarios.Scenario{Master: scenarios.Master{Count: 1, Config: own.Master.Config}, Files: own.Files, Pillar: own.Pillar}
-	deployment, err := config.Target.Start(ctx, deploy.Order{Scenario: bare, Dir: config.Dir, Patience: patience, OnDeath: func(daemon.Death) {}, Quiet: true})
+	deployment, err := config.Target.Start(ctx, deploy.Order{Scenario: bare, Dir: config.Dir, Patience: patience, OnDeath: func(daemon.Death) {}, Quiet: true, WithoutTLS: true})
 	if err != nil {
 		return nil, fmt.Errorf("starting a master to learn under: %w", err)
 	}

@@ -1,6 +1,10 @@
 package observe
 
-import "context"
+import (
+	"context"
+
+	"brine/internal/event"
+)
 
 // maxExpected bounds what is remembered of submissions whose returns never came.
 const maxExpected = 100_000
@@ -9,15 +13,31 @@ const maxExpected = 100_000
 type Expectation struct {
 	listener *Listener
 	complete chan struct{}
+	Wanted
 	// missing, failed and reason are guarded by the listener's lock.
 	missing map[string]struct{}
 	failed  []string
 	reason  string
 }
 
+// Wanted narrows what fulfils an expectation.
+type Wanted struct {
+	// Master is the peer of a cluster whose bus counts.
+	Master int
+	// OnlyReturns passes over the numbered event that sets the job off.
+	OnlyReturns bool
+	// Judge, unless nil, is shown each result and says whether it counts as a success.
+	Judge func(about event.Subject, result any, succeeded bool) bool
+}
+
+type returnOf struct {
+	submission int64
+	minion     string
+}
+
 // Expect must be called before the submission is sent, so that no return is missed.
-func (l *Listener) Expect(submission int64, minions []string) *Expectation {
-	e := &Expectation{listener: l, complete: make(chan struct{}), missing: make(map[string]struct{}, len(minions))}
+func (l *Listener) Expect(submission int64, minions []string, wanted Wanted) *Expectation {
+	e := &Expectation{listener: l, Wanted: wanted, complete: make(chan struct{}), missing: make(map[string]struct{}, len(minions))}
 	for _, id := range minions {
 		e.missing[id] = struct{}{}
 	}
@@ -46,18 +66,37 @@ func (l *Listener) Forget(submission int64) {
 	delete(l.expected, submission)
 }
 
-// Outstanding counts the submissions that still lack a return.
+// Outstanding counts the submissions that still lack a return on some bus, and the counted events that are still too few.
 func (l *Listener) Outstanding() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.expected)
+	lacking := len(l.expected) + len(l.copies)
+	for i, count := range l.counts {
+		lacking += max(l.topics.Counted[i].Least-count, 0)
+	}
+	return lacking
 }
 
-func (l *Listener) fulfil(submission int64, minion string, succeeded bool, reason string) {
+func (l *Listener) judgeOf(about event.Subject) func(event.Subject, any, bool) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if e := l.expected[about.Submission]; e != nil {
+		return e.Judge
+	}
+	return nil
+}
+
+func (l *Listener) fulfil(about event.Subject, succeeded bool, reason string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	submission, minion := about.Submission, about.Minion
+	if key := (returnOf{submission, minion}); l.clustered && submission != 0 && about.JID != "" && (len(l.copies) < maxExpected || l.copies[key] > 0) {
+		if l.copies[key]++; l.copies[key] == len(l.masters) {
+			delete(l.copies, key)
+		}
+	}
 	e := l.expected[submission]
-	if e == nil {
+	if e == nil || (about.JID == "" && e.OnlyReturns) || (about.JID != "" && l.clustered && about.Master != e.Master) {
 		return
 	}
 	if _, missing := e.missing[minion]; missing && !succeeded {

@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,9 +29,10 @@ const redial = 20 * time.Millisecond
 
 // Listener follows every master's bus until Stop. It records what they carry of the run's own minions, and tells those who wait for it.
 type Listener struct {
-	masters  []*deploy.Master
-	recorder event.Recorder
-	run      marker.Run
+	masters   []*deploy.Master
+	recorder  event.Recorder
+	run       marker.Run
+	clustered bool
 	// isReal has every minion of the run.
 	isReal map[string]bool
 
@@ -45,12 +47,20 @@ type Listener struct {
 	transcript *Transcript
 	// starts counts each minion's start events on the first master.
 	starts map[string]int
+	// counts are those of topics.Counted, and listed has when each master's list of the present was last recorded.
+	topics   Topics
+	counts   []int
+	listed   map[int]time.Duration
+	followed map[string]*following
+	// copies counts, in a cluster, the buses that have carried each return that some have not.
+	copies map[returnOf]int
 }
 
 // Listen connects to each bus, in the masters' order. Ctx bounds only that.
-func Listen(ctx context.Context, masters []*deploy.Master, groups []scenarios.Group, run marker.Run, recorder event.Recorder) (*Listener, error) {
+func Listen(ctx context.Context, masters []*deploy.Master, scenario *scenarios.Scenario, run marker.Run, recorder event.Recorder) (*Listener, error) {
 	l := &Listener{masters: masters, recorder: recorder, run: run, isReal: map[string]bool{}, expected: map[int64]*Expectation{}, starts: map[string]int{}}
-	for _, group := range groups {
+	l.clustered, l.followed, l.copies = scenario.Master.Cluster, map[string]*following{}, map[returnOf]int{}
+	for _, group := range scenario.Minions {
 		for _, id := range group.IDs() {
 			l.isReal[id] = group.Real()
 		}
@@ -123,21 +133,37 @@ func (l *Listener) take(master int, fired bus.Event) {
 	isReal, ours := l.isReal[about.Minion]
 	if master == 0 {
 		l.transcribe(fired, ours && fired.Tag == "salt/minion/"+about.Minion+"/start")
+		if strings.HasPrefix(fired.Tag, "salt/job/") {
+			l.takeStep(fired)
+		} else if strings.HasPrefix(fired.Tag, "salt/run/") && strings.HasSuffix(fired.Tag, "/ret") {
+			l.takeRunnerEnd(fired)
+		}
+	}
+	// The peers of a cluster pass their events on to each other.
+	forwarded := fired.Data.Has("__peer_id")
+	if !forwarded {
+		l.takeTopics(master, fired)
 	}
 	switch {
 	case !ours:
 	case strings.HasPrefix(fired.Tag, "salt/job/") && strings.Contains(fired.Tag, "/ret/"):
 		l.takeReturn(about, fired)
-	case fired.Tag == EventTag:
-		data := fired.Data.Map("data")
-		about.Submission = l.run.Submission(data)
-		l.arrive(&event.OnBus{Subject: about, Payload: marker.PayloadDigest(data)}, true, fired.Trimmed)
-	case fired.Tag == "salt/auth" && isReal:
+	case fired.Tag == "salt/auth" && isReal && !forwarded:
 		outcome := history.Refused
 		if fired.Data.Text("act") == "accept" {
 			outcome = history.OK
 		}
 		l.recorder.Record(&event.SignedIn{Subject: about, Outcome: outcome})
+	case !fired.Data.Has("jid"):
+		l.takeNumbered(about, fired)
+	}
+}
+
+// takeNumbered finds the token within the data of a minion's event, or at the top of a beacon's.
+func (l *Listener) takeNumbered(about event.Subject, fired bus.Event) {
+	data := cmp.Or(fired.Data.Map("data"), fired.Data)
+	if about.Submission = l.run.Submission(data); about.Submission != 0 || fired.Tag == EventTag {
+		l.arrive(&event.OnBus{Subject: about, Payload: marker.PayloadDigest(data)}, true, fired.Trimmed)
 	}
 }
 
@@ -158,6 +184,9 @@ func (l *Listener) takeReturn(about event.Subject, fired bus.Event) {
 	}
 	succeeded := !data.Bool("retcode") && (!data.Has("success") || data.Bool("success"))
 	seen := &event.OnBus{Subject: about, Payload: marker.PayloadDigest(data), Return: marker.Digest(data.Get("return"))}
+	if judge := l.judgeOf(about); judge != nil && !fired.Trimmed {
+		succeeded = judge(about, data.Get("return"), succeeded)
+	}
 	if !succeeded {
 		seen.Reason = Reason(l.recorder, data.Get("return"), data.Get("retcode"))
 	}
@@ -172,5 +201,5 @@ func (l *Listener) arrive(seen *event.OnBus, succeeded, trimmed bool) {
 		seen.Outcome = history.OK
 	}
 	l.recorder.Record(seen)
-	l.fulfil(seen.Submission, seen.Minion, succeeded, seen.Reason)
+	l.fulfil(seen.Subject, succeeded, seen.Reason)
 }

@@ -23,7 +23,7 @@ func TestTheListenerRecordsOnlyTheRunsOwnMinions(t *testing.T) {
 	var seen []*event.OnBus
 	l := &Listener{run: "run", isReal: map[string]bool{"web-0": false, "web-1": true}, expected: map[int64]*Expectation{}}
 	l.recorder = newRecorder(func(e event.Event) { seen = append(seen, e.(*event.OnBus)) })
-	returns := l.Expect(7, []string{"web-0", "web-1"})
+	returns := l.Expect(7, []string{"web-0", "web-1"}, Wanted{})
 	for id, retcode := range map[string]int{"web-0": 0, "web-1": 1, "stranger": 0} {
 		l.take(0, bus.Event{Tag: "salt/job/1/ret/" + id, Data: value.NewMap("id", id, "jid", "1", "retcode", retcode, "metadata", l.run.Metadata(7, ""))})
 	}

@@ -28,10 +28,6 @@ type guest struct {
 	key *crypt.PrivateKey
 }
 
-func (guest) SignInPatience() channel.Patience { return channel.Patience{} }
-func (guest) SignedIn(error)                   {}
-func (guest) Undecodable(error)                {}
-
 // How a sign-in can end.
 const accepted, pending, turnedAway = "accepted", "pending", "turned away"
 
@@ -98,8 +94,7 @@ func (e *exercise) announced(tag, id string, acts []string, do func()) {
 }
 
 func (e *exercise) signIn(g guest, who, want, act string) *channel.Session {
-	options := &channel.Options{Transport: e.master.Transport, Cipher: crypt.OAEPSHA1, Signing: crypt.PKCS1SHA1, Shared: &channel.Shared{}}
-	session := channel.NewSession(&channel.Identity{ID: g.id, Key: g.key, Trust: &channel.Trust{}}, channel.Address(e.master.Address), options, g)
+	session := e.master.Guest(g.id, g.key)
 	e.announced("salt/auth", g.id, []string{act}, func() {
 		e.ask(about("wrong-answer", "the answer to a minion %s", who), want, func(ctx context.Context) (any, error) {
 			switch err := session.SignIn(ctx); {
@@ -153,7 +148,7 @@ func (e *exercise) reads(session *channel.Session, who string, want bool) {
 	}
 	ctx, cancel := context.WithCancel(e.ctx)
 	defer cancel()
-	subscription, err := transport.Subscribe(ctx, transport.Endpoint{Kind: e.master.Transport, Address: e.master.Address.Publish()}, transport.SubscribeOptions{})
+	subscription, err := transport.Subscribe(ctx, e.master.Endpoint(e.master.Address.Publish()), transport.SubscribeOptions{})
 	if e.must(err); err != nil {
 		return
 	}

@@ -2,11 +2,13 @@ package proxy
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"sync"
 	"time"
 
 	"brine/internal/wire/netconn"
+	"brine/internal/wire/relay"
 	"brine/internal/wire/transport"
 	"brine/internal/wire/zmtp"
 )
@@ -54,7 +56,12 @@ func (c *connection) relay(back string) {
 	if !c.awaitStalls(c.ctx, false, nil) {
 		return
 	}
-	master, err := c.proxy.options.Dial.Open(c.ctx, "tcp", back)
+	dialing := c.ctx
+	if from, ok := c.peer.RemoteAddr().(*net.TCPAddr); ok {
+		// A master tells which minions are present by their addresses.
+		dialing = relay.WithSource(dialing, from.IP)
+	}
+	master, err := c.proxy.options.Dial.Open(dialing, "tcp", back)
 	if err != nil {
 		// The nearest thing to the refusal that the peer would have met.
 		c.reset()
@@ -66,7 +73,11 @@ func (c *connection) relay(back string) {
 	c.mu.Unlock()
 	defer context.AfterFunc(c.ctx, func() { _ = master.Close() })()
 
-	up, down := newPipe(c, c.peer, master, Request), newPipe(c, master, c.peer, Reply)
+	near, far := c.peer, master
+	if config := c.proxy.options.TLS; config != nil {
+		near, far = tls.Server(near, config), transport.TLSClient(far, master.RemoteAddr().String(), config)
+	}
+	up, down := newPipe(c, near, far, Request), newPipe(c, far, near, Reply)
 	if c.subscription {
 		down.direction = Job
 	}
@@ -133,7 +144,7 @@ func (c *connection) identify(id string) string {
 func (c *connection) fromSubscriber(piece transport.Piece) {
 	if c.proxy.options.Transport == transport.TCP {
 		c.identify(c.proxy.keys.registrant(piece.Body))
-	} else if piece.Body == nil {
+	} else if piece.Body == nil && c.proxy.options.Transport.IsZeroMQ() {
 		c.identify(zmtp.ReadyIdentity(piece.Raw))
 	}
 }

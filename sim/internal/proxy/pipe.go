@@ -13,6 +13,8 @@ import (
 // linger is how long one end may take to close after it was told that the other has.
 const linger = 5 * time.Second
 
+const opaqueChunk = 32 << 10
+
 // pipe is one direction of a connection.
 type pipe struct {
 	conn           *connection
@@ -37,9 +39,16 @@ func newPipe(c *connection, source, target net.Conn, direction Direction) *pipe 
 
 // pump relays until the source ends. What the source sent before that still arrives.
 func (p *pipe) pump(opposite *pipe) {
-	splitter := transport.NewSplitter(p.conn.proxy.options.Transport, p.source, p.direction == Job)
-	piece, err := splitter.Next()
-	for ; err == nil; piece, err = splitter.Next() {
+	next := transport.NewSplitter(p.conn.proxy.options.Transport, p.source, p.direction == Job).Next
+	if p.conn.proxy.options.Opaque {
+		buffer := make([]byte, opaqueChunk)
+		next = func() (transport.Piece, error) {
+			count, err := p.source.Read(buffer)
+			return transport.Piece{Raw: buffer[:count]}, err
+		}
+	}
+	piece, err := next()
+	for ; err == nil; piece, err = next() {
 		p.take(piece)
 	}
 	p.conn.logEnd(err)
@@ -47,8 +56,8 @@ func (p *pipe) pump(opposite *pipe) {
 	p.holding.Wait()
 	p.conn.awaitStalls(p.ctx, p.direction == Job, nil)
 	// A full close with heartbeats unread would be a reset, which can overtake the last message.
-	if socket, ok := p.target.(*net.TCPConn); ok && p.conn.ctx.Err() == nil && socket.CloseWrite() == nil {
-		_ = socket.SetDeadline(time.Now().Add(linger))
+	if socket, ok := p.target.(interface{ CloseWrite() error }); ok && p.conn.ctx.Err() == nil && socket.CloseWrite() == nil {
+		_ = p.target.SetDeadline(time.Now().Add(linger))
 	} else {
 		_ = p.target.Close()
 	}

@@ -11,6 +11,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/tls"
 	"log/slog"
 	"maps"
 	"net"
@@ -32,6 +33,10 @@ type Port struct{ Front, Back string }
 // Options describe the path from one kind of peer to one master.
 type Options struct {
 	Transport transport.Kind
+	// TLS, unless nil, ends at the proxy and starts again from it.
+	TLS *tls.Config
+	// Opaque is for a link that carries something else than a transport. Stalls and resets reach it, and no Rule does.
+	Opaque bool
 	// Publish is left empty for peers that do not subscribe.
 	Request, Publish Port
 	// PrivateKey finds a minion's key, or returns nil. With it the proxy reads the

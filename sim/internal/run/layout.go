@@ -12,10 +12,11 @@ import (
 func (r *Run) Layout() history.Layout {
 	s := r.scenario
 	layout := history.Layout{Masters: s.Master.Count, Workers: r.offer.Workers, Duration: s.Duration, Drain: s.Drain}
+	layout.Cluster, layout.Presence = s.Master.Cluster, r.offer.Presence
 	layout.Unwatched, layout.Upkeep = !r.offer.Has(deploy.Inspect), r.offer.Upkeep
 	for _, group := range s.Minions {
 		jobCap, _ := group.Config.Int("process_count_max")
-		layout.Groups = append(layout.Groups, history.Group{Name: group.Name, IDs: group.IDs(), Real: group.Real(), JobCap: max(int(jobCap), 0)})
+		layout.Groups = append(layout.Groups, history.Group{Name: group.Name, IDs: group.IDs(), Real: group.Real(), Unlisted: group.SkipFirstPillar, JobCap: max(int(jobCap), 0)})
 	}
 	for i, w := range s.Workloads {
 		via := r.drivers[i].Via

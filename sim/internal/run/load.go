@@ -55,7 +55,7 @@ type load struct {
 
 func (r *Run) newLoad(ctx, going context.Context, minions *fleet.Fleet, deaths *deathWatch, recorder event.Recorder) *load {
 	l := &load{Run: r, fleet: minions, recorder: recorder, interrupted: ctx, going: going, deaths: deaths}
-	l.faults = &fault.Shared{Scenario: r.scenario, Deployment: minions.Deployment, Fleet: minions, Recorder: recorder, Run: r.id, Life: ctx}
+	l.faults = &fault.Shared{Scenario: r.scenario, Deployment: minions.Deployment, Fleet: minions, Recorder: recorder, Dir: r.Dir, Run: r.id, Life: ctx}
 	l.sending, l.abandon = context.WithCancel(ctx)
 	for _, w := range r.scenario.Workloads {
 		inOrder := r.scenario.IDs(w.Minions)

@@ -15,6 +15,7 @@ import (
 	"brine/sim/internal/fault"
 	"brine/sim/internal/fleet/agents"
 	"brine/sim/internal/marker"
+	"brine/sim/internal/observe"
 	"brine/sim/internal/plan"
 	"brine/sim/internal/workload"
 )
@@ -104,6 +105,9 @@ func (r *Run) collectNeeds() (err error) {
 	if r.checks.Samples {
 		require("the check bounded", deploy.Needs{Abilities: []deploy.Ability{deploy.Sample}, ExactSamples: true})
 	}
+	if r.checks.Presence && (!r.offer.Presence || scenario.Master.Cluster) {
+		err = cmp.Or(err, exit.Badf("the check presence needs master.config.presence_events: true, on masters that brine starts and that are no cluster"))
+	}
 	if r.checks.Watch {
 		require("the check healthy", deploy.Need(deploy.Inspect))
 	}
@@ -117,6 +121,14 @@ func (r *Run) collectNeeds() (err error) {
 	return err
 }
 
+func (r *Run) topics() observe.Topics {
+	topics := observe.Topics{Presence: r.checks.Presence}
+	for _, counted := range r.checks.Counted {
+		topics.Counted = append(topics.Counted, observe.Counted(counted))
+	}
+	return topics
+}
+
 // refuseForAgents refuses what reaches into simulated minions in ways that agents do not carry.
 func (r *Run) refuseForAgents() error {
 	if err := r.Agents.Validate(); err != nil || r.Agents.Count == 0 {
@@ -125,11 +137,14 @@ func (r *Run) refuseForAgents() error {
 	if !slices.ContainsFunc(r.scenario.Minions, func(g scenarios.Group) bool { return !g.Real() }) {
 		return exit.Badf("--agents shares out simulated minions, and the scenario has none")
 	}
+	if r.offer.TLS {
+		return exit.Badf("agents are sent no certificates, so --agents cannot go with TLS")
+	}
 	if r.Learn || r.Traces != "" || r.scenario.Inventoried() {
 		return exit.Badf("agents are sent the scenario alone, so --agents cannot go with --learn, --traces or --inventory")
 	}
 	for i, w := range r.scenario.Workloads {
-		if driver := r.drivers[i]; driver.Via == "" && !driver.ByMember {
+		if driver := r.drivers[i]; (driver.Via == "" || driver.Via == workload.ViaReactor) && !driver.ByMember {
 			return exit.Badf("the workload %s, of kind %s, cannot be used with --agents", w.Name, w.Kind)
 		}
 	}

@@ -80,7 +80,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 	defer func() { err = errors.Join(err, deployment.Stop()) }()
 	sampler := observe.NewSampler(deployment, recorder, memoryGuard(machine.Memory(), abort))
 	defer sampler.Stop()
-	listener, err := observe.Listen(ctx, deployment.Masters(), r.scenario.Minions, r.id, recorder)
+	listener, err := observe.Listen(ctx, deployment.Masters(), r.scenario, r.id, recorder)
 	if err != nil {
 		return err
 	}
@@ -106,6 +106,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 	load := r.newLoad(ctx, going, minions, deaths, recorder)
 	sampler.Sample()
 	begin(history.PhaseLoad)
+	listener.Watch(r.topics())
 	load.apply()
 	// The drain still follows, so that the checks can prove what the deaths cost.
 	cutShort := load.cutShort()

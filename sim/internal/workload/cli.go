@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"brine/internal/host/proc"
@@ -72,7 +73,13 @@ func CommandLine(job client.Job, flags ...string) ([]string, error) {
 	if ids, isList := job.Target.([]string); isList {
 		target = strings.Join(ids, ",")
 	}
-	words = append(words, "--", target, job.Function)
+	call, err := callWords(job)
+	return slices.Concat(words, []string{"--", target}, call), err
+}
+
+// callWords are the function and its arguments.
+func callWords(job client.Job) ([]string, error) {
+	words := []string{job.Function}
 	add := func(prefix string, arg any) error {
 		text, isText := arg.(string)
 		if !isText {

@@ -29,9 +29,11 @@ type delivery struct {
 	Spread bool          `yaml:"spread" doc:"Each job goes to one member, in turn, and not to the whole group."`
 	Target string        `yaml:"target" enum:"glob,list,compound" doc:"How the job names its minions. A master sends a compound target to every subscriber. On a master that was running already, always by list."`
 	Absent int           `yaml:"absent" min:"0" max:"100000" doc:"Lists this many UUIDs that no minion has among the targets, to give a few minions the publish of a large fleet."`
-	Via    string        `yaml:"via" enum:"client,cli,runner,api,api-async,schedule" doc:"What sends it: brine's own client, the salt command, the salt.execute runner, or salt-api, waiting or polling. With schedule, a simulated member starts it by itself."`
+	Via    string        `yaml:"via" enum:"client,cli,runner,api,api-async,schedule,salt-call" doc:"What sends it: brine's own client, the salt command, the salt.execute runner, or salt-api, waiting or polling. With schedule, a simulated member starts it by itself, and with salt-call a real one."`
 	Poll   time.Duration `yaml:"poll" min:"10ms" doc:"With api-async, the pause between polls of the job."`
 	Master int           `yaml:"master" min:"0" doc:"Which master gets it, from 0."`
+	// judge is that of observe.Wanted, with a recorder.
+	judge func(event.Recorder, event.Subject, any, bool) bool
 }
 
 func newDelivery() delivery { return delivery{Target: "glob", Via: "client", Poll: time.Second} }
@@ -41,6 +43,7 @@ type job struct {
 	Args     []any          `yaml:"args" doc:"Its arguments."`
 	Kwargs   *value.Map     `yaml:"kwargs" doc:"Its keyword arguments."`
 	Size     scenarios.Size `yaml:"size" max:"32MiB" doc:"A payload that goes there and back: as the argument of a test.echo that has none, and otherwise as metadata."`
+	Expect   expectation    `yaml:"expect" doc:"What each minion is to return, for the check right-result."`
 	delivery
 	// ledger is set for a state run whose SLS writes to it.
 	ledger *ledger
@@ -50,7 +53,7 @@ type job struct {
 func newJob() any { return &job{Function: "test.ping", delivery: newDelivery()} }
 
 // FansOut reports whether each job goes to the whole group, unless the workload's pace is every_minion.
-func (d delivery) FansOut() bool { return !d.Spread && d.Via != viaSchedule }
+func (d delivery) FansOut() bool { return !d.Spread && d.Via != viaSchedule && d.Via != viaSaltCall }
 
 func (d delivery) Validate(s *scenarios.Scenario) error {
 	if d.Master >= s.Master.Count {
@@ -90,7 +93,19 @@ type sender func(context.Context, *call) Ending
 func (j *job) Prepare(setup *Setup) (*Driver, error) {
 	if j.Via == viaSchedule {
 		return j.unasked(setup)
+	} else if j.Via == viaSaltCall {
+		return j.called(setup)
+	} else if j.Expect.stated() {
+		judged := *j
+		judged.judge = func(recorder event.Recorder, about event.Subject, result any, succeeded bool) bool {
+			return j.Expect.judge(recorder, j.Function, about, result, succeeded)
+		}
+		return judged.published(setup)
 	}
+	return j.published(setup)
+}
+
+func (j *job) published(setup *Setup) (*Driver, error) {
 	via, send, err := j.route(setup, j.Size)
 	if err != nil {
 		return nil, err
@@ -132,7 +147,7 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 			s.Args = marker.ArgsDigest(composed.Function, saltyaml.JoinArgs(composed.Args, composed.Kwargs))
 		}
 	}
-	if driver.Needs = j.needs; ledger != nil {
+	if driver.Needs, driver.Compares = j.needs, j.Expect.compares(); ledger != nil {
 		driver.Collect = ledger.collect
 	}
 	return driver, nil
@@ -140,8 +155,8 @@ func (j *job) Prepare(setup *Setup) (*Driver, error) {
 
 // throughSyndic refuses all that a syndic would hide from the checks.
 func (j *job) throughSyndic(setup *Setup, via string, send sender) (*Driver, error) {
-	if j.Function != "test.echo" || len(j.Args)+j.Kwargs.Len() > 0 || j.Size > 0 || j.Master > 0 {
-		return nil, setup.refusef("goes through a syndic, which drops the metadata that marks a job, so it must be function: test.echo through the first master, with no args, kwargs or size")
+	if j.Function != "test.echo" || len(j.Args)+j.Kwargs.Len() > 0 || j.Size > 0 || j.Master > 0 || j.Expect.stated() {
+		return nil, setup.refusef("goes through a syndic, which drops the metadata that marks a job, so it must be function: test.echo through the first master, with no args, kwargs, size or expect")
 	}
 	return j.echoingToken(setup, via, send), nil
 }
@@ -209,7 +224,13 @@ func (d delivery) driver(setup *Setup, via string, send sender, compose func(*Su
 		if len(absent) > 0 {
 			c.job.Target, c.job.TargetType, c.absent = slices.Concat(c.targets, absent), "list", isAbsent
 		}
-		c.returns = env.Listener.Expect(s.Submission, c.targets)
+		wanted := observe.Wanted{Master: d.Master}
+		if d.judge != nil {
+			wanted.Judge = func(about event.Subject, result any, succeeded bool) bool {
+				return d.judge(env.Recorder, about, result, succeeded)
+			}
+		}
+		c.returns = env.Listener.Expect(s.Submission, c.targets, wanted)
 		env.sent(s, d.Master)
 		ending := send(ctx, c)
 		if reason := c.returns.Reason(); reason != "" && ending.Outcome != history.OK {

@@ -28,8 +28,8 @@ func (*ownSchedule) Prepare(setup *Setup) (*Driver, error) {
 }
 
 func (j *job) unasked(setup *Setup) (*Driver, error) {
-	if j.Size > 0 || j.Absent > 0 || j.Master > 0 {
-		return nil, setup.refusef("goes via schedule, which makes no publish, and so takes no size, absent or master")
+	if j.Size > 0 || j.Absent > 0 || j.Master > 0 || j.Expect.stated() {
+		return nil, setup.refusef("goes via schedule, which makes no publish, and so takes no size, absent, master or expect")
 	}
 	arg := saltyaml.JoinArgs(j.Args, j.Kwargs)
 	return ownJobDriver(setup, j.needs.With(deploy.Need(deploy.Exclusive)), func(ctx context.Context, line swarm.Line, _ *Submission) error {

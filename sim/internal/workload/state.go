@@ -17,11 +17,12 @@ const highstate = "highstate"
 const submissionPillar = "brine_submission"
 
 type state struct {
-	SLS   string         `yaml:"sls" doc:"An SLS of the scenario's or the master's own to apply, or highstate. By default, one that brine writes."`
-	Files int            `yaml:"files" min:"1" max:"1000" doc:"How many files the SLS that brine writes manages."`
-	Size  scenarios.Size `yaml:"size" min:"1B" max:"64MiB" doc:"The size of each of those files."`
-	Sleep time.Duration  `yaml:"sleep" max:"1h" doc:"On real minions, that SLS also runs a command for this long, by which concurrency-cap can count state runs."`
-	Queue bool           `yaml:"queue" doc:"A real minion that is applying a state already queues this one, where it would refuse it."`
+	SLS    string         `yaml:"sls" doc:"An SLS of the scenario's or the master's own to apply, or highstate. By default, one that brine writes."`
+	Files  int            `yaml:"files" min:"1" max:"1000" doc:"How many files the SLS that brine writes manages."`
+	Size   scenarios.Size `yaml:"size" min:"1B" max:"64MiB" doc:"The size of each of those files."`
+	Sleep  time.Duration  `yaml:"sleep" max:"1h" doc:"On real minions, that SLS also runs a command for this long, by which concurrency-cap can count state runs."`
+	Queue  bool           `yaml:"queue" doc:"A real minion that is applying a state already queues this one, where it would refuse it."`
+	Expect expectation    `yaml:"expect" doc:"What each minion is to return, for the check right-result."`
 	delivery
 }
 
@@ -44,10 +45,10 @@ func (s *state) Call() (function string, arg []any) {
 }
 
 func (s *state) Prepare(setup *Setup) (*Driver, error) {
-	apply := &job{Function: "state.apply", Args: []any{s.SLS}, delivery: s.delivery}
+	apply := &job{Function: "state.apply", Args: []any{s.SLS}, Expect: s.Expect, delivery: s.delivery}
 	if s.Sleep > 0 {
-		if s.SLS != "" || !setup.allReal() {
-			return nil, setup.refusef("has sleep, which is for real minions and the SLS that brine writes; simulated minions take their time from behaviour")
+		if s.SLS != "" || !setup.allReal() || s.Via == viaSaltCall {
+			return nil, setup.refusef("has sleep, which is for jobs that are sent to real minions and the SLS that brine writes; simulated minions take their time from behaviour")
 		}
 		apply.ledger = &ledger{setup, s.Sleep.Seconds()}
 	}

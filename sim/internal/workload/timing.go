@@ -36,6 +36,8 @@ func TimingOf(w scenarios.Workload, groups []scenarios.Group, patience, learnt t
 		}
 	case *state:
 		t.Via, function, t.RunTime = options.Via, "state.apply", options.Sleep
+	case *reaction:
+		t.Via, function = ViaReactor, "test.echo"
 	case *batch:
 		t.Via, function = "cli", "test.echo"
 	case *ownSchedule:
@@ -54,7 +56,7 @@ func TimingOf(w scenarios.Workload, groups []scenarios.Group, patience, learnt t
 			}
 		}
 	}
-	if t.Via == viaSchedule {
+	if t.Via == viaSchedule || t.Via == viaSaltCall {
 		t.Via, patience = "", max(patience, requestTimeout+t.RunTime)
 	}
 	t.Timeout = cmp.Or(w.Timeout, max(jobTimeout+t.RunTime, patience))

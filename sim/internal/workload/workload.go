@@ -35,6 +35,10 @@ func Kinds() []scenarios.Kind {
 		{Name: "mine", Summary: "A member sends mine data and reads it back.", New: newMine},
 		{Name: "peer", Summary: "A member has the master publish a job, as publish.publish does.", New: newPeer},
 		{Name: "schedule", Summary: "A member runs one of its own scheduled jobs or mine updates, out of turn.", New: newOwnSchedule},
+		{Name: "reaction", Summary: "A member fires an event, to which the master's reactor answers with a job for it.", New: newReaction},
+		{Name: "orchestration", Summary: "The master runs an orchestration whose steps are jobs for a group.", New: newOrchestration},
+		{Name: "runner", Summary: "The master runs a runner or wheel function.", New: newRunner},
+		{Name: "login", Summary: "Logs in to salt-api, and has the master confirm the token.", New: newLogin},
 		{Name: "join", Summary: "A new minion, like the group's members, signs in and starts.", New: newJoin},
 	}
 }

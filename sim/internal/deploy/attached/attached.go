@@ -130,6 +130,13 @@ func (d *deployment) reachLocal(ctx context.Context) error {
 		return err
 	}
 	m.Transport, m.Bus, m.Client = local.Master.Kind, local.Bus, client.New(local)
+	if m.TLS = local.Master.TLS; m.TLS != nil {
+		// Simulated minions show the master's own certificate, as its commands do.
+		m.SSL = map[string]string{}
+		for _, name := range []string{"certfile", "keyfile", "ca_certs"} {
+			m.SSL[name] = d.config.Map("ssl").Text(name)
+		}
+	}
 	m.Address = deploy.Address{Host: host, RetPort: d.config.Port("ret_port", 4506), PublishPort: d.config.Port("publish_port", 4505)}
 	if err := m.Serves(ctx); err != nil {
 		return fmt.Errorf("the master of %s does not answer at %s: %w", d.config.Dir(), m.Address.Ret(), err)

@@ -61,7 +61,7 @@ func (d *deployment) fetchBackends(ctx context.Context, m *master) error {
 	if _, others := backends(d.chosenOptions(d.order.Scenario)); len(others) == 0 {
 		return nil
 	}
-	spec, err := d.command("salt-run", []string{"-c", m.daemon.Root.ConfigDir(), "fileserver.update"})
+	spec, err := d.command(d.masterSalt, "salt-run", []string{"-c", m.daemon.Root.ConfigDir(), "fileserver.update"})
 	// Salt's runner counts on a folder that the master has yet to make.
 	if err = cmp.Or(err, os.MkdirAll(m.daemon.ProcDir(), 0o700)); err != nil {
 		return err

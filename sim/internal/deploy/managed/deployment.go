@@ -32,6 +32,15 @@ type deployment struct {
 	syndics          []*syndic
 	minions, daemons []*daemon.Daemon
 	links            []*deploy.Link
+	// ssl is the minions' option of that name.
+	ssl map[string]string
+	// presence is set if the masters tell which minions are connected.
+	presence bool
+	// poolPorts and sharedKeys are for a cluster.
+	poolPorts  []int
+	sharedKeys func() (map[int]string, error)
+	// upgrades are the releases that faults ask for.
+	upgrades map[string]*realsalt.Install
 	gate
 	keyring
 	cleanUps []func()
@@ -43,6 +52,7 @@ func (t *target) Start(ctx context.Context, order deploy.Order) (deploy.Deployme
 		quiet.notices, t = io.Discard, &quiet
 	}
 	d := &deployment{target: t, order: order, password: rand.Text(), keyring: newKeyring()}
+	d.sharedKeys = sync.OnceValues(d.askSharedKeys)
 	if err := d.start(ctx); err != nil {
 		return nil, errors.Join(err, d.Stop())
 	}

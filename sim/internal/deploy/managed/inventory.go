@@ -12,20 +12,28 @@ import (
 )
 
 func (d *deployment) Inventory(master int) (*value.Map, error) {
-	root := d.masters[master].daemon.Root
-	accepted, err := os.ReadDir(filepath.Join(root.PKIDir(), "minions"))
+	stores, m := value.NewMap(), d.masters[master]
+	if d.clustered() {
+		secrets, err := d.sharedKeys()
+		if err != nil {
+			return nil, err
+		} else if secret, up := secrets[master]; up {
+			stores.Set("shared key", value.NewMap("aes", secret))
+		}
+	}
+	accepted, err := os.ReadDir(filepath.Join(m.pkiDir, "minions"))
 	if err != nil {
 		return nil, err
 	}
 	keys, mine := value.NewMap(), value.NewMap()
 	for _, entry := range accepted {
 		id := entry.Name()
-		key, err := os.ReadFile(filepath.Join(root.PKIDir(), "minions", id))
+		key, err := os.ReadFile(filepath.Join(m.pkiDir, "minions", id))
 		if err != nil {
 			return nil, err
 		}
 		keys.Set(id, strings.TrimSpace(string(key)))
-		data, err := readMine(root.CacheDir(), id)
+		data, err := readMine(m.daemon.Root.CacheDir(), id)
 		if err != nil {
 			return nil, err
 		}
@@ -33,7 +41,7 @@ func (d *deployment) Inventory(master int) (*value.Map, error) {
 			mine.Set(id, data)
 		}
 	}
-	return value.NewMap("keys", keys, "mine", mine), nil
+	return stores.Set("keys", keys).Set("mine", mine), nil
 }
 
 // readMine knows the layout of 3008 and that of earlier releases.

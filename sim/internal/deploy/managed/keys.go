@@ -1,12 +1,16 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"sync"
 
+	"brine/internal/host/atomicfile"
 	"brine/internal/py/value"
 	"brine/internal/salt/realsalt"
 	"brine/internal/wire/crypt"
@@ -23,10 +27,13 @@ type keyring struct {
 	daemonKey func() (*crypt.PrivateKey, error)
 	// behind has the master of each minion that is behind a syndic.
 	behind map[string]*master
+	// held are the ids whose keys stay pending.
+	held    map[string]bool
+	holding *sync.Mutex
 }
 
 func newKeyring() keyring {
-	return keyring{daemonKey: sync.OnceValues(crypt.GenerateKey), behind: map[string]*master{}}
+	return keyring{daemonKey: sync.OnceValues(crypt.GenerateKey), behind: map[string]*master{}, held: map[string]bool{}, holding: new(sync.Mutex)}
 }
 
 // private is true of masters that may hold the user's secrets, and that any local user can reach.
@@ -41,10 +48,33 @@ func refuseStrangers(options *value.Map) {
 }
 
 // holdGuests has every other key accepted by a pattern.
-func holdGuests(root realsalt.Root, options *value.Map) error {
-	path := filepath.Join(root.Dir, "autosign")
-	options.Set("auto_accept", false).Set("autosign_file", path)
-	return os.WriteFile(path, []byte("(?!"+deploy.GuestPrefix+").*\n"), 0o600)
+func (d *deployment) holdGuests(m *master, options *value.Map) error {
+	options.Set("auto_accept", false).Set("autosign_file", m.autosignFile())
+	return d.writeAutosign(m)
+}
+
+func (m *master) autosignFile() string { return filepath.Join(m.daemon.Root.Dir, "autosign") }
+
+func (d *deployment) writeAutosign(m *master) error {
+	held := []string{deploy.GuestPrefix}
+	for id := range d.held {
+		held = append(held, regexp.QuoteMeta(id)+"$")
+	}
+	return atomicfile.Write(m.autosignFile(), []byte("(?!"+strings.Join(held, "|")+").*\n"), 0o600)
+}
+
+func (d *deployment) HoldKeys(ids []string, held bool) (err error) {
+	d.holding.Lock()
+	defer d.holding.Unlock()
+	for _, id := range ids {
+		if d.held[id] = true; !held {
+			delete(d.held, id)
+		}
+	}
+	for _, m := range d.masters {
+		err = cmp.Or(err, d.writeAutosign(m))
+	}
+	return err
 }
 
 // Admit files the keys as accepted. A master reads its folder afresh for each sign-in.
@@ -55,7 +85,7 @@ func (d *deployment) Admit(ctx context.Context, keys map[string]string) error {
 			masters = []*master{lower}
 		}
 		for _, m := range masters {
-			if err := accept(m.daemon.Root, id, key); err != nil {
+			if err := m.accept(id, key); err != nil {
 				return fmt.Errorf("accepting the key of %s: %w", id, err)
 			}
 		}
@@ -66,8 +96,8 @@ func (d *deployment) Admit(ctx context.Context, keys map[string]string) error {
 	return ctx.Err()
 }
 
-func accept(master realsalt.Root, id, key string) error {
-	dir := filepath.Join(master.PKIDir(), "minions")
+func (m *master) accept(id, key string) error {
+	dir := filepath.Join(m.pkiDir, "minions")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,8 +20,9 @@ import (
 	"brine/internal/salt/apiclient"
 	"brine/internal/salt/client"
 	"brine/internal/salt/realsalt"
+	"brine/internal/salt/saltconf"
+	"brine/internal/wait"
 	"brine/internal/wire/crypt"
-	"brine/internal/wire/transport"
 	"brine/sim/history"
 	"brine/sim/internal/daemon"
 	"brine/sim/internal/deploy"
@@ -33,12 +36,16 @@ type master struct {
 	// control and memorySocket are set for the built-in master.
 	control      control.Client
 	memorySocket string
+	// pkiDir holds the minions' keys.
+	pkiDir string
+	// salt is what it runs now, and nil for the built-in master.
+	salt atomic.Pointer[realsalt.Install]
 	// fronts are where groups of minions connect, by group name: to the master or to a proxy.
 	fronts map[string]deploy.Address
 }
 
 func (d *deployment) start(ctx context.Context) error {
-	if err := d.makeFolders(); err != nil {
+	if err := cmp.Or(d.installUpgrades(ctx), d.makeFolders()); err != nil {
 		return err
 	}
 	if err := d.prepareMasters(); err != nil {
@@ -50,6 +57,9 @@ func (d *deployment) start(ctx context.Context) error {
 	starting, ctx := errgroup.WithContext(ctx)
 	for _, m := range d.masters {
 		starting.Go(func() error { return d.startMaster(ctx, m) })
+		// Peers that start at once each make the cluster's keys. The first needs the others to become ready.
+		for d.clustered() && m.Opened(ctx) != nil && wait.For(ctx, peerPoll) == nil {
+		}
 	}
 	for _, syndic := range d.syndics {
 		starting.Go(func() error { return d.startMaster(ctx, syndic.master) })
@@ -114,9 +124,20 @@ func (d *deployment) prepareMasters() error {
 	if err != nil {
 		return err
 	}
-	key, err := crypt.GenerateKey()
-	if err != nil {
-		return err
+	if d.presence = shared.Bool("presence_events"); shared.Has("ssl") {
+		if d.ssl, err = d.secure(shared); err != nil {
+			return err
+		}
+	}
+	if d.clustered() {
+		if err := d.choosePoolPorts(); err != nil {
+			return err
+		}
+	}
+	// Hot masters share a key pair, and the peers of a cluster each have their own.
+	newKey := sync.OnceValues(crypt.GenerateKey)
+	if d.clustered() {
+		newKey = crypt.GenerateKey
 	}
 	var address deploy.Address
 	if address.RetPort, err = d.reservePort(); err != nil {
@@ -128,10 +149,17 @@ func (d *deployment) prepareMasters() error {
 	for index := range max(1, d.order.Scenario.Master.Count) {
 		address.Host = loopback(0, index)
 		m := &master{Master: deploy.Master{Index: index, Transport: kind, Address: address}, fronts: map[string]deploy.Address{}}
-		if err := d.prepareMaster(m, shared, key); err != nil {
+		key, err := newKey()
+		if err == nil {
+			err = d.prepareMaster(m, shared, key)
+		}
+		if err != nil {
 			return err
 		}
 		d.masters = append(d.masters, m)
+	}
+	if err := d.routeMinions(); err != nil {
+		return err
 	}
 	return d.prepareSyndics(shared)
 }
@@ -143,6 +171,9 @@ func (d *deployment) sharedOptions() (*value.Map, error) {
 	options.Merge(value.Clone(d.order.MasterConfig), true)
 	if t.private() {
 		refuseStrangers(options)
+	}
+	if d.order.WithoutTLS {
+		options.Delete("ssl")
 	}
 	if d.order.Scenario.Master.API != "cherrypy" {
 		options.Delete("rest_cherrypy")
@@ -172,8 +203,9 @@ func (d *deployment) enlistMaster(m *master, made *daemon.Daemon, shared *value.
 	if err != nil {
 		return nil, err
 	}
-	m.daemon, made.Root, made.Ready = made, root, m.Serves
-	if d.masterSalt != nil && m.Transport == transport.TCP {
+	m.daemon, m.pkiDir, made.Root, made.Ready = made, root.PKIDir(), root, m.Serves
+	m.TLS, m.SSL = saltconf.FromMap(saltconf.Master, "", shared).TLS(), d.ssl
+	if m.salt.Store(d.masterSalt); d.masterSalt != nil && !m.Transport.IsZeroMQ() {
 		// A request that comes before its workers listen can leave 3008 deaf for good.
 		made.Opened = m.Opened
 	}
@@ -198,12 +230,17 @@ func (d *deployment) prepareMaster(m *master, shared *value.Map, key *crypt.Priv
 		}
 	}
 	if d.uses(deploy.HoldGuests) && !d.private() {
-		if err := holdGuests(root, options); err != nil {
+		if err := d.holdGuests(m, options); err != nil {
 			return err
 		}
 	}
 	if d.uses(deploy.RotateKey) && d.masterSalt != nil {
 		d.allowRotation(m, options)
+	}
+	if d.clustered() {
+		if err := d.joinCluster(m, options); err != nil {
+			return err
+		}
 	}
 	if hasSyndics(d.order.Scenario) {
 		// A syndic sends each return to the master whose id its job bore.

@@ -2,10 +2,12 @@ package managed
 
 import (
 	"cmp"
+	"slices"
 
 	"brine/internal/control"
 	"brine/internal/event"
 	"brine/internal/exit"
+	"brine/internal/host/proc"
 	"brine/internal/py/value"
 	"brine/internal/salt/invented"
 	"brine/internal/salt/realsalt"
@@ -41,6 +43,9 @@ func (d *deployment) prepareMinion(group scenarios.Group, member int) error {
 	options.Set("transport", string(first.Transport)).Set("publish_port", first.Address.PublishPort)
 	options.Set("grains", invented.WithSystem(value.NewMap().Update(options.Map("grains")).Update(group.GrainsOf(member))))
 	options.Set("master", hostsOption(d.Routes(group.Name)))
+	if d.ssl != nil {
+		options.Set("ssl", value.From(d.ssl))
+	}
 	minion := &daemon.Daemon{Name: "minion-" + id, Role: history.RoleMinion, Subject: event.Subject{Minion: id}, Group: group.Name, Root: root}
 	minion.Env = []string{deploy.MinionDirVariable + "=" + root.Dir}
 	if salt == nil {
@@ -61,7 +66,7 @@ func (d *deployment) Routes(group string) []deploy.Route {
 }
 
 func (d *deployment) uplinks(group string) (routes []deploy.Route) {
-	for _, m := range d.masters {
+	for _, m := range d.entrances() {
 		routes = append(routes, deploy.Route{Address: m.fronts[group], Proxied: m.fronts[group] != m.Address, MemorySocket: m.memorySocket})
 	}
 	return routes
@@ -77,4 +82,15 @@ func hostsOption(routes []deploy.Route) any {
 		hosts[i] = route.Host
 	}
 	return hosts
+}
+
+func (d *deployment) Call(id string, args ...string) (proc.Spec, error) {
+	i := slices.IndexFunc(d.minions, func(minion *daemon.Daemon) bool { return minion.Minion == id })
+	minion := d.minions[i]
+	args = append([]string{"-c", minion.Root.ConfigDir()}, args...)
+	if salt := d.minionSalt; salt != nil {
+		return proc.Spec{Argv: salt.Command("salt-call", args...), Env: salt.Env, Dir: minion.Root.Dir}, nil
+	}
+	argv, err := d.builtin("call", nil, args...)
+	return proc.Spec{Argv: argv, Dir: minion.Root.Dir}, err
 }

@@ -21,6 +21,7 @@ import (
 // What a built-in daemon would refuse as it starts is bad input.
 func (t *target) reviewOptions(scenario *scenarios.Scenario) ([]history.Option, error) {
 	chosen := t.chosenOptions(scenario)
+	chosen.Delete("ssl") // It is whole only once the run has made the certificates.
 	sourceOf := func(name string) string {
 		return cmp.Or(t.overlay.Source(name), scenario.Where("master", "config", name))
 	}

@@ -88,13 +88,25 @@ func (t *target) unquoteOverlay(options *value.Map, numbers []string) {
 
 // chosenOptions are the master options that the user chose: the scenario's, under the overlay's.
 func (t *target) chosenOptions(scenario *scenarios.Scenario) *value.Map {
-	return value.Clone(value.NewMap().Update(scenario.Master.Config).Update(t.overlay.All()))
+	options := value.Clone(value.NewMap().Update(scenario.Master.Config).Update(t.overlay.All()))
+	// The user's own certificates are for another host, so ssl only says that there is TLS.
+	if secured := scenario.Master.TLS || options.Bool("ssl"); !secured {
+		options.Delete("ssl")
+	} else if options.Set("ssl", true); !options.Has("transport") {
+		options.Set("transport", string(transport.TCP))
+	}
+	return options
 }
 
 func transportOf(options *value.Map) (transport.Kind, error) {
 	kind, err := transport.ParseKind(saltconf.FromMap(saltconf.Master, "", options).String("transport", string(transport.ZeroMQ)))
 	if err != nil {
 		return kind, exit.Badf("the master's transport: %w", err)
+	}
+	if options.Has("ssl") && kind.IsZeroMQ() {
+		return kind, exit.Badf("TLS needs the transport tcp or ws, and the master's is %s", kind)
+	} else if options.Has("ssl") && options.Bool("disable_aes_with_tls") {
+		return kind, exit.Badf("disable_aes_with_tls is not supported: it needs a certificate for each minion, and the run's minions share one")
 	}
 	return kind, nil
 }

@@ -38,15 +38,19 @@ func (d *deployment) RotateKey(ctx context.Context, master int) error {
 	}
 	defer events.Close()
 	defer context.AfterFunc(ctx, events.Close)()
+	id, tag, field := masterID(m.Index), "key", "rotate_aes_key"
+	if d.clustered() {
+		id, tag, field = m.Address.Host, "rotate_cluster_aes_key", "rotate_cluster_aes_key"
+	}
 	request := filepath.Join(m.daemon.Root.CacheDir(), ".dfn")
-	if err := atomicfile.Write(request, []byte(masterID(m.Index)), 0o400); err != nil {
+	if err := atomicfile.Write(request, []byte(id), 0o400); err != nil {
 		return err
 	}
 	defer os.Remove(request)
 	for {
 		fired, err := events.Next()
 		switch {
-		case err == nil && fired.Tag == "key" && fired.Data.Bool("rotate_aes_key"):
+		case err == nil && fired.Tag == tag && fired.Data.Bool(field):
 			return nil
 		case ctx.Err() != nil:
 			return fmt.Errorf("no event told of it within %v", rotationPatience)

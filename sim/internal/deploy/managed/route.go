@@ -15,6 +15,7 @@ import (
 	"brine/internal/salt/realsalt"
 	"brine/internal/salt/saltconf"
 	"brine/internal/wire/crypt"
+	"brine/internal/wire/relay"
 	"brine/scenarios"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/proxy"
@@ -34,14 +35,19 @@ func (d *deployment) Links() []*deploy.Link { return slices.Clone(d.links) }
 // has its master's ports on another loopback address, because a minion takes the publish port from the master's signed reply.
 func (d *deployment) route(m *master, link *deploy.Link, lane int) (front deploy.Address, err error) {
 	link.Master, front = m.Index, m.Address
-	if !slices.ContainsFunc(d.order.Links, func(scope deploy.LinkScope) bool { return scope.Includes(link) }) {
+	if balances := link.Peer == deploy.PeerMinions && d.clustered(); !balances && !d.needsProxy(link) {
 		return front, nil
 	}
 	front.Host = loopback(lane, m.Index)
-	options := proxy.Options{Transport: m.Transport, Request: proxy.Port{Front: front.Ret(), Back: m.Address.Ret()}}
+	options := proxy.Options{Transport: m.Transport, TLS: m.TLS, Request: proxy.Port{Front: front.Ret(), Back: m.Address.Ret()}}
 	if link.Peer == deploy.PeerMinions {
 		link.Members = d.order.Scenario.Group(scenarios.GroupName(link.Group)).IDs()
 		options.Publish, options.PrivateKey = proxy.Port{Front: front.Publish(), Back: m.Address.Publish()}, d.privateKey
+		if d.clustered() {
+			options.Dial = d.balance()
+		} else if d.presence {
+			options.Dial = relay.FromSources(0)
+		}
 		if d.order.Scenario.Group(scenarios.GroupName(link.Group)).Real() {
 			options.Observe = func(seen proxy.Exchange) {
 				d.order.Recorder.Record(&event.Requested{
@@ -51,12 +57,20 @@ func (d *deployment) route(m *master, link *deploy.Link, lane int) (front deploy
 			}
 		}
 	}
+	return front, d.startProxy(link, options)
+}
+
+func (d *deployment) needsProxy(link *deploy.Link) bool {
+	return slices.ContainsFunc(d.order.Links, func(scope deploy.LinkScope) bool { return scope.Includes(link) })
+}
+
+func (d *deployment) startProxy(link *deploy.Link, options proxy.Options) (err error) {
 	if link.Proxy, err = proxy.Start(options); err != nil {
-		return front, fmt.Errorf("a link fault needs the loopback address %s, which on macOS must be added to lo0 first: %w", front.Host, err)
+		return fmt.Errorf("a proxy needs the loopback address %s, which on macOS must be added to lo0 first: %w", options.Request.Front, err)
 	}
 	d.links = append(d.links, link)
 	d.onStop(link.Close)
-	return front, nil
+	return nil
 }
 
 func (d *deployment) privateKey(id string) *crypt.PrivateKey {
@@ -72,15 +86,27 @@ func (d *deployment) privateKey(id string) *crypt.PrivateKey {
 	return d.order.KeyOf(id)
 }
 
-// routeClients settles how minions, commands and the local client reach a master.
-func (d *deployment) routeClients(m *master, options *value.Map) error {
-	for i, group := range d.order.Scenario.Minions {
-		front, err := d.route(m, &deploy.Link{Peer: deploy.PeerMinions, Group: group.Name}, laneFirstGroup+i)
-		if err != nil {
-			return err
-		}
-		m.fronts[group.Name] = front
+// entrances are the masters that minions know of. For a cluster that is one, whose proxies are the balancer.
+func (d *deployment) entrances() []*master {
+	if d.clustered() {
+		return d.masters[:1]
 	}
+	return d.masters
+}
+
+func (d *deployment) routeMinions() (err error) {
+	for _, m := range d.entrances() {
+		for i, group := range d.order.Scenario.Minions {
+			if m.fronts[group.Name], err = d.route(m, &deploy.Link{Peer: deploy.PeerMinions, Group: group.Name}, laneFirstGroup+i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// routeClients settles how commands and the local client reach a master.
+func (d *deployment) routeClients(m *master, options *value.Map) error {
 	front, err := d.route(m, &deploy.Link{Peer: deploy.PeerCLI}, laneCLI)
 	if err != nil {
 		return err
@@ -90,7 +116,7 @@ func (d *deployment) routeClients(m *master, options *value.Map) error {
 		return err
 	}
 	m.Command = func(program string, args ...string) (proc.Spec, error) {
-		return d.command(program, append([]string{"-c", cliConfig}, args...))
+		return d.command(m.salt.Load(), program, append([]string{"-c", cliConfig}, args...))
 	}
 	if front, err = d.route(m, &deploy.Link{Peer: deploy.PeerClient}, laneClient); err != nil {
 		return err
@@ -110,8 +136,8 @@ func writeClientConfig(m *master, name string, options *value.Map, front deploy.
 }
 
 // command gives `brine exec` and `brine key` for the built-in master, which has no salt-run.
-func (t *target) command(program string, args []string) (proc.Spec, error) {
-	if salt := t.masterSalt; salt != nil {
+func (t *target) command(salt *realsalt.Install, program string, args []string) (proc.Spec, error) {
+	if salt != nil {
 		return proc.Spec{Argv: salt.Command(program, args...), Env: salt.Env}, nil
 	}
 	command, ok := map[string]string{"salt": "exec", "salt-key": "key"}[program]

@@ -76,6 +76,9 @@ func (d *deployment) prepareSyndic(group string, shared *value.Map) error {
 	own := realsalt.MinionConfig(root, name, top.Address.RetPort).
 		Set("transport", string(top.Transport)).Set("publish_port", top.Address.PublishPort).
 		Set("root_dir", below.Dir).Set("sock_dir", below.SockDir())
+	if d.ssl != nil {
+		own.Set("ssl", value.From(d.ssl))
+	}
 	relay := &daemon.Daemon{Name: name, Role: history.RoleSyndic, Group: group, Root: root}
 	d.syndics = append(d.syndics, &syndic{lower, group})
 	for _, id := range d.order.Scenario.IDs(scenarios.GroupName(group)) {

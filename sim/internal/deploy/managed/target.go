@@ -29,6 +29,8 @@ const builtinDaemonBytes, saltMinionBytes, saltMasterBytes = 8 << 20, 40 << 20, 
 // lastDetachingRelease is the last whose jobs are known to leave the minion's process group before they write.
 const lastDetachingRelease = 2018
 
+const firstWebSocketSeries = 3007
+
 type target struct {
 	flags   deploy.Flags
 	notices io.Writer
@@ -92,7 +94,7 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 		Options:   shown,
 		Abilities: t.abilities(scenario), Workers: deploy.WorkerCount(options, t.masterSalt), MasterBytes: builtinDaemonBytes, MinionBytes: builtinDaemonBytes,
 		Resilient: t.masterSalt == nil && t.minionSalt == nil, InMemory: t.flags.InMemory, Upkeep: t.upkeepOf(options),
-		Private: t.private(), SaltMinions: t.minionSalt != nil, Callers: deploy.CallerTimersOf(options), Presence: t.masterSalt != nil && options.Bool("presence_events"),
+		Private: t.private(), SaltMinions: t.minionSalt != nil, Callers: deploy.CallerTimersOf(options), Presence: options.Bool("presence_events"), TLS: options.Has("ssl"),
 	}
 	if t.masterSalt != nil {
 		offer.MasterBytes, offer.MinionRelease = saltMasterBytes, t.masterSalt.Release.String()
@@ -103,8 +105,17 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 	if scenario.Master.API == "cherrypy" && t.masterSalt != nil && !t.masterSalt.Versions.CherryPy {
 		return offer, exit.Badf("master.api is cherrypy, but the Salt in %s cannot import CherryPy", t.masterSalt.Dir)
 	}
-	_, err = transportOf(options)
-	return offer, cmp.Or(t.checkSyndics(scenario), err)
+	kind, err := transportOf(options)
+	return offer, cmp.Or(t.checkSyndics(scenario), t.checkCluster(scenario), t.checkTransport(kind), err)
+}
+
+func (t *target) checkTransport(kind transport.Kind) error {
+	for _, salt := range []*realsalt.Install{t.masterSalt, t.minionSalt} {
+		if kind == transport.WebSocket && salt != nil && salt.Release.Major < firstWebSocketSeries {
+			return exit.Badf("the transport ws needs Salt %d or later, and this is %s", firstWebSocketSeries, salt.Release)
+		}
+	}
+	return nil
 }
 
 func (t *target) abilities(scenario *scenarios.Scenario) map[deploy.Ability]string {
@@ -119,7 +130,9 @@ func (t *target) abilities(scenario *scenarios.Scenario) map[deploy.Ability]stri
 	abilities := map[deploy.Ability]string{
 		deploy.Exclusive: "", deploy.Configure: "", deploy.Disrupt: "", deploy.LocalClient: "", deploy.SaltCommand: "",
 		deploy.SignalWorkers: "", deploy.RotateKey: "", deploy.HoldRenders: "", deploy.TakeInventory: "", deploy.Inspect: linux, deploy.Sample: linux,
-		deploy.EditTrees: "", deploy.HoldGuests: "",
+		deploy.EditTrees: "", deploy.HoldGuests: "", deploy.CallMinions: "",
+		deploy.Upgrade:                      when(t.masterSalt == nil, "needs real Salt; give --salt"),
+		deploy.Orchestrate:                  when(t.masterSalt == nil, "needs real Salt, since the built-in master runs no orchestration; give --salt"),
 		deploy.ServePeers:                   when(t.hasOneWorker(scenario), "hangs on a peer's job, which the one worker that serves TCP in Salt 3008 sends to itself"),
 		deploy.ScheduleModule:               when(t.minionSalt == nil, "needs Salt's own minion"),
 		deploy.API:                          when(!deploy.HasAPI(scenario), "needs salt-api: set master.api to cherrypy or tornado"),

@@ -87,6 +87,7 @@ type Terms struct {
 	Seed      int64
 	Offer     deploy.Offer
 	Transport transport.Kind
+	SSL       map[string]string
 	// Routes has each group's way to its masters.
 	Routes    map[string][]deploy.Route
 	Quirks    []string
@@ -96,7 +97,7 @@ type Terms struct {
 // Swarm describes the simulated ones among these groups.
 func (t Terms) Swarm(groups []scenarios.Group, run marker.Run, recorder event.Recorder, dial netconn.Dial) swarm.Config {
 	config := swarm.Config{
-		Transport: t.Transport, Release: t.Offer.MinionRelease, Resilient: t.Offer.Resilient, Quirks: t.Quirks,
+		Transport: t.Transport, SSL: t.SSL, Release: t.Offer.MinionRelease, Resilient: t.Offer.Resilient, Quirks: t.Quirks,
 		OwnMaster: t.Offer.Has(deploy.Exclusive), OwnAddresses: t.Offer.Presence, AnswerAll: t.AnswerAll,
 		Run: run, Seed: t.Seed, Recorder: recorder, Dial: dial,
 	}

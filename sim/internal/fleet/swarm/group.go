@@ -36,6 +36,9 @@ func newGroup(s *Swarm, described Group, shared *channel.Shared) (*group, error)
 	if config.Transport != "" {
 		options.Set("transport", string(config.Transport), "the master's transport")
 	}
+	if config.SSL != nil {
+		options.Set("ssl", value.From(config.SSL), "the master's certificates")
+	}
 	simulator, err := minion.NewSimulator(minion.SimulatorConfig{
 		Options: options, Masters: described.Masters, Release: config.Release, Resilient: config.Resilient, Quirks: config.Quirks,
 		SkipFirstPillar: described.SkipFirstPillar, SkipOwnJobs: described.SkipOwnJobs,

@@ -52,6 +52,8 @@ type Config struct {
 	Groups []Group
 	// Transport is the masters', and overrides the groups' option unless empty.
 	Transport transport.Kind
+	// SSL, unless nil, is the option of that name.
+	SSL map[string]string
 	// Release is the version of Salt to play. If empty, it follows from the master's dialect.
 	Release string
 	// Resilient makes the minions keep returns until a master takes them, and leave a frozen
