@@ -115,7 +115,7 @@ func TestAPartOfAnInventoryHasItsMix(t *testing.T) {
 
 func TestAPatternCanHoldForOneSeries(t *testing.T) {
 	for version, want := range map[string]bool{"3006.3": true, "3006.3+12.gabc": true, "3006.30": false, "3008.3": false, "": false} {
-		if expression, holds := scenarios.Pattern("on 3006.3: api leaks").On(version); holds != want || expression != "api leaks" {
+		if expression, holds := scenarios.Pattern("on 3006.3: api leaks").On(version, "tcp"); holds != want || expression != "api leaks" {
 			t.Errorf("on %q: %q, %v", version, expression, holds)
 		}
 	}

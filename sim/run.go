@@ -182,7 +182,7 @@ func observe(recorder *history.Recorder, header history.Header, checks []scenari
 		if !ok {
 			continue
 		}
-		live := check.NewLive(header.Layout, judge.ForRelease(checks, header.Target.Version))
+		live := check.NewLive(header.Layout, judge.ForTarget(checks, header))
 		recorder.Watch(func(record history.Record) { live.Observe(event.Of(&record)) })
 		stops = append(stops, wait.Every(time.Second/2, func() { counter.Violations(live.Violations()) }))
 	}

@@ -24,6 +24,9 @@ workloads:
   - {kind: pillar, minions: sim, rate: 0.5/s}
   - {kind: events, minions: sim, rate: 5/s, size: 1KiB}
   - {kind: mine, minions: sim, rate: 2/s}
+  - {name: beacons, kind: events, minions: sim, beacon: load, rate: 1/s}
+  - {kind: reaction, minions: sim, rate: 0.5/s, timeout: 2m}
+  - {kind: login, burst: 3, at: 1s, timeout: 2m}
   - {kind: join, minions: new, burst: 1}
 checks:
   - all
@@ -38,3 +41,8 @@ allow:
   - master raised FileNotFoundError in atomicfile.py:close.*/cache/jobs
   # Over TCP, a minion of 3006 logs this as it starts.
   - minion logged Got response for message_id None
+  # With TLS, a master logs the name of each client as an error.
+  - master logged Request client cert
+  # Salt leaves the session of each request on a WebSocket open, as ws-sessions shows, and its loop has gone when that is collected.
+  - 'on ws: logged (Unclosed (client session|connector)|Task was destroyed)'
+  - 'on ws: raised (RuntimeError|an exception) in (base_events.py:(_check_closed|call_soon)|tasks.py:create_task|client_reqrep.py:__del__)'

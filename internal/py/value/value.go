@@ -26,13 +26,19 @@ func From(v any) any {
 		}
 		return list
 	case map[string]any:
-		m := NewMapSized(len(v))
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			m.Set(key, v[key])
-		}
-		return m
+		return sortedMap(v)
+	case map[string]string:
+		return sortedMap(v)
 	}
 	return v
+}
+
+func sortedMap[V any](from map[string]V) *Map {
+	m := NewMapSized(len(from))
+	for _, key := range slices.Sorted(maps.Keys(from)) {
+		m.Set(key, from[key])
+	}
+	return m
 }
 
 // Clone returns a copy of v that shares no list or map with it.

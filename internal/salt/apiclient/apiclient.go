@@ -116,6 +116,13 @@ func (c *Client) NewToken(ctx context.Context) (string, error) {
 	return token, nil
 }
 
+// WithToken returns a client of the same API that starts with this token.
+func (c *Client) WithToken(token string) *Client {
+	other := &Client{options: c.options, http: c.http, loggingIn: make(chan struct{}, 1)}
+	other.token.Store(&token)
+	return other
+}
+
 // withToken runs send with a token, which it forgets if the API turns it down.
 func (c *Client) withToken(ctx context.Context, send func(token string) error) error {
 	token, err := c.session(ctx)

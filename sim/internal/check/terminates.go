@@ -12,7 +12,7 @@ func (terminates) start(facts *facts, found *finding) examination {
 	return examination{unit: "calls of Salt's commands or API", finish: func() {
 		for s := range facts.jobs() {
 			switch watched := facts.drainUntil(cmp.Or(s.done, facts.watchEnd())); {
-			case s.sent == 0 || s.workload.Via == "client":
+			case s.sent == 0 || s.workload.Via == "client" || s.workload.Via == viaReactor:
 				// brine's own client ends by its own timer, which shows nothing.
 			case s.done != 0 && s.outcome != history.Abandoned && s.outcome != history.Interrupted:
 				found.Examined++

@@ -4,6 +4,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"brine/internal/event"
@@ -16,7 +17,7 @@ import (
 // History reads a history once and returns its result under the given checks.
 func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, error) {
 	header := reader.Header
-	checks = ForRelease(checks, header.Target.Version)
+	checks = ForTarget(checks, header)
 	panel := check.NewPanel(header.Layout, checks)
 	panel.LookFurther(checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
@@ -47,8 +48,14 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	return r, nil
 }
 
-// ForRelease leaves the checks only the known defects of that version, so that they need not read it.
-func ForRelease(checks []scenarios.Check, version string) []scenarios.Check {
+// ForTarget leaves the checks only the known defects of the run's release and transport, so that they need read neither.
+func ForTarget(checks []scenarios.Check, header history.Header) []scenarios.Check {
+	transport := "zeromq"
+	for _, option := range header.Options {
+		if option.Of == "master" && option.Name == "transport" {
+			transport = strings.Trim(string(option.Value), `"`)
+		}
+	}
 	checks = slices.Clone(checks)
 	for i, c := range checks {
 		if c.Allow == nil {
@@ -56,7 +63,7 @@ func ForRelease(checks []scenarios.Check, version string) []scenarios.Check {
 		}
 		checks[i].Allow = new([]scenarios.Pattern)
 		for _, pattern := range *c.Allow {
-			if expression, holds := pattern.On(version); holds {
+			if expression, holds := pattern.On(header.Target.Version, transport); holds {
 				*checks[i].Allow = append(*checks[i].Allow, expression)
 			}
 		}

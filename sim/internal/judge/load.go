@@ -22,7 +22,9 @@ type load struct {
 }
 
 type pending struct {
-	due      time.Duration
+	due time.Duration
+	// master is the one that took a job for a whole group.
+	master   int
 	workload *workloadCourse
 }
 
@@ -67,13 +69,17 @@ func (l *load) observe(e event.Event) {
 	case *event.Planned:
 		if w := l.workloads[e.Workload]; w != nil {
 			w.planned++
-			if l.pending[e.Submission] = (pending{e.Due(), w}); w.eachMinion != nil && e.Minion == "" {
+			if l.pending[e.Submission] = (pending{due: e.Due(), workload: w}); w.eachMinion != nil && e.Minion == "" {
 				l.fanOuts[e.Submission] = l.pending[e.Submission]
 			}
 		}
 	case *event.Sent:
 		if p, ok := l.pending[e.Submission]; ok {
 			l.maxLag = max(l.maxLag, e.At-p.due)
+		}
+		if job, ok := l.fanOuts[e.Submission]; ok {
+			job.master = e.Master
+			l.fanOuts[e.Submission] = job
 		}
 	case *event.Published, *event.OnBus:
 		if p, ok := l.pending[e.About().Submission]; ok {
@@ -93,7 +99,7 @@ func (l *load) observe(e event.Event) {
 
 func (l *load) timeReturn(e event.Event) {
 	seen, isReturn := e.(*event.OnBus)
-	if job, ok := l.fanOuts[e.About().Submission]; ok && isReturn {
+	if job, ok := l.fanOuts[e.About().Submission]; ok && isReturn && (!l.layout.Cluster || seen.Master == job.master) {
 		ended := &event.Done{Outcome: history.OK, Latency: seen.At - job.due}
 		if seen.Outcome == history.Failed {
 			ended.Outcome = history.Failed

@@ -40,7 +40,7 @@ func (l *login) Prepare(setup *Setup) (*Driver, error) {
 		return !known
 	}
 	return &Driver{
-		Needs: deploy.Need(deploy.API, deploy.LocalClient), Compares: []string{rightAccess}, Plan: func(*Submission, string) {},
+		Needs: deploy.Need(deploy.API), Compares: []string{rightAccess}, Plan: func(*Submission, string) {},
 		Send: func(ctx context.Context, env *Env, s *Submission) Ending {
 			ctx, cancel := context.WithTimeout(ctx, setup.Timing.Timeout)
 			defer cancel()
@@ -52,8 +52,13 @@ func (l *login) Prepare(setup *Setup) (*Driver, error) {
 				return callEnding(err)
 			}
 			c := &event.Compared{Check: rightAccess, Cause: "bad-token", What: "the token from a login", Expected: "new and valid", Observed: "new and valid", Outcome: history.OK}
-			if _, err = master.Client.LookUpToken(ctx, token); isDenial(err) {
-				c.Observed = "unknown to the master"
+			// A job for nobody is the least that makes the master look at a token.
+			_, _, err = master.API.WithToken(token).LocalAsync(ctx, client.Job{Target: []string{setup.Run.Token(s.Submission)}, TargetType: "list", Function: "test.ping"})
+			if errors.Is(err, client.ErrNoMinions) {
+				err = nil
+			}
+			if isDenial(err) {
+				c.Observed = "turned down at its first use"
 			} else if err != nil {
 				return callEnding(err)
 			} else if !isNew(token) {

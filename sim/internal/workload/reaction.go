@@ -22,10 +22,22 @@ type reaction struct {
 
 func newReaction() any { return &reaction{With: "local"} }
 
-// reactions have the form that every release reads. Each has the member that fired the event echo its token.
+// reactions each have the member that fired the event echo its token.
 var reactions = map[string]string{
-	"local":  "echo:\n  local.test.echo:\n    - tgt: [{{ data['id'] | json }}]\n    - tgt_type: list\n    - arg: [{{ data['data']['metadata']['brine'] | json }}]\n",
-	"runner": "echo:\n  runner.salt.execute:\n    - tgt: [{{ data['id'] | json }}]\n    - tgt_type: list\n    - fun: test.echo\n    - arg: [{{ data['data']['metadata']['brine'] | json }}]\n",
+	"local": `echo:
+  local.test.echo:
+    - tgt: [{{ data['id'] | json }}]
+    - tgt_type: list
+    - arg: [{{ data['data']['metadata']['brine'] | json }}]
+`,
+	"runner": `echo:
+  runner.salt.execute:
+    - args:
+      - tgt: [{{ data['id'] | json }}]
+      - tgt_type: list
+      - fun: test.echo
+      - arg: [{{ data['data']['metadata']['brine'] | json }}]
+`,
 }
 
 func (r *reaction) Prepare(setup *Setup) (*Driver, error) {

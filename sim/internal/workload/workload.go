@@ -38,7 +38,7 @@ func Kinds() []scenarios.Kind {
 		{Name: "reaction", Summary: "A member fires an event, to which the master's reactor answers with a job for it.", New: newReaction},
 		{Name: "orchestration", Summary: "The master runs an orchestration whose steps are jobs for a group.", New: newOrchestration},
 		{Name: "runner", Summary: "The master runs a runner or wheel function.", New: newRunner},
-		{Name: "login", Summary: "Logs in to salt-api, and has the master confirm the token.", New: newLogin},
+		{Name: "login", Summary: "Logs in to salt-api, and uses the token once.", New: newLogin},
 		{Name: "join", Summary: "A new minion, like the group's members, signs in and starts.", New: newJoin},
 	}
 }

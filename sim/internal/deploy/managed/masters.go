@@ -23,6 +23,7 @@ import (
 	"brine/internal/salt/saltconf"
 	"brine/internal/wait"
 	"brine/internal/wire/crypt"
+	"brine/internal/wire/transport"
 	"brine/sim/history"
 	"brine/sim/internal/daemon"
 	"brine/sim/internal/deploy"
@@ -290,6 +291,12 @@ func (d *deployment) prepareAPI(m *master, options *value.Map) error {
 			return m.API.Login(ctx)
 		}
 		return nil
+	}
+	if m.Transport == transport.WebSocket {
+		deploy.Notef(d.notices, "salt-api takes a master on ws for down unless sock_dir has a workers.ipc, so brine puts one there; the scenario ws-api shows that")
+		if err := realsalt.WriteTree(m.daemon.Root.SockDir(), map[string]string{"workers.ipc": ""}); err != nil {
+			return err
+		}
 	}
 	configDir, err := writeClientConfig(m, "api", options, front)
 	m.apiDaemon = &daemon.Daemon{Name: fmt.Sprintf("api-%d", m.Index), Role: history.RoleAPI, Subject: m.daemon.Subject, Root: m.daemon.Root, Ready: apiReady(m.API)}
