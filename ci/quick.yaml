@@ -22,3 +22,7 @@ cases:
   - {scenario: failover}
   - {scenario: failover, quirks: [failback-to-dead-master], fails: [no-stuck-minion], tags: [quirk],
      allow: ['error-rate (unknown|abandoned) in pings']}
+
+  - {scenario: dropped-reactions}
+  - {scenario: dropped-reactions, quirks: [drop-queued-reactions], fails: [react-once], causes: [no-reaction], tags: [quirk],
+     set: [drain=5s, workloads.reaction.timeout=10s], allow: ['error-rate (unknown|abandoned) in reaction']}

@@ -73,9 +73,9 @@ func keepsNoMarker(t *testing.T, dirs ...string) {
 func TestSaltIsAskedTheSameByALearntMinionAsByARealOne(t *testing.T) {
 	salttest.Install(t, "3008.3")
 	traces, flags := filepath.Join(t.TempDir(), "traces"), trees(t, map[string]string{
-		"top.sls":         "base:\n  '*': [app, computed]\n",
-		"_modules/own.py": "def sites():\n    return __pillar__['sites']\n",
-		"app/map.jinja":   "{% import_yaml tpldir ~ '/defaults.yaml' as app %}",
+		"top.sls":           "base:\n  '*': [app, computed]\n",
+		"_modules/own.py":   "def sites():\n    return __pillar__['sites']\n",
+		"app/map.jinja":     "{% import_yaml tpldir ~ '/defaults.yaml' as app %}",
 		"app/defaults.yaml": "dir: sites", "app/files/a.conf": "{{ pillar.password }}", "app/files/b.conf": "b",
 		"app/init.sls": `{% from tpldir ~ '/map.jinja' import app %}
 {% for site in salt['own.sites']() %}

@@ -50,7 +50,7 @@ saltutil.find_job, and any other job with an error unless --answer-all is given.
 	flags.StringVar(&f.ramp, "ramp", "", "start minions at this `rate`, such as 20/s (default: as fast as the master lets them in)")
 	flags.IntVar(&f.options.Starting, "starting", 16, "how many minions may be signing in at one time")
 	flags.BoolVar(&f.options.AnswerAll, "answer-all", false, "answer every job as a real minion might, with invented results")
-	flags.StringVar(&f.transport, "transport", "", "zeromq (the default) or tcp")
+	flags.StringVar(&f.transport, "transport", "", "zeromq (the default), tcp or ws")
 	flags.StringVar(&f.options.Release, "release", "", "the Salt `version` to play (default: by the master's protocol)")
 	flags.BoolVar(&f.options.Group.SkipFirstPillar, "skip-first-pillar", false, "start without fetching a pillar")
 	flags.StringArrayVar(&f.grains, "grain", nil, "a grain of every minion, as `NAME=VALUE`")

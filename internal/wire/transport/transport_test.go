@@ -16,7 +16,7 @@ import (
 )
 
 func eachKind(t *testing.T, test func(*testing.T, Kind)) {
-	for _, kind := range []Kind{ZeroMQ, TCP} {
+	for _, kind := range []Kind{ZeroMQ, TCP, WebSocket} {
 		t.Run(string(kind), func(t *testing.T) { test(t, kind) })
 	}
 }

@@ -153,5 +153,7 @@ func (l *link) serve(ctx context.Context, p *peer) error {
 	}
 }
 
-// mustSignInToResubscribe is true on TCP, where a subscriber names itself under the shared key.
-func (m *Minion) mustSignInToResubscribe() bool { return m.settings.Line.Transport == transport.TCP }
+// mustSignInToResubscribe is also true on TCP, where a subscriber names itself under the shared key.
+func (p *peer) mustSignInToResubscribe() bool {
+	return p.release().StartsOver || p.minion.settings.Line.Transport == transport.TCP
+}

@@ -35,7 +35,9 @@ type peer struct {
 
 func newPeer(m *Minion, index int, address channel.Address) *peer {
 	p := &peer{minion: m, index: index, address: address, recon: max(shortestWait, m.settings.reconDefault)}
-	if m.settings.reconRandomize {
+	if !m.settings.Line.Transport.IsZeroMQ() && !m.config.Resilient {
+		p.recon = max(shortestWait, m.settings.tcpBackoff)
+	} else if m.settings.reconRandomize {
 		p.recon += m.upTo(m.settings.reconMax)
 	}
 	p.session = channel.NewSession(m.config.Identity, address, &m.settings.Line, p)

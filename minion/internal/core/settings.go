@@ -24,6 +24,7 @@ type Settings struct {
 	acceptanceWait, acceptanceWaitMax time.Duration
 	rejectedRetry                     bool
 	reconDefault, reconMax            time.Duration
+	tcpBackoff                        time.Duration
 	reconRandomize                    bool
 	startupDelay, pingInterval        time.Duration
 
@@ -91,6 +92,7 @@ func (s *Settings) readTimers(config *saltconf.Config) {
 	s.rejectedRetry = config.Bool("rejected_retry", false)
 	s.reconDefault = config.Duration("recon_default", time.Millisecond, time.Second)
 	s.reconMax = config.Duration("recon_max", time.Millisecond, 10*time.Second)
+	s.tcpBackoff = config.Seconds("tcp_reconnect_backoff", time.Second)
 	s.reconRandomize = config.Bool("recon_randomize", true)
 	s.startupDelay = config.Seconds("random_startup_delay", 0)
 	s.pingInterval = config.Duration("ping_interval", time.Minute, 0)

@@ -51,7 +51,7 @@ func (s *subscriber) listen(ctx context.Context, again bool) (wasUp bool, err er
 
 	s.mu.Lock()
 	p.subscribed.Store(true)
-	if !s.hasPillar || s.owesGreeting || m.mustSignInToResubscribe() {
+	if !s.hasPillar || s.owesGreeting || p.mustSignInToResubscribe() {
 		s.owesGreeting = true
 		s.startDraining(ctx)
 	} else {
@@ -79,7 +79,7 @@ func (s *subscriber) subscribe(ctx context.Context, again bool) (*transport.Subs
 	if err := m.pause.wait(ctx); err != nil {
 		return nil, err
 	}
-	if again && m.mustSignInToResubscribe() {
+	if again && p.mustSignInToResubscribe() {
 		if err := p.trySignIn(ctx); err != nil {
 			return nil, err
 		}
@@ -208,7 +208,11 @@ func (s *subscriber) greet(ctx context.Context) {
 			}
 		}
 	}
-	s.announce(ctx, !s.hasPillar)
+	twice := s.hasPillar && p.release().GreetsTwice && !l.minion.config.Resilient
+	if twice {
+		s.announce(ctx, false)
+	}
+	s.announce(ctx, !s.hasPillar || twice || p.release().StartsOver)
 	if ctx.Err() != nil {
 		return
 	}

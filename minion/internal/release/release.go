@@ -35,6 +35,10 @@ type Habits struct {
 	SendsExtraData bool
 	// RegistersResources: _register_resources follows the start and each pillar refresh.
 	RegistersResources bool
+	// StartsOver: one that has lost its subscription signs in and announces itself again, as at its start.
+	StartsOver bool
+	// GreetsTwice: one that subscribes again on TCP sends a start event for the connection, and then those of its start.
+	GreetsTwice bool
 
 	// FileConnections says how a job spreads its requests over connections.
 	FileConnections FileConnections
@@ -96,8 +100,9 @@ func history() []change {
 		{3006, func(h *Habits) {
 			h.ReturnsUser, h.FileConnections, h.RecurseOpening = true, PerJob, []Listing{{Cmd: list}, {Cmd: dirs}, {Cmd: dirs, Narrowed: true}}
 		}},
-		{3007, func(h *Habits) { h.Stamped = []string{"_return"} }},
+		{3007, func(h *Habits) { h.Stamped, h.GreetsTwice = []string{"_return"}, true }},
 		{3008, func(h *Habits) {
+			h.StartsOver, h.GreetsTwice = true, false
 			h.RegistersResources, h.FindsFiles, h.Syncs, h.RecurseOpening = true, false, 18, []Listing{{Cmd: dirs}}
 		}},
 	}

@@ -50,6 +50,8 @@ type facts struct {
 	// rekeyed has when each fault first made minions sign in again.
 	rekeyed    map[string]time.Duration
 	keyChanges keyChanges
+	// lastReturn is when any bus last carried one, which shows that peers are still catching up.
+	lastReturn time.Duration
 	// lostAJob is set once a fault has destroyed a publish, or a worker with the request that it held.
 	lostAJob bool
 	// killed has the runs that a fault ended.
@@ -78,6 +80,8 @@ type member struct {
 type link struct {
 	span
 	master int
+	// latest is when the latest job that came by it was sent.
+	latest time.Duration
 }
 
 func (l link) reaches(master int) bool { return l.master == master || l.master == anyMaster }
@@ -192,8 +196,11 @@ func (f *facts) advance(e event.Event) *submission {
 		if s.advance(e, m); m != nil && about.JID != "" {
 			f.noteWork(e, m)
 		}
+		if _, came := e.(*event.Received); came && f.layout.Cluster && m != nil && len(m.links) > 0 {
+			m.links[len(m.links)-1].latest = max(m.links[len(m.links)-1].latest, s.sent)
+		}
 		if _, heard := e.(*event.OnBus); heard {
-			f.heardUpTo[about.Master] = max(f.heardUpTo[about.Master], s.sent)
+			f.heardUpTo[about.Master], f.lastReturn = max(f.heardUpTo[about.Master], s.sent), e.Time()
 		}
 	}
 	return s
@@ -234,7 +241,7 @@ func (f *facts) observeLink(change event.Event, up bool) {
 	open := slices.IndexFunc(m.links, func(l link) bool { return l.master == master && l.to == forever })
 	switch {
 	case up && open < 0:
-		m.links = append(m.links, link{span{change.Time(), forever}, master})
+		m.links = append(m.links, link{span: span{change.Time(), forever}, master: master})
 	case !up && open >= 0:
 		m.links[open].to = change.Time()
 	}

@@ -119,25 +119,6 @@ func (e *lostReturnExam) examineReturn(s *submission, m *member, r run) {
 	}
 }
 
-// examineForwarding wants a return on the bus of every peer, since a caller may be listening at any.
-func (e *lostReturnExam) examineForwarding(s *submission, m *member, r run) {
-	facts, passing := e.facts, span{r.onBus - deliveryTime, r.onBus + deliveryTime}
-	for peer := range facts.layout.Masters {
-		switch {
-		case r.buses&(1<<peer) != 0:
-		case slices.ContainsFunc(facts.outages, func(o outage) bool { return o.minions == nil && o.cuts("", peer) && o.touches(passing) }):
-			e.found.excuse("a fault kept a return from the bus of one peer")
-		case facts.unheard(peer, passing, true):
-			e.found.doubt(becauseBusGap)
-		case facts.tooSoon(e.found, facts.drainUntil(facts.watchEnd()), []deadline{{at: max(r.onBus, facts.lastFaultEnd), reason: onItsWay}}):
-		default:
-			e.found.violated(violation{r.onBus, s.id, m.id, r.jid, "not-forwarded"},
-				"the return of %s for submission %d of %s (jid %s) was on another peer's bus, and did not reach that of master %d within %s",
-				m.id, s.id, s.workload.Name, r.jid, peer, seconds(facts.watchEnd()-r.onBus))
-		}
-	}
-}
-
 // deadlines are the moments until which a missing return may yet come.
 func (e *lostReturnExam) deadlines(s *submission, m *member, r run) []deadline {
 	all := []deadline{{at: max(s.sent, s.published, r.acknowledged, e.facts.lastFaultEnd), reason: onItsWay}}
@@ -173,6 +154,10 @@ func (e *lostReturnExam) notLive(s *submission, m *member) bool {
 	publish := span{s.sent, max(s.sent, s.published) + deliveryTime}
 	if _, cut := e.facts.firstOutage(m.id, s.master, publish); cut {
 		e.found.excuse("a fault had cut the minion's path at the publish")
+		return true
+	}
+	if e.facts.layout.Cluster && e.wentWithAPeer(s, m) {
+		e.found.excuse("a peer went down before it had passed the job on")
 		return true
 	}
 	if sealed, _ := e.facts.keyChanges.missed(m.id); slices.ContainsFunc(sealed, span{s.sent, s.sent}.touches) {

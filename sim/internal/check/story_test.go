@@ -222,7 +222,8 @@ func TestNoCheckPassesAnEmptyRun(t *testing.T) {
 		if kind.Name == "all" {
 			continue
 		}
-		if found, _ := examine(t, layout, kind.Name); found.Verdict != inconclusive {
+		required := map[string]string{"event-count": ": {tag: a, max: 0}", "command": ": {run: true}"}
+		if found, _ := examine(t, layout, kind.Name+required[kind.Name]); found.Verdict != inconclusive {
 			t.Errorf("%s gave %s", kind.Name, found.Verdict)
 		}
 	}

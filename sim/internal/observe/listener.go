@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"brine/internal/event"
@@ -38,6 +39,9 @@ type Listener struct {
 
 	stop      context.CancelFunc
 	following sync.WaitGroup
+
+	// resumed is when the latest gap in any bus ended.
+	resumed atomic.Int64
 
 	mu       sync.Mutex
 	expected map[int64]*Expectation
@@ -84,6 +88,9 @@ func (l *Listener) Stop() {
 	l.following.Wait()
 }
 
+// Missed reports whether events may have gone unheard since a moment.
+func (l *Listener) Missed(since time.Duration) bool { return l.resumed.Load() > int64(since) }
+
 // setOnPing passes each answer to a ping without a token to heard, until it is called again.
 func (l *Listener) setOnPing(heard func(event.Subject)) {
 	l.mu.Lock()
@@ -102,6 +109,7 @@ func (l *Listener) follow(ctx context.Context, master int, source bus.Source) {
 			source, err = l.masters[master].Events(ctx)
 		}
 		now := l.recorder.Now()
+		l.resumed.Store(int64(now))
 		l.recorder.RecordAt(now, &event.BusGap{Subject: event.Subject{Master: master}, Length: now - lost, Reason: reason})
 		if err != nil {
 			return

@@ -56,6 +56,7 @@ func minionTimers(group scenarios.Group, masters int, offer deploy.Offer) histor
 	}
 	pause := max(seconds("acceptance_wait_time", 10), seconds("acceptance_wait_time_max", 0))
 	redial := config.Duration("recon_default", time.Millisecond, time.Second) + config.Duration("recon_max", time.Millisecond, 10*time.Second)
+	redial = max(redial, seconds("tcp_reconnect_backoff", 1))
 	timers := history.Timers{
 		SignIn:    signIn*time.Duration(tries("auth_tries", 7)) + max(pause, redial),
 		Return:    max(max(seconds("return_retry_timer", 5), seconds("return_retry_timer_max", 10))*time.Duration(tries("return_retry_tries", 3)), redial),

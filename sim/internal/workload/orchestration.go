@@ -68,6 +68,9 @@ func (o *orchestration) Prepare(setup *Setup) (*Driver, error) {
 				return Ending{Outcome: history.Unknown, Problem: "the orchestration's last event did not reach brine's listener"}
 			}
 			c := o.compare(steps, len(ids), succeeded(result))
+			if env.Listener.Missed(began) {
+				c.Outcome = history.OK
+			}
 			c.Submission, c.Took = s.Submission, env.Recorder.Now()-began
 			if env.Recorder.Record(c); !succeeded(result) {
 				return Ending{Outcome: history.Failed, Problem: "the orchestration failed: " + observe.Reason(env.Recorder, result.Value, nil)}
@@ -79,7 +82,8 @@ func (o *orchestration) Prepare(setup *Setup) (*Driver, error) {
 
 // compare wants each step once, after every return of the one before. An orchestration that failed may have stopped early.
 func (o *orchestration) compare(steps []observe.Step, minions int, whole bool) *event.Compared {
-	c := &event.Compared{Check: stepOrder, Outcome: history.OK}
+	// A fault may stop an orchestration, and is no reason for another order.
+	c := &event.Compared{Check: stepOrder, Outcome: history.Failed}
 	differs := func(cause, what string, observed, expected int) *event.Compared {
 		c.Cause, c.What, c.Observed, c.Expected = cause, what, strconv.Itoa(observed), strconv.Itoa(expected)
 		return c

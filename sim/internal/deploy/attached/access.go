@@ -2,6 +2,7 @@ package attached
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -53,6 +54,14 @@ func loadRunningConfig(dir string) (*saltconf.Config, error) {
 		return nil, exit.Badf("--master-config: %w", err)
 	}
 	return config, nil
+}
+
+// releaseToPlay tells 3008 by the sockets of its pools of workers, since its sign-in is that of 3007. It is "" for any other master.
+func releaseToPlay(config *saltconf.Config) string {
+	if pools, _ := fs.Glob(os.DirFS(config.SockDir()), "workers-*.ipc"); len(pools) > 0 {
+		return "3008.3"
+	}
+	return ""
 }
 
 // runningPID returns the process of a running master, or 0 if its pidfile is missing or stale.

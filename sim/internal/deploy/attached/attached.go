@@ -58,6 +58,7 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 		_, missing := exec.LookPath("salt")
 		allow(deploy.LocalClient, true)
 		allow(deploy.SaltCommand, missing == nil)
+		offer.MinionRelease = releaseToPlay(t.config)
 		allow(deploy.Sample, runningPID(t.config) != 0)
 		offer.Workers, offer.Callers = deploy.WorkerCount(t.config.All(), nil), deploy.CallerTimersOf(t.config.All())
 		for name, v := range t.config.All().Named() {

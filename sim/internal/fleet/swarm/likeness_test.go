@@ -12,6 +12,7 @@ import (
 	"brine/internal/salt/client/clienttest"
 	"brine/internal/salt/realsalt/salttest"
 	"brine/internal/wire/crypt"
+	"brine/internal/wire/transport"
 	"brine/scenarios"
 )
 
@@ -69,20 +70,24 @@ type pair struct {
 }
 
 func startPair(t *testing.T, release string) *pair {
+	return startPairWith(t, release, transport.ZeroMQ, patientOptions())
+}
+
+func startPairWith(t *testing.T, release string, kind transport.Kind, options *value.Map) *pair {
 	p := &pair{written: salttest.TempDir(t)}
-	oneWorker := value.NewMap("worker_threads", 1) // Each one takes seconds of CPU to start.
+	oneWorker := value.NewMap("worker_threads", 1, "loop_interval", 1, "id", "master", "transport", string(kind)) // Each one takes seconds of CPU to start.
 	master := salttest.StartMaster(t, release, salttest.MasterOptions{Config: oneWorker, Files: likenessTree(p.written), Pillar: likenessPillar()})
 	p.master, p.local = master, clienttest.Of(t, master)
-	options := patientOptions().Set("grains", value.NewMap("role", "web"))
+	options.Set("transport", string(kind)).Set("grains", value.NewMap("role", "web"))
 	var realKey *crypt.PrivateKey
-	p.real = startWiretap(t, master.RetAddress(), func() *crypt.PrivateKey { return realKey })
+	p.real = startWiretap(t, master.RetAddress(), kind, func() *crypt.PrivateKey { return realKey })
 	realMinion := salttest.NewMinion(t, release, "real", p.real.port, options)
 	p.real.mu.Lock()
 	realKey = must(crypt.LoadOrCreateKey(realMinion.PKIDir(), "minion", crypt.KeyBits))
 	p.real.mu.Unlock()
 	realMinion.Start(t)
 
-	p.simulated = startWiretap(t, master.RetAddress(), func() *crypt.PrivateKey { return crypt.NewWeakKeys().For("sim-0") })
+	p.simulated = startWiretap(t, master.RetAddress(), kind, func() *crypt.PrivateKey { return crypt.NewWeakKeys().For("sim-0") })
 	group := groupAt("sim", 1, p.simulated.port)
 	group.Config = options
 	startSwarm(t, Config{Groups: []Group{group}, OwnMaster: true, Release: release})

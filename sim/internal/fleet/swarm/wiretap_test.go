@@ -1,14 +1,18 @@
 package swarm
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"brine/internal/py/value"
+	"brine/internal/wait"
 	"brine/internal/wire/crypt"
 	"brine/internal/wire/pack"
 	"brine/internal/wire/transport"
@@ -18,6 +22,8 @@ import (
 type wiretap struct {
 	port       int
 	privateKey func() *crypt.PrivateKey
+	// muted loses every reply.
+	muted atomic.Bool
 
 	mu          sync.Mutex
 	keys        []*crypt.Key
@@ -25,7 +31,7 @@ type wiretap struct {
 	requests    []string
 }
 
-func startWiretap(t testing.TB, master string, privateKey func() *crypt.PrivateKey) *wiretap {
+func startWiretap(t testing.TB, master string, kind transport.Kind, privateKey func() *crypt.PrivateKey) *wiretap {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -38,22 +44,30 @@ func startWiretap(t testing.TB, master string, privateKey func() *crypt.PrivateK
 			if err != nil {
 				return
 			}
-			back, err := net.Dial("tcp", master)
-			if err != nil {
-				front.Close()
-				continue
-			}
-			number := 0
-			go forward(front, back, func(envelope *value.Map) { tap.noteRequest(&number, envelope) })
-			go forward(back, front, tap.learnKeys)
+			go tap.join(t.Context(), kind, front, master)
 		}
 	}()
 	return tap
 }
 
-func forward(from, to net.Conn, see func(envelope *value.Map)) {
+// join waits for a master that is down, since a minion would take a connection that is opened and closed for more than a refusal.
+func (w *wiretap) join(ctx context.Context, kind transport.Kind, front net.Conn, master string) {
+	back, err := net.Dial("tcp", master)
+	for err != nil && wait.For(ctx, time.Second/2) == nil {
+		back, err = net.Dial("tcp", master)
+	}
+	if err != nil {
+		front.Close()
+		return
+	}
+	number := 0
+	go w.forward(kind, back, front, true, w.learnKeys)
+	w.forward(kind, front, back, false, func(envelope *value.Map) { w.noteRequest(&number, envelope) })
+}
+
+func (w *wiretap) forward(kind transport.Kind, from, to net.Conn, replies bool, see func(envelope *value.Map)) {
 	defer to.Close()
-	splitter := transport.NewSplitter(transport.ZeroMQ, from, false)
+	splitter := transport.NewSplitter(kind, from, false)
 	for {
 		piece, err := splitter.Next()
 		if err != nil {
@@ -61,6 +75,9 @@ func forward(from, to net.Conn, see func(envelope *value.Map)) {
 		}
 		if envelope, err := pack.DecodeMap(piece.Body); err == nil {
 			see(envelope)
+		}
+		if replies && piece.Body != nil && w.muted.Load() {
+			continue
 		}
 		if _, err := to.Write(piece.Raw); err != nil {
 			return
