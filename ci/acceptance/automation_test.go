@@ -26,7 +26,7 @@ func examplesIn(t *testing.T, page, word string) (files []string) {
 
 func TestTheManualsOwnFaultAndCheckWork(t *testing.T) {
 	t.Parallel()
-	salttest.SkipIfShort(t)
+	salttest.SkipIfShort(t, "waits for faults and daemons")
 	for _, file := range append(examplesIn(t, "extending.md", "command"), examplesIn(t, "scenarios.md", "event-count")...) {
 		refused(t, "--allow-code", "run", file)
 		run(t, 0, file, "--allow-code")
@@ -91,7 +91,7 @@ checks: [no-lost-return, run-once, intact, react-once, no-stuck-minion, presence
 
 func TestEachTransportCarriesLinkFaults(t *testing.T) {
 	t.Parallel()
-	salttest.SkipIfShort(t)
+	salttest.SkipIfShort(t, "waits for faults and daemons")
 	for name, settings := range map[string][]string{
 		"ws":          {"--set", "master.config.transport=ws"},
 		"tls":         {"--set", "master.tls=true", "--set", "faults.revoke-key.how=reject"},
@@ -117,7 +117,7 @@ func TestWhatATargetCannotHaveIsRefused(t *testing.T) {
 // Each side is tried against Salt's other side, since brine's two agreeing would prove nothing.
 func TestSaltSpeaksWebSocketsAndTLSWithBrine(t *testing.T) {
 	t.Parallel()
-	salttest.SkipIfShort(t)
+	salttest.SkipIfShort(t, "waits for faults and daemons")
 	file := scenarioFile(t, `
 duration: 2s
 master: {tls: true, config: {transport: ws, worker_threads: 1, worker_pools_enabled: false}}
@@ -132,7 +132,7 @@ checks: [no-lost-return, intact, react-once, {error-rate: {max: 0%}}]`)
 
 func TestSaltFormsAClusterThatAgrees(t *testing.T) {
 	t.Parallel()
-	salttest.SkipIfShort(t)
+	salttest.SkipIfShort(t, "waits for faults and daemons")
 	r := run(t, 0, scenarioFile(t, `
 duration: 3s
 drain: 2m

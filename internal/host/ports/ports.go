@@ -29,18 +29,26 @@ func Reserve() (*Port, error) {
 	var last error
 	for range portTries {
 		// Not the run's seeded source: two runs with one seed should not contend for the same ports.
-		port := &Port{Number: lowestPort + rand.IntN(portCount)}
-		if port.claim, last = net.ListenPacket("udp4", port.Address()); last != nil {
-			continue
-		}
-		var probe net.Listener
-		if probe, last = net.Listen("tcp4", port.Address()); last == nil {
-			_ = probe.Close()
+		var port *Port
+		if port, last = Claim(lowestPort + rand.IntN(portCount)); last == nil {
 			return port, nil
 		}
-		port.Release()
 	}
 	return nil, fmt.Errorf("no free port on 127.0.0.1: %w", last)
+}
+
+// Claim reserves one port, if it is free.
+func Claim(number int) (_ *Port, err error) {
+	port := &Port{Number: number}
+	if port.claim, err = net.ListenPacket("udp4", port.Address()); err != nil {
+		return nil, err
+	}
+	probe, err := net.Listen("tcp4", port.Address())
+	if err != nil {
+		port.Release()
+		return nil, err
+	}
+	return port, probe.Close()
 }
 
 // Address is the port as "127.0.0.1:N".

@@ -82,7 +82,7 @@ func sealDevices() error {
 // giveUpRights also keeps the program from looking into this process.
 func giveUpRights() error {
 	for capability := uintptr(0); ; capability++ {
-		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); err == unix.EINVAL { //nolint:errorlint // Prctl returns the number itself.
+		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); err == unix.EINVAL {
 			break
 		} else if err != nil {
 			return fmt.Errorf("dropping capabilities: %w", err)

@@ -94,7 +94,7 @@ func (c *call) replay(ctx context.Context, run *trace.Run) (any, error) {
 // pillarErrors are those that the master put in a pillar that it could not render.
 type pillarErrors []any
 
-func (pillarErrors) Error() string { return "Pillar failed to render with the following messages:" } //nolint:staticcheck // Salt's words.
+func (pillarErrors) Error() string { return "Pillar failed to render with the following messages:" }
 
 func (e pillarErrors) answer() []any { return append([]any{e.Error()}, e...) }
 

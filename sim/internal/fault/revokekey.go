@@ -1,21 +1,27 @@
 package fault
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"brine/internal/event"
-	"brine/internal/py/value"
-	"brine/internal/salt/client"
+	"brine/internal/host/proc"
 	"brine/scenarios"
 	"brine/sim/history"
 	"brine/sim/internal/deploy"
 )
 
-// wheelPatience bounds one change of keys.
-const wheelPatience = time.Minute
+const (
+	keysPatience = 2 * time.Minute
+	// idsInCommand keeps within the length of one argument.
+	idsInCommand = 400
+)
 
 // revokeKey takes minions' keys out of the accepted ones, as salt-key does, and accepts them again.
 type revokeKey struct {
@@ -39,7 +45,7 @@ func (f *revokeKey) Validate(scenario *scenarios.Scenario) error {
 }
 
 func (*revokeKey) Needs(*scenarios.Scenario) deploy.Needs {
-	return deploy.Need(deploy.HoldGuests, deploy.RotateKey)
+	return deploy.Need(deploy.HoldGuests, deploy.RotateKey, deploy.SaltCommand)
 }
 
 func (f *revokeKey) Inject(ctx context.Context, env *Env) error {
@@ -49,7 +55,7 @@ func (f *revokeKey) Inject(ctx context.Context, env *Env) error {
 		// Either change brings a new shared key.
 		env.Recorder.Record(&event.Rekeyed{Subject: event.Subject{Master: master}, Fault: env.Name})
 	}
-	if err := cmp.Or(holder.HoldKeys(ids, true), f.change(env, f.How, value.NewMap("match", value.NewMap("minions", ids)))); err != nil {
+	if err := cmp.Or(holder.HoldKeys(ids, true), changeKeys(env, "--"+f.How, ids)); err != nil {
 		return env.unlessInterrupted(err)
 	}
 	for _, id := range ids {
@@ -59,35 +65,28 @@ func (f *revokeKey) Inject(ctx context.Context, env *Env) error {
 		return nil
 	}
 	defer env.OutageEnded()
-	err := holder.HoldKeys(ids, false)
-	for _, id := range ids {
-		err = cmp.Or(err, f.wheel(env, "key.accept", value.NewMap("match", id, "include_rejected", true)))
-	}
-	return env.unlessInterrupted(err)
+	return env.unlessInterrupted(cmp.Or(changeKeys(env, "--accept", ids), holder.HoldKeys(ids, false)))
 }
 
-func (f *revokeKey) change(env *Env, how string, kwargs *value.Map) error {
-	if how == "reject" {
-		kwargs.Set("include_accepted", true)
-	}
-	return f.wheel(env, "key."+how+"_dict", kwargs)
-}
-
-// wheel calls every master that keeps keys of its own.
-func (*revokeKey) wheel(env *Env, function string, kwargs *value.Map) error {
-	ctx, cancel := context.WithTimeout(env.Life, wheelPatience)
+// changeKeys runs salt-key, since the wheel of old releases wants a login, on every master that keeps keys of its own.
+func changeKeys(env *Env, act string, ids []string) error {
+	ctx, cancel := context.WithTimeout(env.Life, keysPatience)
 	defer cancel()
 	masters := env.Deployment.Masters()
 	if env.Scenario.Master.Cluster {
 		masters = masters[:1]
 	}
 	for _, master := range masters {
-		result, err := master.Client.Wheel(ctx, client.Call{Function: function, Kwargs: kwargs})
-		if err == nil && !result.Success {
-			err = fmt.Errorf("%.300s", value.Str(result.Value))
-		}
-		if err != nil {
-			return fmt.Errorf("%s on %s: %w", function, deploy.MasterName(master.Index), err)
+		for some := range slices.Chunk(ids, idsInCommand) {
+			spec, err := master.Command("salt-key", "--yes", "--include-all", act+"="+strings.Join(some, ","))
+			var printed bytes.Buffer
+			if spec.Stderr = &printed; err == nil {
+				err = proc.Run(ctx, spec)
+			}
+			// A key that was deleted and not offered again is not there to accept. The master takes it when it comes.
+			if _, ended := errors.AsType[proc.Exit](err); err != nil && (!ended || act != "--accept") {
+				return fmt.Errorf("salt-key %s on %s: %w: %.300s", act, deploy.MasterName(master.Index), err, printed.String())
+			}
 		}
 	}
 	return nil

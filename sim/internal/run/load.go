@@ -71,6 +71,7 @@ func (r *Run) newLoad(ctx, going context.Context, minions *fleet.Fleet, deaths *
 // apply runs the workloads and the faults. From the end of the last fault, minions are pinged for as long as a check asks.
 func (l *load) apply() {
 	l.deaths.loadBegan()
+	l.fleet.Listener.Watch(l.topics())
 	l.began, l.beganAt = time.Now(), l.recorder.Now()
 	var faults sync.WaitGroup
 	for _, f := range l.scenario.Faults {
@@ -223,6 +224,13 @@ func (l *load) drain() {
 	l.abandon()
 	l.calls.Wait()
 	l.probing.Wait()
+}
+
+// audit records what the masters hold, if a check compares that.
+func (l *load) audit() {
+	if l.checks.Inventory {
+		observe.TakeInventory(l.fleet.Deployment, l.recorder, l.Notices)
+	}
 }
 
 // rest samples the minions while they have nothing to do, and for longer if one is busy and a check wants to know why.

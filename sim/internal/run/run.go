@@ -106,7 +106,6 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 	load := r.newLoad(ctx, going, minions, deaths, recorder)
 	sampler.Sample()
 	begin(history.PhaseLoad)
-	listener.Watch(r.topics())
 	load.apply()
 	// The drain still follows, so that the checks can prove what the deaths cost.
 	cutShort := load.cutShort()
@@ -120,9 +119,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 	if err = minions.Collect(ctx); cutShort != nil {
 		return cutShort
 	}
-	if r.checks.Inventory {
-		observe.TakeInventory(deployment, recorder, r.Notices)
-	}
+	load.audit()
 
 	if r.checks.ProbeFor > 0 && slices.ContainsFunc(r.scenario.Minions, scenarios.Group.Real) && wait.For(ctx, restSettles) == nil {
 		begin(history.PhaseQuiet)

@@ -91,11 +91,12 @@ type call struct {
 type sender func(context.Context, *call) Ending
 
 func (j *job) Prepare(setup *Setup) (*Driver, error) {
-	if j.Via == viaSchedule {
+	switch {
+	case j.Via == viaSchedule:
 		return j.unasked(setup)
-	} else if j.Via == viaSaltCall {
+	case j.Via == viaSaltCall:
 		return j.called(setup)
-	} else if j.Expect.stated() {
+	case j.Expect.stated():
 		judged := *j
 		judged.judge = func(recorder event.Recorder, about event.Subject, result any, succeeded bool) bool {
 			return j.Expect.judge(recorder, j.Function, about, result, succeeded)

@@ -57,11 +57,12 @@ func (l *login) Prepare(setup *Setup) (*Driver, error) {
 			if errors.Is(err, client.ErrNoMinions) {
 				err = nil
 			}
-			if isDenial(err) {
+			switch {
+			case isDenial(err):
 				c.Observed = "turned down at its first use"
-			} else if err != nil {
+			case err != nil:
 				return callEnding(err)
-			} else if !isNew(token) {
+			case !isNew(token):
 				c.Observed = "one that an earlier login had"
 			}
 			c.Submission, c.Master, c.Took = s.Submission, l.Master, env.Recorder.Now()-began

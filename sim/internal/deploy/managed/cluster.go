@@ -7,11 +7,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
 
 	"brine/internal/exit"
+	"brine/internal/host/ports"
 	"brine/internal/py/value"
 	"brine/internal/wait"
 	"brine/internal/wire/crypt"
@@ -40,6 +42,12 @@ func (d *deployment) clustered() bool { return d.order.Scenario.Master.Cluster }
 // choosePoolPorts gives the peers one port for talking to each other, or if a fault is to come between them one each.
 // A peer dials the others at the number of its own port, and there a proxy can listen that knows who is calling.
 func (d *deployment) choosePoolPorts() error {
+	const option = "cluster_pool_port"
+	if known, err := d.askOptions(d.masterSalt, []string{option}); err != nil {
+		return err
+	} else if !slices.Contains(known.Master, option) {
+		return d.claimFixedPoolPort()
+	}
 	for index := range d.order.Scenario.Master.Count {
 		if index > 0 && !d.needsProxy(&deploy.Link{Peer: deploy.PeerCluster}) {
 			d.poolPorts = append(d.poolPorts, d.poolPorts[0])
@@ -51,6 +59,21 @@ func (d *deployment) choosePoolPorts() error {
 		}
 		d.poolPorts = append(d.poolPorts, port)
 	}
+	return nil
+}
+
+// claimFixedPoolPort is for the first releases of 3007. Two of their clusters on one host would talk to each other.
+func (d *deployment) claimFixedPoolPort() error {
+	const number = 4520
+	if d.needsProxy(&deploy.Link{Peer: deploy.PeerCluster}) {
+		return exit.Badf("a partition needs the option cluster_pool_port, which Salt %s lacks", d.masterSalt.Release)
+	}
+	port, err := ports.Claim(number)
+	if err != nil {
+		return fmt.Errorf("the peers of Salt %s always use port %d, so one such cluster can run at a time: %w", d.masterSalt.Release, number, err)
+	}
+	d.onStop(port.Release)
+	d.poolPorts = slices.Repeat([]int{number}, d.order.Scenario.Master.Count)
 	return nil
 }
 
@@ -80,6 +103,14 @@ func (d *deployment) joinCluster(m *master, options *value.Map) error {
 	// Peers know each other by their ids, and dial those.
 	options.Set("id", m.Address.Host).Set("cluster_id", "brine").Set("cluster_peers", peers).Set("cluster_pki_dir", m.pkiDir).Set("cluster_pool_port", own)
 	return nil
+}
+
+// awaitOpening holds the next peer back, since those that start at once each make the cluster's keys.
+// It cannot wait for more, as the first needs the others to become ready. A peer that fails to start ends ctx.
+func (m *master) awaitOpening(ctx context.Context) {
+	for again := true; again && m.Opened(ctx) != nil; {
+		again = wait.For(ctx, peerPoll) == nil
+	}
 }
 
 // balance deals connections to the peers in turn, and passes over one that refuses, as a balancer with checks of health does.

@@ -27,13 +27,13 @@ type keyring struct {
 	daemonKey func() (*crypt.PrivateKey, error)
 	// behind has the master of each minion that is behind a syndic.
 	behind map[string]*master
-	// held are the ids whose keys stay pending.
-	held    map[string]bool
+	// held has the ids whose keys stay pending, each with the key that was accepted before.
+	held    map[string]string
 	holding *sync.Mutex
 }
 
 func newKeyring() keyring {
-	return keyring{daemonKey: sync.OnceValues(crypt.GenerateKey), behind: map[string]*master{}, held: map[string]bool{}, holding: new(sync.Mutex)}
+	return keyring{daemonKey: sync.OnceValues(crypt.GenerateKey), behind: map[string]*master{}, held: map[string]string{}, holding: new(sync.Mutex)}
 }
 
 // private is true of masters that may hold the user's secrets, and that any local user can reach.
@@ -67,9 +67,16 @@ func (d *deployment) HoldKeys(ids []string, held bool) (err error) {
 	d.holding.Lock()
 	defer d.holding.Unlock()
 	for _, id := range ids {
-		if d.held[id] = true; !held {
-			delete(d.held, id)
+		if held {
+			key, _ := os.ReadFile(filepath.Join(d.masters[0].pkiDir, "minions", id)) // Another fault may have taken it.
+			d.held[id] = cmp.Or(d.held[id], string(key))
+			continue
 		}
+		// A private master would leave it pending, if it were offered only later.
+		if d.private() && d.held[id] != "" {
+			err = cmp.Or(err, d.Admit(context.Background(), map[string]string{id: d.held[id]}))
+		}
+		delete(d.held, id)
 	}
 	for _, m := range d.masters {
 		err = cmp.Or(err, d.writeAutosign(m))

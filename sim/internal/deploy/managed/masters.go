@@ -21,7 +21,6 @@ import (
 	"brine/internal/salt/client"
 	"brine/internal/salt/realsalt"
 	"brine/internal/salt/saltconf"
-	"brine/internal/wait"
 	"brine/internal/wire/crypt"
 	"brine/internal/wire/transport"
 	"brine/sim/history"
@@ -58,8 +57,8 @@ func (d *deployment) start(ctx context.Context) error {
 	starting, ctx := errgroup.WithContext(ctx)
 	for _, m := range d.masters {
 		starting.Go(func() error { return d.startMaster(ctx, m) })
-		// Peers that start at once each make the cluster's keys. The first needs the others to become ready.
-		for d.clustered() && m.Opened(ctx) != nil && wait.For(ctx, peerPoll) == nil {
+		if d.clustered() {
+			m.awaitOpening(ctx)
 		}
 	}
 	for _, syndic := range d.syndics {
