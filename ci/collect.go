@@ -25,11 +25,14 @@ type storedOutcome struct {
 }
 
 func saveOutcome(dir string, outcome reports.Case) error {
-	if len(outcome.Runs) == 0 {
+	if len(outcome.Runs) == 0 && outcome.Status != reports.LeftOut {
 		return nil
 	}
 	data, err := json.MarshalIndent(storedOutcome{outcomeFormat, outcome}, "", "  ")
 	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, outcome.Name), 0o755); err != nil {
 		return err
 	}
 	return atomicfile.Write(filepath.Join(dir, outcome.Name, outcomeFile), append(data, '\n'), 0o644)

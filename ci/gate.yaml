@@ -3,9 +3,9 @@ summary: What a change to Salt must not break. Sound Salt keeps every promise, l
 cases:
   - {name: everything-zeromq, scenario: everything, tags: [zeromq]}
   - {name: everything-tcp, scenario: everything, set: [master.config.transport=tcp], tags: [tcp]}
-  - {name: everything-ws, scenario: everything, set: [master.config.transport=ws], tags: [ws]}
+  - {name: everything-ws, scenario: everything, set: [master.config.transport=ws], needs_salt: 3007, tags: [ws]}
   - {name: everything-tls, scenario: everything, set: [master.tls=true, master.config.worker_pools_enabled=false], tags: [tls]}
-  - {name: automation, scenario: automation, tags: [zeromq]}
+  - {name: automation, scenario: automation, needs_salt: 3006, tags: [zeromq]}
   - {name: recovery-zeromq, scenario: recovery, tags: [zeromq]}
   # Over TCP a minion of 3006 may never get over a restart of its master, as tcp-restart shows, so the master only pauses.
   - {name: recovery-tcp, scenario: recovery, set: [master.config.transport=tcp, faults.master-down.how=freeze], tags: [tcp]}

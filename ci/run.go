@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"brine/internal/exit"
 	"brine/internal/host/proc"
 	"brine/internal/safetext"
+	"brine/internal/salt/realsalt"
 	"brine/reports"
 	"brine/scenarios"
 	"brine/sim/trial"
@@ -98,6 +100,10 @@ func (r *runner) prepare(c *scenarios.Case) (limit time.Duration, err error) {
 
 func (r *runner) runCase(ctx context.Context, c scenarios.Case, limit time.Duration) reports.Case {
 	outcome := reports.Case{Name: c.Name, Expected: expectation(c)}
+	if r.isTooOld(ctx, c) {
+		outcome.Status, outcome.Finding = reports.LeftOut, fmt.Sprintf("needs real Salt %d or later", c.NeedsSalt)
+		return outcome
+	}
 	runs, need := c.Attempts, 1
 	if r.Repeat > 0 {
 		runs, need = r.Repeat, r.Repeat
@@ -119,6 +125,16 @@ func (r *runner) runCase(ctx context.Context, c scenarios.Case, limit time.Durat
 	}
 	conclude(&outcome, need)
 	return outcome
+}
+
+// isTooOld leaves a Salt that cannot be opened to the run, which says why.
+func (r *runner) isTooOld(ctx context.Context, c scenarios.Case) bool {
+	name := cmp.Or(c.Salt, c.SaltMaster)
+	if c.NeedsSalt == 0 || name == "" {
+		return c.NeedsSalt > 0
+	}
+	install, err := realsalt.Open(ctx, name, realsalt.Options{Python: r.Python})
+	return err == nil && install.Release.Major < c.NeedsSalt
 }
 
 func (r *runner) say(format string, args ...any) {

@@ -8,6 +8,7 @@ import (
 
 	"brine/internal/exit"
 	"brine/internal/salt/realsalt/salttest"
+	"brine/reports"
 )
 
 func TestEveryBuiltInCaseIsValid(t *testing.T) {
@@ -112,5 +113,20 @@ func TestAMistakeInAnyCaseStopsTheSuiteBeforeItRuns(t *testing.T) {
 		if exit.CodeOf(err) != exit.BadInput || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", mistake, err, want)
 		}
+	}
+}
+
+func TestACaseThatNeedsRealSaltIsLeftOutAndProvesNothing(t *testing.T) {
+	suite, err := Load(suiteFile(t, "- {scenario: automation, needs_salt: 3006}"), Filter{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if _, err := Run(t.Context(), suite, Options{Dir: dir}); err != nil {
+		t.Fatal(err)
+	}
+	outcome, err := Collect(suite, dir)
+	if err != nil || outcome.Cases[0].Status != reports.LeftOut || outcome.Status() != reports.Undecided {
+		t.Errorf("got %+v, %v", outcome, err)
 	}
 }

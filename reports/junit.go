@@ -28,6 +28,7 @@ type junitCase struct {
 	Time    string        `xml:"time,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
 	Output  string        `xml:"system-out,omitempty"`
 }
 
@@ -57,6 +58,11 @@ func (s *junitSuite) add(name string, seconds float64, verdict result.Verdict, m
 	}
 	s.Tests++
 	s.Cases = append(s.Cases, c)
+}
+
+func (s *junitSuite) skip(name, why string) {
+	s.add(name, 0, result.Pass, why, nil)
+	s.Cases[len(s.Cases)-1].Skipped = &junitProblem{Message: safetext.Line(why)}
 }
 
 // block joins texts into printable lines.
@@ -107,6 +113,10 @@ func (s *Suite) junit(out io.Writer) error {
 	}
 	suite := newJUnitSuite(s.Name, total)
 	for _, c := range s.Cases {
+		if c.Status == LeftOut {
+			suite.skip(c.Name, c.Finding)
+			continue
+		}
 		suite.add(c.Name, c.seconds(), c.Status.verdict(), c.Finding, append([]string{"expected: " + c.Expected}, c.evidence()...))
 	}
 	return suite.write(out)

@@ -18,7 +18,7 @@ import (
 // Status says how a run, case or suite compares with what was expected of it.
 type Status string
 
-// The statuses. Only AsExpected is green.
+// The statuses. A suite is green if some cases are AsExpected and the rest are LeftOut.
 const (
 	AsExpected Status = "ok"
 	// Broken is the failure of a check that was not expected to fail.
@@ -27,6 +27,8 @@ const (
 	NotShown  Status = "not-shown"
 	NotRun    Status = "not-run"
 	Undecided Status = "inconclusive"
+	// LeftOut is a case whose target is too old to have what it tests.
+	LeftOut Status = "left-out"
 )
 
 // Suite is the outcome of a suite.
@@ -64,7 +66,7 @@ func (s *Suite) Status() Status {
 			return status
 		}
 	}
-	if len(s.Cases) == 0 || s.green() < len(s.Cases) {
+	if s.count(AsExpected) == 0 || s.count(AsExpected)+s.count(LeftOut) < len(s.Cases) {
 		return Undecided
 	}
 	return AsExpected
@@ -83,18 +85,21 @@ func (s Status) verdict() result.Verdict {
 
 func (s Status) word() string { return strings.ToUpper(strings.ReplaceAll(string(s), "-", " ")) }
 
-func (s *Suite) green() int {
-	green := 0
+func (s *Suite) count(status Status) (cases int) {
 	for _, c := range s.Cases {
-		if c.Status == AsExpected {
-			green++
+		if c.Status == status {
+			cases++
 		}
 	}
-	return green
+	return cases
 }
 
 func (s *Suite) headline() string {
-	return fmt.Sprintf("%s: %s of %s as expected", s.Name, count(s.green()), plural(len(s.Cases), "case"))
+	text := fmt.Sprintf("%s: %s of %s as expected", s.Name, count(s.count(AsExpected)), plural(len(s.Cases)-s.count(LeftOut), "case"))
+	if s.count(LeftOut) > 0 {
+		text += fmt.Sprintf(", and %s left out", count(s.count(LeftOut)))
+	}
+	return text
 }
 
 func (c Case) seconds() float64 {

@@ -30,6 +30,7 @@ type Case struct {
 	Causes     []string  `yaml:"causes" doc:"Causes that must be among the violations of those checks."`
 	MayFail    []string  `yaml:"may_fail" doc:"Other checks that the same bug sometimes fails."`
 	Allow      []Pattern `yaml:"allow" doc:"Known defects and other trouble, as regular expressions for their signatures. They add to the scenario's."`
+	NeedsSalt  int       `yaml:"needs_salt" min:"2016" doc:"The first series of real Salt that has what the case tests. On any other target it is left out."`
 	Attempts   int       `yaml:"attempts" min:"1" max:"10" doc:"How many runs a known race gets to show."`
 	Tags       []string  `yaml:"tags" doc:"Words to select the case by."`
 }

@@ -60,7 +60,7 @@ func TestOptionsThatNoDaemonCouldWorkWithAreRefusedAtTheirLine(t *testing.T) {
 	for option, says := range map[string]string{
 		"worker_threads: 0": "1 or more", "worker_threads: 2.5": "whole number", "worker_threads: many": "whole number",
 		"worker_pools: {fast: {worker_count: 0}}": "the pool fast", "gather_job_timeout: -1": "negative",
-		"auto_accept: false": "cannot be set", "reactor: [{a: b}]": "--master-overlay", "cluster_id: c": "cannot be set",
+		"auto_accept: false": "cannot be set", "engines: [{a: b}]": "--master-overlay", "cluster_id: c": "cannot be set",
 	} {
 		name, _, _ := strings.Cut(option, ":")
 		file := scenarioFile(t, small+"master:\n  config:\n    "+option+"\n")

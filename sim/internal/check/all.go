@@ -17,19 +17,28 @@ type all struct{}
 func (all) start(*facts, *finding) examination { return examination{} }
 
 // Expand replaces "all" with the checks that suit a run, less those that are listed by name.
+// With or without it, a workload brings the checks that it makes comparisons for, or a wrong result would pass.
 func Expand(checks []scenarios.Check, layout history.Layout) []scenarios.Check {
 	isAll := func(c scenarios.Check) bool { return c.Name == "all" }
 	at := slices.IndexFunc(checks, isAll)
-	if at < 0 {
-		return checks
-	}
 	var implied []scenarios.Check
 	for _, kind := range Kinds() {
-		if options := kind.New(); !isListed(checks, kind.Name) && (suits(options, layout) || isCompared(layout, kind.Name)) {
-			implied = append(implied, scenarios.Check{Name: kind.Name, Options: options, Allow: checks[at].Allow})
+		if options := kind.New(); !isListed(checks, kind.Name) && (at >= 0 && suits(options, layout) || isCompared(layout, kind.Name)) {
+			implied = append(implied, scenarios.Check{Name: kind.Name, Options: options, Allow: allowedIn(checks)})
 		}
 	}
+	if at < 0 {
+		at = len(checks)
+	}
 	return slices.DeleteFunc(slices.Concat(checks[:at], implied, checks[at:]), isAll)
+}
+
+// allowedIn returns the scenario's known defects, which each of its checks carries.
+func allowedIn(checks []scenarios.Check) *[]scenarios.Pattern {
+	if len(checks) == 0 {
+		return nil
+	}
+	return checks[0].Allow
 }
 
 // suits reports whether a check needs no threshold, and the run may give it something to examine.

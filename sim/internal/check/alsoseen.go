@@ -12,10 +12,7 @@ const mostFailed = 0.5
 
 // LookFurther adds the checks that were not asked for, and that need no threshold and nothing special of the run.
 func (p *Panel) LookFurther(asked []scenarios.Check) {
-	var allowed *[]scenarios.Pattern
-	if len(asked) > 0 {
-		allowed = asked[0].Allow
-	}
+	allowed := allowedIn(asked)
 	layout := p.facts.layout
 	asked = Expand(asked, layout)
 	for _, kind := range Kinds() {

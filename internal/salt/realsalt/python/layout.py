@@ -17,7 +17,8 @@ def interpreters():
 
 prefixes = [getattr(sys, name, "") for name in ("prefix", "base_prefix", "real_prefix")]
 folders = [path for path in prefixes + sys.path + list(map(os.path.dirname, interpreters())) if os.path.isdir(path)]
-records = [re.match(r"(.+)-(.+)\.dist-info$", name) for path in sys.path if os.path.isdir(path) for name in os.listdir(path)]
+names = [name for path in sys.path if os.path.isdir(path) for name in os.listdir(path)]
+records = [re.match(r"(.+)-(.+)\.dist-info$", name) for name in names]
 json.dump(
     {
         "folders": sorted(set(list(map(os.path.abspath, folders)) + list(map(os.path.realpath, folders)))),

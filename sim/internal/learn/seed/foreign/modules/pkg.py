@@ -1,4 +1,7 @@
-"""Answer templates that ask about packages, for a system whose package manager this host lacks. Runs on Python 2.7 and 3."""
+"""Answer templates that ask about packages, for a system whose package manager this host lacks.
+
+Runs on Python 2.7 and 3.
+"""
 
 
 def version(*names, **kwargs):
