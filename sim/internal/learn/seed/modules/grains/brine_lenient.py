@@ -29,4 +29,4 @@ def _lenient_call(self, low, *args, **kwargs):
 salt.state.State.call = _lenient_call
 
 # The sandbox has one user, so a file that Salt stages for check_cmd cannot be given to another.
-os.chown = os.lchown = lambda *args, **kwargs: None
+os.chown = os.lchown = lambda *args, **kwargs: None  # type: ignore[assignment]
