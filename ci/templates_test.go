@@ -47,6 +47,11 @@ func TestTheActionFailsWithTheSuiteAndStillWritesTheSummary(t *testing.T) {
 		"RUNNER_TEMP="+dir, "GITHUB_STEP_SUMMARY=summary", "GITHUB_OUTPUT=output", "SUITE=my suite.yaml", "SALT=", "FLAGS=--seed 7\n--case br*", "OUT=my reports")
 	matches(t, read(t, dir, "summary"), "0 of 1 case", "BROKEN", "--seed 7")
 	matches(t, read(t, dir, "output"), "reported=true")
+
+	dir = project(t)
+	runStep(t, dir, scripts["suite"], exit.Inconclusive, "RUNNER_TEMP="+dir, "GITHUB_STEP_SUMMARY=summary", "GITHUB_OUTPUT=output",
+		"BASE=builtin", "SALT=builtin", "FLAGS=--only file --budget 1ms", "OUT=my reports")
+	matches(t, read(t, dir, "summary"), "1 of 1 figure undecided", "file CPU")
 }
 
 func TestTheGitLabJobRunsItsShardAndLeavesTheJUnitFile(t *testing.T) {
@@ -60,4 +65,9 @@ func TestTheGitLabJobRunsItsShardAndLeavesTheJUnitFile(t *testing.T) {
 	runStep(t, dir, job.Script[0], exit.Pass, "PATH="+filepath.Join(dir, "brine")+":"+os.Getenv("PATH"),
 		"BRINE_SUITE=my suite.yaml", "BRINE_SALT=", "BRINE_FLAGS=--case * --tag green", "CI_NODE_INDEX=2", "CI_NODE_TOTAL=2")
 	matches(t, read(t, dir, job.Artifacts.Reports.JUnit), `tests="1"`, `name="known"`)
+
+	dir = project(t)
+	runStep(t, dir, job.Script[0], exit.Inconclusive, "PATH="+filepath.Join(dir, "brine")+":"+os.Getenv("PATH"),
+		"BRINE_BASE=builtin", "BRINE_SALT=builtin", "BRINE_FLAGS=--only file --budget 1ms")
+	matches(t, read(t, dir, job.Artifacts.Reports.JUnit), `name="file CPU"`, `errors="1"`)
 }

@@ -14,13 +14,13 @@ import (
 
 func TestMistakesInOptionsStopTheStart(t *testing.T) {
 	for options, want := range map[string]string{
-		"ssl: {certfile: x}":                                         "ssl: is not supported, and ignoring it would weaken security",
+		"ssl: {certfile: x}":                                         "needs the transport tcp or ws",
 		"require_minion_sign_messages: true":                         "would weaken security",
 		"max_minions: 10":                                            "would weaken security",
 		"user: somebody-else":                                        "changing user is not supported",
 		"worker_threads: 0":                                          "worker_threads",
 		"auto_accept: 'False'":                                       "auto_accept",
-		"transport: ws":                                              "transport",
+		"transport: raet":                                            "transport",
 		"hash_type: sha3":                                            "hash_type",
 		"fileserver_backend: [gitfs]":                                `only roots is supported, not "gitfs"`,
 		"publisher_acl_blacklist: {module: [cmd]}":                   `"module" is not such a list`,

@@ -59,6 +59,7 @@ const (
 	same            = "same"
 	withinNoise     = "within noise"
 	withinTolerance = "within tolerance"
+	undecided       = "undecided"
 	notJudged       = "not judged"
 )
 
@@ -83,11 +84,11 @@ func Compare(baseline, candidate []Run, tolerance Tolerance) (*Comparison, error
 		return nil, err
 	}
 	c.compareChecks(verdicts(baseline), verdicts(candidate))
-	c.compareFigures(before, after)
+	c.compareFigures(before, after, min(len(baseline), len(candidate)) < enoughRuns)
 	switch {
 	case c.regressions() > 0:
 		c.Verdict = result.Fail
-	case len(c.Obstacles) > 0 || slices.ContainsFunc(c.Checks, func(check checkChange) bool { return check.Finding == notJudged }):
+	case len(c.Obstacles) > 0 || c.undecided() || slices.ContainsFunc(c.Checks, func(check checkChange) bool { return check.Finding == notJudged }):
 		c.Verdict = result.Inconclusive
 	default:
 		c.Verdict = result.Pass
@@ -189,7 +190,7 @@ func (c *Comparison) compareChecks(before, after map[string]result.Verdict) {
 	}
 }
 
-func (c *Comparison) compareFigures(before, after []measure) {
+func (c *Comparison) compareFigures(before, after []measure, fewRuns bool) {
 	for _, m := range before {
 		i := indexOfMeasure(after, m.name)
 		if i < 0 {
@@ -200,7 +201,13 @@ func (c *Comparison) compareFigures(before, after []measure) {
 		if len(c.Obstacles) == 0 {
 			change.Finding = m.against(after[i].estimate, c.Tolerance)
 		}
+		if m.name == masterCPU && fewRuns && change.Finding == withinNoise && c.Tolerance < runNoise && m.Value > m.floor {
+			change.Finding = undecided
+		}
 		c.Figures = append(c.Figures, change)
+	}
+	if fewRuns && len(c.Obstacles) == 0 {
+		c.Notes = append(c.Notes, "one run on a side cannot prove a change of less than a third in CPU, throughput or p50, of 70% in p90, or of four times in p99; brine bench can")
 	}
 }
 
@@ -209,10 +216,14 @@ func (m measure) against(candidate estimate, tolerance float64) string {
 	if m.moreIsBetter {
 		worse = -worse
 	}
-	switch {
+	switch overlap := candidate.Low <= m.High && m.Low <= candidate.High; {
 	case worse == 0:
 		return same
-	case math.Abs(worse) < m.floor || (candidate.Low <= m.High && m.Low <= candidate.High):
+	case math.Abs(worse) < m.floor:
+		return withinNoise
+	case overlap && m.noise == runNoise && worse > tolerance*m.Value:
+		return undecided
+	case overlap:
 		return withinNoise
 	case worse < 0:
 		return better
@@ -235,4 +246,8 @@ func (c *Comparison) regressions() int {
 		}
 	}
 	return n
+}
+
+func (c *Comparison) undecided() bool {
+	return slices.ContainsFunc(c.Figures, func(figure figureChange) bool { return figure.Finding == undecided })
 }

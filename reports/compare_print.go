@@ -36,6 +36,8 @@ func (c *Comparison) conclusion() (word, text string) {
 		return "PASS", "no regression, at " + tolerance
 	case len(c.Obstacles) > 0:
 		return "INCONCLUSIVE", "the runs are not comparable"
+	case c.undecided():
+		return "INCONCLUSIVE", "these runs cannot hold every figure to " + tolerance + "; repeat each side three times, or use brine bench"
 	}
 	return "INCONCLUSIVE", "a check has no verdict on one side"
 }
@@ -83,7 +85,7 @@ func (c *Comparison) text(out io.Writer) error {
 		}
 	}
 	list("Not comparable", c.Obstacles)
-	list("Differences", c.Notes)
+	list("Differences and limits", c.Notes)
 	s.heading("Checks")
 	s.table(2, c.checkTable())
 	if len(c.Figures) > 0 {
@@ -105,7 +107,7 @@ func (c *Comparison) markdown(out io.Writer) error {
 		}
 	}
 	list("Not comparable", c.Obstacles)
-	list("Differences", c.Notes)
+	list("Differences and limits", c.Notes)
 	m.table(c.checkTable())
 	if len(c.Figures) > 0 {
 		m.table(c.figureTable())

@@ -3,6 +3,7 @@ package reports_test
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,19 +41,21 @@ func TestComparisons(t *testing.T) {
 		want                result.Verdict
 		says                string
 	}{
-		"another seed":      {side{usual}, side{taking(40 * ms)}, result.Pass, `fetches p50 .* within noise`},
-		"a little slower":   {side{usual}, side{taking(46 * ms)}, result.Pass, `fetches p90 .* within tolerance`},
-		"one submission":    {side{usual}, side{slow}, result.Fail, `pings p99 .* within noise`},
-		"one, far slower":   {side{quick}, side{slow}, result.Fail, `pings p99 .* REGRESSION`},
-		"twice as slow":     {side{usual}, side{slow}, result.Fail, `fetches p50 .* REGRESSION`},
-		"twice as fast":     {side{slow}, side{usual}, result.Pass, `fetches p50 .* better`},
-		"below the floor":   {side{quick}, side{taking(2 * ms)}, result.Pass, `fetches p50 .* within noise`},
-		"unsteady baseline": {side{quick, usual, slow}, side{slow}, result.Pass, `fetches p50 .* within noise`},
-		"new errors":        {side{usual}, side{run(func(s *synthetic) { s.failEvery = 15 })}, result.Fail, `fetches errors .* REGRESSION`},
-		"nothing sent":      {side{usual}, side{judged(t, withHistory(t, usual.Dir, shed))}, result.Inconclusive, `fetches throughput .* -100%`},
-		"a check now fails": {side{judged(t, passedRun)}, side{judged(t, failedRun)}, result.Fail, `no-starvation .* pass +fail +REGRESSION`},
-		"another fleet":     {side{usual}, side{run(func(s *synthetic) { s.minions = 4 })}, result.Inconclusive, `(?s)not comparable.*minions are not the same`},
-		"cut short":         {side{usual}, side{judged(t, withHistory(t, usual.Dir, whole[:len(whole)-1]))}, result.Inconclusive, `history is incomplete`},
+		"another seed":       {side{usual}, side{taking(40 * ms)}, result.Pass, `fetches p50 .* within noise`},
+		"a little slower":    {side{usual}, side{taking(46 * ms)}, result.Pass, `(?s)one run on a side cannot.*fetches p90 .* within noise`},
+		"over the tolerance": {side{usual}, side{taking(50 * ms)}, result.Inconclusive, `fetches p50 .* undecided`},
+		"so, in three runs":  {side{usual, usual, usual}, slices.Repeat(side{taking(52 * ms)}, 3), result.Fail, `fetches p50 .* REGRESSION`},
+		"one submission":     {side{usual}, side{slow}, result.Fail, `pings p99 .* within noise`},
+		"one, far slower":    {side{quick}, side{slow}, result.Fail, `pings p99 .* REGRESSION`},
+		"twice as slow":      {side{usual}, side{slow}, result.Fail, `fetches p50 .* REGRESSION`},
+		"twice as fast":      {side{slow}, side{usual}, result.Pass, `fetches p50 .* better`},
+		"below the floor":    {side{quick}, side{taking(2 * ms)}, result.Pass, `fetches p50 .* within noise`},
+		"unsteady baseline":  {side{quick, usual, slow}, side{slow}, result.Inconclusive, `fetches p50 .* undecided`},
+		"new errors":         {side{usual}, side{run(func(s *synthetic) { s.failEvery = 15 })}, result.Fail, `fetches errors .* REGRESSION`},
+		"nothing sent":       {side{usual}, side{judged(t, withHistory(t, usual.Dir, shed))}, result.Inconclusive, `fetches throughput .* -100%`},
+		"a check now fails":  {side{judged(t, passedRun)}, side{judged(t, failedRun)}, result.Fail, `no-starvation .* pass +fail +REGRESSION`},
+		"another fleet":      {side{usual}, side{run(func(s *synthetic) { s.minions = 4 })}, result.Inconclusive, `(?s)not comparable.*minions are not the same`},
+		"cut short":          {side{usual}, side{judged(t, withHistory(t, usual.Dir, whole[:len(whole)-1]))}, result.Inconclusive, `history is incomplete`},
 		"another machine": {
 			side{usual}, side{judged(t, withHistory(t, usual.Dir, bytes.Replace(whole, []byte(`"cores":2`), []byte(`"cores":8`), 1)))}, result.Inconclusive, `8 cores, against 2`,
 		},

@@ -28,6 +28,8 @@ type runPage struct {
 	Findings      []finding
 	Sections      []section
 	RequestTables []table
+	ProfileTables []table
+	Flames        []flame
 	Drawing       drawing
 }
 
@@ -65,13 +67,14 @@ func newRunPage(run Run) (*runPage, error) {
 	end := fromSeconds(r.Seconds)
 	g := newGrid(end)
 	var load *traffic
-	daemons, violations := newProcesses(g), newTimelines(r.Checks)
+	daemons, violations, stacks := newProcesses(g), newTimelines(r.Checks), flames{}
 	err := run.replay(func(header history.Header) func(event.Event) {
 		load = newTraffic(g, header.Layout)
 		return func(e event.Event) {
 			load.observe(e)
 			daemons.observe(e)
 			violations.observe(e)
+			stacks.observe(e)
 		}
 	})
 	if err != nil {
@@ -79,6 +82,7 @@ func newRunPage(run Run) (*runPage, error) {
 	}
 	load.finish(end)
 	page := &runPage{Result: r, RequestTables: requestTables(r, pageShares), Drawing: drawing{Times: g.times(), Faults: bands(r)}}
+	page.ProfileTables, page.Flames = profileTables(r.Profile, pageShares), stacks.graphs(false)
 	page.Sections = slices.DeleteFunc(append(load.sections(), daemons.sections()...), func(s section) bool { return len(s.Charts) == 0 })
 	for _, s := range page.Sections {
 		page.Drawing.Charts = append(page.Drawing.Charts, s.Charts...)

@@ -109,6 +109,9 @@ func writeMarkdown(out io.Writer, r *result.Result) error {
 			m.table(windowTable(fault))
 		}
 	}
+	for _, t := range profileTables(r.Profile, summaryFunctions) {
+		m.table(t)
+	}
 	if len(r.Options) > 0 {
 		m.paragraph("### Options")
 		m.code(optionLines(r)...)

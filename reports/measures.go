@@ -17,11 +17,15 @@ const z = 2.576
 
 // A difference below these floors is noise whatever the samples say, since runs on one idle machine differ as much.
 const (
-	cpuFloorSeconds = 1
+	cpuFloorSeconds = 0.2
 	memoryFloor     = 32 << 20
-	// cpuNoise is the share by which the CPU time of one run may be off either way. A single run cannot show it.
-	cpuNoise = 0.15
 )
+
+// runNoise is the share by which CPU time, throughput and the median latency of one run may be off either way.
+// Fewer than enoughRuns cannot show it. The higher percentiles of two runs differ far more.
+const runNoise, enoughRuns = 0.15, 3
+
+var noiseOfPercentile = map[float64]float64{50: runNoise, 90: 0.3, 99: 1}
 
 // estimate is a figure with the band that chance alone would keep it in.
 type estimate struct {
@@ -30,11 +34,15 @@ type estimate struct {
 	High  float64 `json:"high"`
 }
 
+const masterCPU = "master CPU"
+
 // measure is one figure of a run.
 type measure struct {
 	name, unit string
 	estimate
-	floor        float64
+	floor float64
+	// noise widens the band of a side with few runs.
+	noise        float64
 	moreIsBetter bool
 }
 
@@ -77,9 +85,9 @@ func measuresOf(run Run, latencyFloorMS float64) ([]measure, error) {
 		}
 	}
 	if master := run.Result.Master; master != (result.Usage{}) {
-		cpu, memory := master.CPUSeconds, float64(master.PeakMemoryBytes)
+		cpu, memory := master.LoadCPUSeconds, float64(master.PeakMemoryBytes)
 		measures = append(measures,
-			measure{name: "master CPU", unit: "seconds", estimate: estimate{cpu, cpu * (1 - cpuNoise), cpu * (1 + cpuNoise)}, floor: cpuFloorSeconds},
+			measure{name: masterCPU, unit: "seconds", estimate: estimate{cpu, cpu, cpu}, floor: cpuFloorSeconds, noise: runNoise},
 			measure{name: "master peak memory", unit: "bytes", estimate: estimate{memory, memory, memory}, floor: memoryFloor})
 	}
 	return measures, nil
@@ -90,13 +98,13 @@ func workloadMeasures(w result.Workload, latencies *hdrhistogram.Histogram, dura
 	var measures []measure
 	for _, percent := range []float64{50, 90, 99} {
 		if latencies.TotalCount() > 0 {
-			measures = append(measures, measure{name: fmt.Sprintf("%s p%g", w.Name, percent), unit: "ms", estimate: quantile(latencies, percent/100), floor: latencyFloorMS})
+			measures = append(measures, measure{name: fmt.Sprintf("%s p%g", w.Name, percent), unit: "ms", estimate: quantile(latencies, percent/100), floor: latencyFloorMS, noise: noiseOfPercentile[percent]})
 		}
 	}
 	ok := float64(w.OK)
 	wobble := z * math.Sqrt(ok)
 	measures = append(measures,
-		measure{name: w.Name + " throughput", unit: "per second", moreIsBetter: true, estimate: estimate{ok / duration, max(ok-wobble, 0) / duration, (ok + wobble) / duration}})
+		measure{name: w.Name + " throughput", unit: "per second", moreIsBetter: true, noise: runNoise, estimate: estimate{ok / duration, max(ok-wobble, 0) / duration, (ok + wobble) / duration}})
 	if ended := w.OK + w.Failed; ended > 0 {
 		measures = append(measures, measure{name: w.Name + " errors", unit: "percent", estimate: share(float64(w.Failed), float64(ended))})
 	}
@@ -150,6 +158,9 @@ func pooled(runs []Run, latencyFloorMS float64) ([]measure, error) {
 	for i, m := range measures {
 		sorted := slices.Sorted(slices.Values(values[m.name]))
 		measures[i].Value = (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+		if len(runs) < enoughRuns {
+			measures[i].Low, measures[i].High = min(m.Low, sorted[0]/(1+m.noise)), max(m.High, sorted[len(sorted)-1]*(1+m.noise))
+		}
 	}
 	return measures, nil
 }

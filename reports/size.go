@@ -18,8 +18,9 @@ type sizeView struct {
 	*result.Size
 	Headline, Answer string
 	// Tables are those of what is needed, of the bursts, and of the loads.
-	Tables   [3]table
-	Findings []string
+	Tables        [3]table
+	Findings      []string
+	ProfileTables []table
 }
 
 func viewSize(s *result.Size) sizeView {
@@ -27,7 +28,7 @@ func viewSize(s *result.Size) sizeView {
 		Size: s, Headline: fmt.Sprintf("A master for %s on %s, under %s", plural(s.Minions, "minion"), targetName(s.Target, s.Repeat.Quirks), s.Scenario),
 		Answer: fmt.Sprintf("It needs %s, up to %s of memory and %s of disk for Salt, with worker_threads: %d. This is a projection from runs of at most %s.",
 			plural(s.Cores, "core"), size(s.Ranges.MemoryBytes[1]), size(s.Ranges.JobCacheBytes[1]), s.WorkerThreads, plural(s.LargestFleet, "minion")),
-		Tables: [3]table{needsTable(s), burstTable(s.Bursts), loadTable(s.Loads)},
+		Tables: [3]table{needsTable(s), burstTable(s.Bursts), loadTable(s.Loads)}, ProfileTables: profileTables(s.Profile, pageShares),
 	}
 	if slices.ContainsFunc(s.Caveats, func(c result.Caveat) bool { return c.Name == "scanned-states" }) {
 		view.Answer += " The states were only scanned, so it may be far too low: give --learn."
@@ -110,6 +111,7 @@ func SizeText(out io.Writer, sized *result.Size) error {
 	for _, finding := range view.Findings {
 		s.line(2, "", finding)
 	}
+	textProfile(s, sized.Profile)
 	s.heading("Assumptions and caveats")
 	for _, text := range sized.Assumptions {
 		s.line(2, "", text)

@@ -14,9 +14,9 @@ const maxDetail = 200
 
 // story is a violation with its timeline, as the page shows it.
 type story struct {
-	Text    string
-	Steps   []step
-	Omitted int
+	Text, Stack string
+	Steps       []step
+	Omitted     int
 	// Quiet is set if no daemon logged anything around it.
 	Quiet bool
 }
@@ -31,7 +31,7 @@ type step struct {
 
 func (l *timeline) story(faults []result.Fault) story {
 	events := l.events(faults)
-	s := story{Text: l.example.Text, Omitted: l.omitted, Quiet: true}
+	s := story{Text: l.example.Text, Stack: l.example.Stack, Omitted: l.omitted, Quiet: true}
 	stages := slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return classOf(e) != "" })
 	var first, previous, length time.Duration
 	if len(stages) > 0 {

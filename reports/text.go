@@ -55,6 +55,7 @@ func Text(out io.Writer, r *result.Result) error {
 		s.heading("Requests by " + t.Rows[0][0])
 		s.table(2, t)
 	}
+	textProfile(s, r.Profile)
 	if len(r.Options) > 0 {
 		s.heading("Options")
 	}
@@ -98,6 +99,9 @@ func checkDetails(c result.Check, examples int) []string {
 	}
 	if more := c.Violations - int64(len(shown)); more > 0 && len(shown) > 0 {
 		details = append(details, "and "+count(more)+" more")
+	}
+	if i := slices.IndexFunc(c.Examples, func(e result.Example) bool { return e.Stack != "" }); i >= 0 {
+		details = append(details, strings.Split(fmt.Sprintf("in the violation at %s, %s", seconds(c.Examples[i].AtSeconds), c.Examples[i].Stack), "\n")...)
 	}
 	return details
 }

@@ -46,11 +46,15 @@ type Options struct {
 	Traces string
 	// FailFast ends the run soon after its first proven violation.
 	FailFast bool
+	// Profile samples the stacks of Salt's processes.
+	Profile bool
 	// Command is recorded as what repeats the run. By default, one that names the scenario in the run's folder.
 	Command []string
 	// Notices gets what the user should know while the run goes on. It may be nil.
 	Notices   io.Writer
 	Observers []Observer
+
+	conduct func(*run.Stage)
 }
 
 // An Observer follows a run as it goes. If it also has a method
@@ -79,6 +83,9 @@ func (o Options) Args() []string {
 	if o.FailFast {
 		args = append(args, "--fail-fast")
 	}
+	if o.Profile {
+		args = append(args, "--profile")
+	}
 	return args
 }
 
@@ -98,7 +105,7 @@ func Run(ctx context.Context, scenario *scenarios.Scenario, options Options) (_ 
 	}
 	prepared, err := run.Prepare(ctx, scenario, run.Config{
 		Target: resolved, Agents: options.Agents, Dir: folder.path, Seed: options.Seed, MinionQuirks: minionQuirks, AnswerAll: options.AnswerAll,
-		Learn: options.Learn, Traces: options.Traces, Notices: notices,
+		Learn: options.Learn, Traces: options.Traces, Profile: options.Profile, Conduct: options.conduct, Notices: notices,
 	})
 	if err != nil {
 		folder.discard()

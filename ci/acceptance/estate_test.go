@@ -186,7 +186,8 @@ workloads:
 faults: [{kind: latency, minions: [web, db], delay: 10ms}]
 checks: [all, {error-rate: {max: 0%}}]
 `))
-	if w := r.Workloads; w[0].EachMinion.OK != 6 || w[1].OK != 12 || w[2].OK != 4 || w[3].OK != 2 || len(r.requestsOf(t, "idle-0")) > 0 || r.requestsOf(t, "alice")["_return"] != 4 {
+	// Each minion also answers the ping that follows the faults.
+	if w := r.Workloads; w[0].EachMinion.OK != 6 || w[1].OK != 12 || w[2].OK != 4 || w[3].OK != 2 || r.requestsOf(t, "idle-0")["_return"] != 1 || r.requestsOf(t, "alice")["_return"] != 5 {
 		t.Errorf("got %s", r.printed)
 	}
 }

@@ -8,8 +8,11 @@ inputs:
   salt:
     description: A release of Salt, or the folder of a checkout, to run every case on. By default each case has its own target.
     default: ""
+  base:
+    description: A release or the folder of a checkout. If given, the action runs no suite, and has brine bench compare the costs of salt with it.
+    default: ""
   flags:
-    description: More flags of brine suite, separated by spaces, such as --fail-fast --shard 1/2.
+    description: More flags of brine suite or brine bench, separated by spaces, such as --fail-fast --shard 1/2.
     default: ""
   python-version:
     description: The Pythons to install for real Salt, one on each line. The default has those that 3006 to 3008 bundle. Empty installs none.
@@ -41,7 +44,7 @@ runs:
       name: Build brine
       shell: bash
       env:
-        CHOICE: ${{ inputs.suite }} ${{ inputs.salt }} ${{ inputs.flags }} ${{ inputs.python-version }}
+        CHOICE: ${{ inputs.suite }} ${{ inputs.salt }} ${{ inputs.base }} ${{ inputs.flags }} ${{ inputs.python-version }}
         SUITE: ${{ inputs.suite }}
       run: |
         source=$GITHUB_ACTION_PATH/../..
@@ -61,11 +64,12 @@ runs:
         key: ${{ steps.build.outputs.key }}
 
     - id: suite
-      name: Run the suite
+      name: Run the suite or the comparison
       shell: bash
       env:
         SUITE: ${{ inputs.suite }}
         SALT: ${{ inputs.salt }}
+        BASE: ${{ inputs.base }}
         FLAGS: ${{ inputs.flags }}
         OUT: ${{ inputs.out }}
       run: |
@@ -73,7 +77,11 @@ runs:
         mkdir -p "$BRINE_CACHE_DIR"
         read -r -a flags <<<"${FLAGS//$'\n'/ }"
         status=0
-        "$RUNNER_TEMP/brine/brine" suite --out "$OUT" --salt "$SALT" "${flags[@]}" -- "$SUITE" || status=$?
+        if [ -n "${BASE:-}" ]; then
+          "$RUNNER_TEMP/brine/brine" bench --out "$OUT" --base "$BASE" --head "$SALT" "${flags[@]}" || status=$?
+        else
+          "$RUNNER_TEMP/brine/brine" suite --out "$OUT" --salt "$SALT" "${flags[@]}" -- "$SUITE" || status=$?
+        fi
         if [ -f "$OUT/summary.md" ]; then
           cat "$OUT/summary.md" >>"$GITHUB_STEP_SUMMARY"
           echo "reported=true" >>"$GITHUB_OUTPUT"

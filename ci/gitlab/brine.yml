@@ -9,7 +9,9 @@
     BRINE_SUITE: quick
     # A release, or the folder of a checkout, to run every case on.
     BRINE_SALT: ""
-    # More flags of brine suite, separated by spaces.
+    # A release, folder or commit. If given, the job runs no suite, and has brine bench compare the costs of BRINE_SALT with it.
+    BRINE_BASE: ""
+    # More flags of brine suite or brine bench, separated by spaces.
     BRINE_FLAGS: ""
     BRINE_CACHE_DIR: $CI_PROJECT_DIR/.brine-cache
   cache:
@@ -32,7 +34,16 @@
     # With `parallel: N`, each job takes its share of the cases. Globs in the flags are for brine, not the shell.
     - |
       set -f
-      brine suite --out brine-reports --salt "$BRINE_SALT" --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" $BRINE_FLAGS -- "$BRINE_SUITE"
+      if [[ ${BRINE_BASE:-} =~ ^[0-9a-f]{40}$ ]]; then
+        checkout=$(mktemp -d)
+        git worktree add -q --detach "$checkout" "$BRINE_BASE"
+        BRINE_BASE=$checkout
+      fi
+      if [ -n "${BRINE_BASE:-}" ]; then
+        brine bench --out brine-reports --base "$BRINE_BASE" --head "$BRINE_SALT" $BRINE_FLAGS
+      else
+        brine suite --out brine-reports --salt "$BRINE_SALT" --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" $BRINE_FLAGS -- "$BRINE_SUITE"
+      fi
   artifacts:
     when: always
     paths: [brine-reports]

@@ -10,6 +10,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Each command has a file of its own.
 		cli.OutlivingItsReader(newBisectCommand()),
+		cli.OutlivingItsReader(newBenchCommand()),
 		newAgentCommand(),
 		cli.OutlivingItsReader(newCapacityCommand()),
 		cli.Abandonable(newCompareCommand()),

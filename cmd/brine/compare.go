@@ -27,12 +27,11 @@ func newCompareCommand() *cobra.Command {
 		Example: "  brine compare runs/main runs/branch --tolerance 10%",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, dirs []string) error {
-			number, hasSign := strings.CutSuffix(strings.TrimSpace(share), "%")
-			percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-			if inRange := percent >= 0 && percent <= 1e6; err != nil || !inRange || (!hasSign && percent != 0) {
-				return exit.Badf("--tolerance %q is not a percentage; write it with the sign, such as 10%%", share)
+			var err error
+			if tolerance.Share, err = parseShare("tolerance", share); err != nil {
+				return err
 			}
-			if tolerance.Share = percent / 100; tolerance.Latency < 0 {
+			if tolerance.Latency < 0 {
 				return exit.Badf("--latency-floor cannot be negative")
 			}
 			return compareRuns(command, dirs, tolerance, format)
@@ -43,6 +42,16 @@ func newCompareCommand() *cobra.Command {
 	flags.StringVar(&share, "tolerance", "20%", "how much worse a figure may get, as a `percentage`")
 	flags.DurationVar(&tolerance.Latency, "latency-floor", 5*time.Millisecond, "a smaller difference in latency is noise")
 	return command
+}
+
+// parseShare reads a flag's percentage.
+func parseShare(flag, text string) (float64, error) {
+	number, hasSign := strings.CutSuffix(strings.TrimSpace(text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if inRange := percent >= 0 && percent <= 1e6; err != nil || !inRange || (!hasSign && percent != 0) {
+		return 0, exit.Badf("--%s %q is not a percentage; write it with the sign, such as 10%%", flag, text)
+	}
+	return percent / 100, nil
 }
 
 func compareRuns(command *cobra.Command, dirs []string, tolerance reports.Tolerance, format string) error {

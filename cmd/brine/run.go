@@ -41,6 +41,7 @@ Exit status: 0 pass, 1 a check failed, 2 bad input, 3 inconclusive, 4 could not 
 	flags.options.Agents.AddTo(command.Flags())
 	command.Flags().StringVar(&flags.options.Dir, "out", "", "the run's `folder` (default: a new one under brine-runs)")
 	command.Flags().BoolVar(&flags.options.FailFast, "fail-fast", false, "stop at the first proven violation")
+	command.Flags().BoolVar(&flags.options.Profile, "profile", false, "sample where Salt's processes spend their time, and catch the stacks of stuck ones")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON, and nothing else on stdout")
 	command.Flags().StringVar(&metricsAt, "metrics", "", "serve Prometheus metrics during the run at `[HOST:]PORT` (default host: 127.0.0.1)")
 	return command

@@ -55,6 +55,7 @@ Exit status: 0 there is an answer; 1 the load fails even with a small fleet; 2 b
 	flags.IntVar(&options.UpTo, "up-to", 0, "run no fleet of more than this many `minions` (default 500)")
 	flags.DurationVar(&options.BurstWithin, "burst-within", 15*time.Minute, "the `time` in which the master is to get through a burst")
 	flags.StringVar(&options.Dir, "out", "", "the `folder` for the page and the runs (default: a new one under brine-runs)")
+	flags.BoolVar(&options.Profile, "profile", false, "also sample where the master spends its time under the costliest load")
 	flags.BoolVar(&asJSON, "json", false, "print the answer as JSON, and nothing else on stdout")
 	return command
 }

@@ -151,3 +151,22 @@ type Inventory struct {
 	Digest  history.Digest `as:"Payload"`
 	Entries int64          `as:"Count"`
 }
+
+// Profiled says that a thread of a process with that Role had Frames as its stack in Count of the samples.
+type Profiled struct {
+	moment
+	Subject
+	Role string `as:"Name"`
+	// Frames go from the outermost, with semicolons between them.
+	Frames string `as:"Text"`
+	Count  int64
+}
+
+// Caught is what one process of a master, or of a real minion, was doing.
+type Caught struct {
+	moment
+	Subject
+	PID int64 `as:"Count"`
+	// Stack names the process, and then has a line for each frame, from the innermost.
+	Stack string `as:"Text"`
+}

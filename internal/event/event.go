@@ -41,7 +41,7 @@ var kinds = map[history.Kind]Event{
 	history.Ended: &Ended{}, "key": &KeyMade{}, "compared": &Compared{}, "running": &Running{},
 	"jobs-cached": &JobsCached{}, "jobs-evicted": &JobsEvicted{}, "fell-behind": &FellBehind{},
 	"requested": &Requested{}, "scheduled": &Scheduled{}, "jobs-stored": &JobsStored{},
-	"counting": &Counting{}, "heard": &Heard{}, "present": &Present{},
+	"counting": &Counting{}, "heard": &Heard{}, "present": &Present{}, "profiled": &Profiled{}, "caught": &Caught{},
 }
 
 // Subject is what an event is about. Its fields mean the same in every event, and are zero where they do not apply.

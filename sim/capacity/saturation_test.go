@@ -33,7 +33,7 @@ func busyRun(generator float64, processes ...float64) *usage {
 }
 
 func TestWhatSaturatedIsToldFromTheSlowestWait(t *testing.T) {
-	wait := history.Record{At: 20 * time.Second, Kind: history.Acknowledged, Took: 10 * time.Second}
+	wait := history.Record{At: 20 * time.Second, Kind: "requested", Took: 10 * time.Second}
 	for _, c := range []struct {
 		run     *usage
 		records []history.Record

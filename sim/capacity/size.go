@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"brine/internal/exit"
+	"brine/internal/salt/pyspy"
 	"brine/scenarios"
 	"brine/sim/result"
 )
@@ -26,6 +27,8 @@ type SizeOptions struct {
 	UpTo int
 	// BurstWithin is the time in which the master is to get through a burst.
 	BurstWithin time.Duration
+	// Profile adds a run of the costliest load, in which the master's stacks are sampled.
+	Profile bool
 }
 
 const defaultUpTo = 500
@@ -65,6 +68,11 @@ func Size(ctx context.Context, options SizeOptions) (*result.Size, error) {
 		m.loads = append(m.loads, measured)
 	}
 	m.project(s.size)
+	if options.Profile {
+		if err := s.profile(ctx, m); err != nil {
+			return nil, err
+		}
+	}
 	s.size.Target, s.size.Repeat, s.size.Seconds = s.found.Target, s.found.Repeat, time.Since(s.size.Started).Seconds()
 	s.size.Assumptions = s.assumptions(m)
 	s.size.Caveats = slices.DeleteFunc(s.caveats([]variant{{scenario: s.full}}), func(c result.Caveat) bool { return c.Name == "skipped-first-fetch" })
@@ -90,6 +98,10 @@ func (s *sizing) plan(options SizeOptions) (demands []demand, err error) {
 		return nil, exit.Badf("size projects one master under simulated minions, and the scenario has more masters, a syndic or real minions")
 	case s.upTo < len(s.full.Minions):
 		return nil, exit.Badf("--up-to must allow a minion for each of the scenario's %d groups", len(s.full.Minions))
+	case options.Profile && s.Target.Salt+s.Target.SaltMaster == "":
+		return nil, exit.Badf("--profile samples the Python of a real master; give --salt")
+	case options.Profile && pyspy.Obstacle() != nil:
+		return nil, fmt.Errorf("--profile: %w", pyspy.Obstacle())
 	case options.BurstWithin <= 0:
 		return nil, exit.Badf("--burst-within must be above zero, such as 15m")
 	}
@@ -101,6 +113,24 @@ func (s *sizing) plan(options SizeOptions) (demands []demand, err error) {
 		demands = append(demands, d)
 	}
 	return demands, nil
+}
+
+// profile makes a run of its own, since py-spy would take a part of the cores from one that measures.
+func (s *sizing) profile(ctx context.Context, m *model) error {
+	loads := slices.DeleteFunc(slices.Clone(m.loads), func(l load) bool { return l.kind == "join" })
+	if len(loads) == 0 {
+		return nil
+	}
+	costliest := slices.MaxFunc(loads, func(a, b load) int {
+		return cmp.Or(cmp.Compare(a.perSecond*a.cost[whole], b.perSecond*b.cost[whole]), cmp.Compare(a.once*a.cost[whole], b.once*b.cost[whole]))
+	})
+	s.sayf("profiling %s", costliest.name)
+	s.Run = append(slices.Clone(s.Run), "--profile")
+	run, err := s.measure(ctx, "profile-"+costliest.name, int(costliest.ranOn), s.assignmentsFor(costliest.demand, int(costliest.ranOn))...)
+	if err == nil {
+		s.size.Profile, s.size.ProfileRun = run.result.Profile, s.size.Runs[len(s.size.Runs)-1]
+	}
+	return err
 }
 
 func (s *sizing) hasTopFile() bool {

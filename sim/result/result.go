@@ -56,6 +56,7 @@ type Result struct {
 	// LoadSeconds runs from the start of the load to the end of the drain.
 	LoadSeconds float64        `json:"load_seconds,omitempty"`
 	Requests    *Requests      `json:"requests,omitempty"`
+	Profile     []RoleProfile  `json:"profile,omitempty"`
 	Master      Usage          `json:"master"`
 	Generator   Generator      `json:"generator"`
 	Repeat      history.Repeat `json:"repeat"`
@@ -103,6 +104,8 @@ type Example struct {
 	JID        string  `json:"jid,omitempty"`
 	Cause      string  `json:"cause"`
 	Text       string  `json:"text"`
+	// Stack is what the processes concerned were doing, in a run with a profile.
+	Stack string `json:"stack,omitempty"`
 }
 
 // Tally sums up submissions. Latency counts from the planned send, and
@@ -175,6 +178,21 @@ type Window struct {
 	// RecoverySeconds runs from the fault's end to the end of the last submission
 	// that failed or was slow. It is nil if no healthy submission followed.
 	RecoverySeconds *float64 `json:"recovery_seconds"`
+}
+
+// RoleProfile is where one kind of process spent its time.
+type RoleProfile struct {
+	Role    string `json:"role"`
+	Samples int64  `json:"samples"`
+	// Functions are the costliest, by their own time.
+	Functions []FunctionCost `json:"functions"`
+}
+
+// FunctionCost has the shares of the samples that were in a function itself, and in it or in what it called.
+type FunctionCost struct {
+	Name  string  `json:"name"`
+	Own   float64 `json:"own"`
+	Total float64 `json:"total"`
 }
 
 // Usage covers all the processes of the masters, or of brine itself.

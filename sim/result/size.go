@@ -18,6 +18,9 @@ type Size struct {
 	Seconds  float64        `json:"seconds"`
 	Target   history.Target `json:"target"`
 	Repeat   history.Repeat `json:"repeat"`
+	// Profile is that of the costliest load, from the run in the folder ProfileRun.
+	Profile    []RoleProfile `json:"profile,omitempty"`
+	ProfileRun string        `json:"profile_run,omitempty"`
 
 	// MeanCores is the CPU that the steady load takes, in cores of the machine that measured it.
 	MeanCores float64 `json:"mean_cores"`

@@ -41,14 +41,19 @@ type bisection struct {
 	// sought are the failures of the bad end.
 	sought  []failure
 	skipped []string
+	// cost names the figure, if it is a growth in that which counts as a failure.
+	cost string
 }
 
 // Bisect finds the release, and then the commit, at which a scenario's verdict changes.
 func Bisect(ctx context.Context, options Options, scenario *scenarios.Scenario, within Range) error {
-	b := &bisection{search: newSearch(options), scenario: scenario.YAML()}
+	return (&bisection{search: newSearch(options), scenario: scenario.YAML()}).answerFor(ctx, within)
+}
+
+func (b *bisection) answerFor(ctx context.Context, within Range) error {
 	err := b.bisect(ctx, within)
 	if ctx.Err() != nil {
-		err = &exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("interrupted; to resume, give --out %s", options.Run.Dir)}
+		err = &exit.Error{Code: exit.Inconclusive, Err: fmt.Errorf("interrupted; to resume, give --out %s", b.Run.Dir)}
 	}
 	return errors.Join(err, b.answer(b.skipped...))
 }
@@ -148,6 +153,9 @@ func (b *bisection) verbs() (is, was string) {
 		names[i] = f.String()
 	}
 	was, is = byAge(b.fix, "passes", "fails "+strings.Join(names, " or "))
+	if b.cost != "" {
+		was, is = byAge(b.fix, "has the lower "+names[0], "has the higher "+names[0])
+	}
 	return is, was
 }
 

@@ -60,7 +60,7 @@ func (b *bisection) commits(ctx context.Context, checkout, goodName, badName str
 		}
 		b.fix = latest == good
 	}
-	clone, err := b.clone(ctx, checkout)
+	clone, err := b.clone(ctx, checkout, cloneFolder)
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (b *bisection) commits(ctx context.Context, checkout, goodName, badName str
 	return b.followGit(ctx, clone, first, last)
 }
 
-func (b *bisection) clone(ctx context.Context, checkout string) (string, error) {
-	clone, err := filepath.Abs(filepath.Join(b.Run.Dir, cloneFolder))
+func (b *bisection) clone(ctx context.Context, checkout, folder string) (string, error) {
+	clone, err := filepath.Abs(filepath.Join(b.Run.Dir, folder))
 	if err != nil {
 		return "", err
 	}

@@ -123,6 +123,13 @@ func listTree(watchdog, first int, measured bool) ([]Process, error) {
 	return processes, nil
 }
 
+// exactCPU reads a process's own clock, which is not rounded to ticks. The id is that of clock_getcpuclockid.
+func exactCPU(pid int) (time.Duration, error) {
+	var spent unix.Timespec
+	err := unix.ClockGettime(int32(^pid<<3|2), &spent)
+	return time.Duration(spent.Nano()), err
+}
+
 // OpenStderr gives a new reader to the pipe that the tree was started with as Stderr. It needs Linux.
 func (t *Tree) OpenStderr() (*os.File, error) {
 	if isClosed(t.gone) {

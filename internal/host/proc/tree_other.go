@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 
 	"brine/internal/host/self"
 )
@@ -35,6 +36,8 @@ func signalTree(watchdog, first int, signal syscall.Signal) {
 }
 
 func listTree(int, int, bool) ([]Process, error) { return nil, errNeedsLinux }
+
+func exactCPU(int) (time.Duration, error) { return 0, errNeedsLinux }
 
 // OpenStderr gives a new reader to the pipe that the tree was started with as Stderr. It needs Linux.
 func (*Tree) OpenStderr() (*os.File, error) { return nil, errNeedsLinux }

@@ -59,6 +59,9 @@ func (t *Tree) CPU() (time.Duration, error) {
 	}
 	var total time.Duration
 	for _, process := range processes {
+		if exact, err := exactCPU(process.PID); err == nil {
+			process.CPU = exact
+		}
 		total += process.CPU + process.ChildCPU
 	}
 	return total, err

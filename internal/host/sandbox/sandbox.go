@@ -1,7 +1,8 @@
 // Package sandbox runs a program that can change nothing on the host, and reach nothing but the sockets that it is given.
 //
 // bubblewrap gives it namespaces of its own, with the system's folders read-only and all others in memory. In there,
-// this binary is the door: it joins loopback ports to the sockets, gives up its rights, and starts the program.
+// this binary is the door, and the first process, since the files of bubblewrap's own would be open to the program:
+// it joins loopback ports to the sockets, gives up its rights, and starts the program.
 package sandbox
 
 import (
@@ -53,7 +54,7 @@ type Spec struct {
 
 // Command returns the command line. Give it pipes for its output, since it could change a file that it has open.
 func (s Sandbox) Command(spec Spec) ([]string, error) {
-	argv := append([]string{s.Bubblewrap}, strings.Fields(`--unshare-all --unshare-user --uid 0 --gid 0 --hostname localhost --new-session --die-with-parent
+	argv := append([]string{s.Bubblewrap}, strings.Fields(`--unshare-all --unshare-user --uid 0 --gid 0 --hostname localhost --new-session --die-with-parent --as-pid-1
 		--cap-drop ALL --cap-add CAP_SYS_ADMIN --cap-add CAP_SETPCAP --clearenv --proc /proc --remount-ro /proc --dev /dev`)...)
 	for _, dir := range []string{"/tmp", "/var/tmp", "/var/log", "/run", "/root"} {
 		argv = append(argv, "--size", strconv.Itoa(scratchBytes), "--tmpfs", dir)

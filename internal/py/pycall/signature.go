@@ -31,10 +31,22 @@ type parameters struct {
 	rest, extra bool
 }
 
+// fields splits at the commas that are outside a quoted default.
+func (s Signature) fields() (fields []string) {
+	for part := range strings.SplitSeq(string(s), ", ") {
+		if last := len(fields) - 1; last >= 0 && strings.Count(fields[last], "'")%2 == 1 {
+			fields[last] += ", " + part
+		} else {
+			fields = append(fields, part)
+		}
+	}
+	return fields
+}
+
 func (s Signature) parse() parameters {
 	var p parameters
 	byName := false
-	for field := range strings.SplitSeq(string(s), ", ") {
+	for _, field := range s.fields() {
 		switch {
 		case field == "":
 		case strings.HasPrefix(field, "**"):
@@ -86,7 +98,7 @@ func (s Signature) Required() []string {
 
 // Supported returns s without the parameters that brine does not honour, for documentation.
 func (s Signature) Supported() string {
-	fields := slices.DeleteFunc(strings.Split(string(s), ", "), func(f string) bool { return strings.HasPrefix(f, "!") })
+	fields := slices.DeleteFunc(s.fields(), func(f string) bool { return strings.HasPrefix(f, "!") })
 	return strings.Join(fields, ", ")
 }
 

@@ -85,7 +85,7 @@ func TestWhatIsNotHonouredFailsItsStateAndWritesNothing(t *testing.T) {
 		"{contents: x}, {template: mako}":                "mako",
 		"{contents: \"\\x7b{ x }}\"}, {template: jinja}": "undefined",
 		"{onlyif: true}":                                 "'onlyif' takes a command",
-		"{unless: [{fun: pkg.version}]}":                 "'pkg.version' is not available",
+		"{unless: [{fun: lvm.version}]}":                 "'lvm.version' is not available",
 		"{retry: {tries: 2}}":                            "tries=2",
 	} {
 		r := newRig(t, map[string]string{"a.sls": "other: test.nop\nit: {file.managed: [{name: @/file}, " + arguments + "]}"})
@@ -110,7 +110,7 @@ func TestAStateBehindAnUnsupportedPrereqDoesNotRun(t *testing.T) {
 }
 
 func TestCheckCmdDoesNotPassAStateWithABadArgument(t *testing.T) {
-	for _, argument := range []string{"{mode: u+x}", "{onlyif: true}", "{unless: [{fun: pkg.version}]}"} {
+	for _, argument := range []string{"{mode: u+x}", "{onlyif: true}", "{unless: [{fun: lvm.version}]}"} {
 		r := newRig(t, map[string]string{"a.sls": "@/folder: {file.directory: [{check_cmd: 'true'}, " + argument + "]}"})
 		if result := r.run("state.apply", "a"); result.Retcode != 2 {
 			t.Errorf("%s: got %v", argument, result)

@@ -76,6 +76,7 @@ func (m *minion) Pillar() *value.Map                 { return value.NewMap("db",
 func (m *minion) Release() *release.Release          { return must(release.Parse("3006.9")) }
 func (m *minion) Files() job.Files                   { return &m.server }
 func (m *minion) SeparateFiles() (job.Files, func()) { return &m.server, func() {} }
+func (m *minion) Connect() job.Connection            { return nil }
 func (m *minion) Running() ([]*value.Map, error)     { return nil, nil }
 func (m *minion) Kill(jid string) bool               { m.killed = append(m.killed, jid); return true }
 

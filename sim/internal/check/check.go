@@ -88,6 +88,8 @@ type Needs struct {
 	ProbeFor time.Duration
 	// Patience is the least that brine's own callers should wait by default, so that no threshold goes untested.
 	Patience time.Duration
+	// SlowAfter, unless 0, is the wait after which a check would like to know what the workers are doing.
+	SlowAfter time.Duration
 	// Inventory asks for each master's keys and mine at the end.
 	Inventory bool
 	// Samples is set if a check examines the processes of daemons.

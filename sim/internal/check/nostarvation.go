@@ -28,6 +28,10 @@ type noStarvation struct {
 	Limit time.Duration `yaml:"limit" min:"1ms" doc:"The longest wait, from the real send."`
 }
 
+func (n noStarvation) need(needs *Needs) {
+	needs.SlowAfter = cmp.Or(min(needs.SlowAfter, n.Limit), n.Limit)
+}
+
 // The two requests of a job.
 const (
 	thePublish = "the publish"
@@ -57,6 +61,7 @@ type starvationExam struct {
 	delays map[string][]span
 	// spentStrikes has the strikes at workers that have served as an excuse, by master and position.
 	spentStrikes map[[2]int]bool
+	stacks       stacks
 }
 
 func (n noStarvation) start(facts *facts, found *finding) examination {
@@ -66,6 +71,7 @@ func (n noStarvation) start(facts *facts, found *finding) examination {
 }
 
 func (e *starvationExam) observe(next event.Event, s *submission) {
+	e.stacks.observe(next)
 	if hit, ok := next.(*event.FaultHit); ok && hit.Effect == history.Slowed {
 		held := span{hit.At, hit.At + hit.Hold}
 		e.slow[hit.Master] = append(e.slow[hit.Master], held)
@@ -160,8 +166,12 @@ func (e *starvationExam) judge(r request, load []coverage, workers int) {
 		if !r.answered {
 			verb = "got no good answer in"
 		}
-		e.found.violated(violation{r.from, r.submission, r.minion, r.jid, cause}, "%s%s (submission %d of %s) %s %s, over the limit of %v, %s (%s)",
+		starved := violation{r.from, r.submission, r.minion, r.jid, cause}
+		e.found.violated(starved, "%s%s (submission %d of %s) %s %s, over the limit of %v, %s (%s)",
 			r.what, ofMinion(r.minion), r.submission, r.workload.Name, verb, seconds(r.length()), e.Limit, story, cause)
+		e.found.explain(starved, e.stacks.of(func(c *event.Caught) bool {
+			return c.Minion == "" && c.Master == r.master && c.At >= r.from && c.At <= r.to
+		}))
 	case wait.length()-own > e.Limit:
 		e.found.doubt(becauseStalled)
 	case cut:

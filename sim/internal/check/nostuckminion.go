@@ -48,11 +48,12 @@ type stuckExam struct {
 	// resting has each real minion's processes, by id, over the quiet phase.
 	resting map[string]map[int]*cpuWatch
 	// work has the deadlines of the jobs that each minion may be running.
-	work map[*member][]deadline
+	work   map[*member][]deadline
+	stacks stacks
 }
 
 func (n noStuckMinion) start(facts *facts, found *finding) examination {
-	e := &stuckExam{n, facts, found, map[string]*event.Probed{}, map[string]map[int]*cpuWatch{}, map[*member][]deadline{}}
+	e := &stuckExam{n, facts, found, map[string]*event.Probed{}, map[string]map[int]*cpuWatch{}, map[*member][]deadline{}, nil}
 	return examination{unit: "minions", observe: e.observe, finish: func() {
 		e.gatherWork()
 		for _, group := range facts.layout.Groups {
@@ -75,6 +76,7 @@ func (e *stuckExam) gatherWork() {
 }
 
 func (e *stuckExam) observe(next event.Event, _ *submission) {
+	e.stacks.observe(next)
 	if probe, ok := next.(*event.Probed); ok {
 		e.probes[probe.Minion] = probe
 	}
@@ -98,6 +100,8 @@ type rest struct {
 	span
 	cores             float64
 	restless, watched bool
+	// busiest is the process that used the most.
+	busiest int
 }
 
 // restOf sums the processes that were still there at the end, which leaves out the brief ones of jobs and schedules.
@@ -106,10 +110,14 @@ func (e *stuckExam) restOf(m *member) rest {
 	for _, watch := range e.resting[m.id] {
 		r.from, r.to = min(r.from, watch.from), max(r.to, watch.to)
 	}
-	for _, watch := range e.resting[m.id] {
+	var most time.Duration
+	for pid, watch := range e.resting[m.id] {
 		if watch.length() >= leastWatch && watch.to == r.to {
 			used, waited := watch.last.CPU-watch.first.CPU, watch.last.Waited-watch.first.Waited
 			r.cores, r.watched = r.cores+float64(used)/float64(r.length()), true
+			if used > most {
+				most, r.busiest = used, pid
+			}
 			awake := float64(used+waited) / float64(r.length())
 			r.restless = r.restless || (watch.length() >= leastSpin && awake > max(neverSleeps, float64(e.CPU)))
 		}
@@ -199,6 +207,9 @@ func (e *stuckExam) judge(m *member) {
 		return
 	}
 	e.found.Examined++
+	e.found.explain(violation{at: w.to, minion: m.id}, e.stacks.of(func(c *event.Caught) bool {
+		return c.Minion == m.id && (!spinning && !r.restless || int(c.PID) == r.busiest)
+	}))
 }
 
 func (e *stuckExam) blameSilence(m *member, w watch, r rest, busy bool) {

@@ -42,10 +42,11 @@ func (presence) start(facts *facts, found *finding) examination {
 }
 
 // connected says whether a minion was subscribed for a whole span, or for none of it. It is not known
-// otherwise, nor behind a fault that can keep the news of a change from the master.
+// otherwise, nor behind a fault that can keep the news of a change from the master. A master
+// knows a minion by its cached grains, which go with a deleted key.
 func (f *facts) connected(m *member, master int, during span) (connected, known bool) {
 	if slices.ContainsFunc(f.outages, func(o outage) bool {
-		return o.cuts(m.id, master) && f.faultKinds[o.fault] != "minion-down" && (o.touches(during) || f.forgets(o))
+		return o.cuts(m.id, master) && f.faultKinds[o.fault] != "minion-down" && (o.touches(during) || f.forgets(o) || f.faultKinds[o.fault] == "revoke-key")
 	}) {
 		return false, false
 	}

@@ -205,6 +205,9 @@ func (d *Daemon) Processes() ([]proc.Process, error) {
 	return tree.Processes()
 }
 
+// Tree is nil while it is down on purpose.
+func (d *Daemon) Tree() *proc.Tree { return d.current() }
+
 // SuspendWriter is proc.Tree.SuspendWriter for the daemon's processes.
 func (d *Daemon) SuspendWriter(ctx context.Context, dir string, after uint64) (*proc.Writer, error) {
 	tree := d.current()

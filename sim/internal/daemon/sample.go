@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -128,4 +129,17 @@ func shortTitle(title string) string {
 		return program + " " + strings.Join(words[config+2:], " ")
 	}
 	return program
+}
+
+var workerNumber = regexp.MustCompile(`-\d+$`)
+
+// RoleOf names a kind of process of this daemon, such as "master MWorker-default", given the command line of one.
+func (d *Daemon) RoleOf(title string) string {
+	_, role, _ := strings.Cut(shortTitle(title), " ")
+	// A job's process has its jid in the title.
+	if d.Role == history.RoleMinion && strings.ContainsAny(role, "0123456789") {
+		role = "job"
+	}
+	last := role[strings.LastIndex(role, " ")+1:]
+	return strings.TrimSpace(string(d.Role) + " " + workerNumber.ReplaceAllString(last, ""))
 }

@@ -57,6 +57,9 @@ const (
 // GuestPrefix starts the ids of minions that are no part of the fleet.
 const GuestPrefix = "brine-guest-"
 
+// AbsentPrefix starts the ids of master.absent_keys, and a number from 0 ends them.
+const AbsentPrefix = "brine-absent-"
+
 // APIUser is the one user of the APIs that brine starts.
 const APIUser = "brine"
 
@@ -134,8 +137,8 @@ type Offer struct {
 	MinionRelease string
 	// Resilient has them keep the timers of the built-in minion, and InMemory do without TCP however few they are.
 	Resilient, InMemory bool
-	// SaltMinions is set if the real minions are Salt's.
-	SaltMinions bool
+	// SaltMasters is set if the masters are Salt's and brine starts them, and SaltMinions if the real minions are Salt's.
+	SaltMasters, SaltMinions bool
 	// Private is set if the masters serve the user's own trees or options. They then accept no key but those given to Admit.
 	Private bool
 	// Presence is set if the masters tell which minions are connected, which they do by address.

@@ -21,8 +21,9 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	panel := check.NewPanel(header.Layout, checks)
 	panel.LookFurther(checks)
 	course, load, cost := newCourse(header.Layout), newLoad(header.Layout), newCost()
-	asked := newRequests(header.Layout)
+	asked, stacks := newRequests(header.Layout), profile{}
 	err := event.Each(reader, func(e event.Event) {
+		stacks.observe(e)
 		if course.observe(e); course.halted {
 			return
 		}
@@ -44,6 +45,7 @@ func History(reader *history.Reader, checks []scenarios.Check) (*result.Result, 
 	load.report(r)
 	cost.report(r)
 	asked.report(r)
+	stacks.report(r)
 	r.Verdict = verdict(r)
 	return r, nil
 }

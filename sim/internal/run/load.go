@@ -38,6 +38,7 @@ type load struct {
 	fleet    *fleet.Fleet
 	faults   *fault.Shared
 	recorder event.Recorder
+	profiler *observe.Profiler
 	// interrupted ends with the run; sending also ends with the drain, through abandon.
 	interrupted, sending context.Context
 	abandon              context.CancelFunc
@@ -56,6 +57,7 @@ type load struct {
 func (r *Run) newLoad(ctx, going context.Context, minions *fleet.Fleet, deaths *deathWatch, recorder event.Recorder) *load {
 	l := &load{Run: r, fleet: minions, recorder: recorder, interrupted: ctx, going: going, deaths: deaths}
 	l.faults = &fault.Shared{Scenario: r.scenario, Deployment: minions.Deployment, Fleet: minions, Recorder: recorder, Dir: r.Dir, Run: r.id, Life: ctx}
+	l.profiler = observe.NewProfiler(r.spy, minions.Deployment.Daemons(), recorder)
 	l.sending, l.abandon = context.WithCancel(ctx)
 	for _, w := range r.scenario.Workloads {
 		inOrder := r.scenario.IDs(w.Minions)
@@ -73,6 +75,10 @@ func (l *load) apply() {
 	l.deaths.loadBegan()
 	l.fleet.Listener.Watch(l.topics())
 	l.began, l.beganAt = time.Now(), l.recorder.Now()
+	if l.Conduct != nil {
+		l.Conduct(&Stage{l})
+		return
+	}
 	var faults sync.WaitGroup
 	for _, f := range l.scenario.Faults {
 		faults.Go(func() { l.inject(f) })
@@ -186,7 +192,9 @@ func (l *load) plan(send plan.Send) *workload.Submission {
 }
 
 func (l *load) send(index int, s *workload.Submission) workload.Ending {
+	answered := l.catchIfSlow()
 	ending := l.fleet.Send(l.sending, index, s)
+	answered()
 	switch {
 	case ending.Outcome == history.OK:
 		l.deaths.progressed()
@@ -239,5 +247,6 @@ func (l *load) rest(sampler *observe.Sampler) error {
 	err := wait.For(l.interrupted, restLasts)
 	sampler.Sample()
 	l.await(check.Rest, 0, func() bool { return false })
+	l.profiler.CatchMinions(l.interrupted)
 	return err
 }

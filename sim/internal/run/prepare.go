@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"brine/internal/exit"
+	"brine/internal/salt/pyspy"
 	"brine/scenarios"
 	"brine/sim/internal/check"
 	"brine/sim/internal/deploy"
@@ -32,6 +33,10 @@ type Config struct {
 	// Learn and Traces are the flags of those names.
 	Learn  bool
 	Traces string
+	// Profile has the daemons' stacks sampled.
+	Profile bool
+	// Conduct, if set, sends the load in place of the plan.
+	Conduct func(*Stage)
 	// Notices gets what the user should know while the run goes on.
 	Notices io.Writer
 }
@@ -48,6 +53,8 @@ type Run struct {
 	// checks is what the checks ask of the run, and needs what they, the workloads and the faults ask of the target.
 	checks check.Needs
 	needs  deploy.Needs
+	// spy is nil without Profile.
+	spy *pyspy.Spy
 	estate
 }
 
@@ -65,6 +72,9 @@ func Prepare(ctx context.Context, scenario *scenarios.Scenario, config Config) (
 		return nil, err
 	}
 	if err := cmp.Or(r.refuseForAgents(), r.leastRoom().fitsIn(roomAt(config.Dir))); err != nil {
+		return nil, err
+	}
+	if err := r.getSpy(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.meetEstate(ctx); err != nil {
@@ -96,6 +106,9 @@ func (r *Run) collectNeeds() (err error) {
 		}
 		require("the workload "+w.Name, driver.Needs)
 		r.drivers, r.sends = append(r.drivers, driver), append(r.sends, plan.Count(r.Seed, w))
+	}
+	if r.Conduct != nil {
+		clear(r.sends)
 	}
 	// What "all" stands for is known only once the workloads are.
 	r.checks = check.NeedsOf(check.Expand(scenario.Checks, r.Layout()))

@@ -104,6 +104,7 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 	}
 
 	load := r.newLoad(ctx, going, minions, deaths, recorder)
+	stopProfiling := load.profile()
 	sampler.Sample()
 	begin(history.PhaseLoad)
 	load.apply()
@@ -112,10 +113,11 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 
 	sampler.Sample()
 	begin(history.PhaseDrain)
-	if load.drain(); ctx.Err() != nil {
+	load.drain()
+	sampler.Sample()
+	if stopProfiling(); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	sampler.Sample()
 	if err = minions.Collect(ctx); cutShort != nil {
 		return cutShort
 	}

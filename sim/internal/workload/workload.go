@@ -39,6 +39,8 @@ func Kinds() []scenarios.Kind {
 		{Name: "orchestration", Summary: "The master runs an orchestration whose steps are jobs for a group.", New: newOrchestration},
 		{Name: "runner", Summary: "The master runs a runner or wheel function.", New: newRunner},
 		{Name: "login", Summary: "Logs in to salt-api, and uses the token once.", New: newLogin},
+		{Name: "sign-in", Summary: "A member signs in again, and does nothing else.", New: newSignIn},
+		{Name: "publish", Summary: "Publishes a job for a minion that is not connected, so that nothing returns.", New: newPublish},
 		{Name: "join", Summary: "A new minion, like the group's members, signs in and starts.", New: newJoin},
 	}
 }

@@ -18,9 +18,6 @@ import (
 	"brine/sim/internal/deploy"
 )
 
-// absentPrefix starts the ids of master.absent_keys.
-const absentPrefix = "brine-absent-"
-
 // keyring admits minions to masters that are private.
 type keyring struct {
 	// daemonKey is that of every real minion and syndic.
@@ -136,7 +133,7 @@ func (d *deployment) admitAbsent(ctx context.Context) error {
 		return err
 	}
 	keys, public := make(map[string]string, count), key.Public().PEM()
-	for _, id := range (scenarios.Group{IDStyle: absentPrefix + "{n}", Count: count}).IDs() {
+	for _, id := range (scenarios.Group{IDStyle: deploy.AbsentPrefix + "{n}", Count: count}).IDs() {
 		keys[id] = public
 	}
 	return d.Admit(ctx, keys)

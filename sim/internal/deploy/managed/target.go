@@ -94,7 +94,7 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 		Options:   shown,
 		Abilities: t.abilities(scenario), Workers: deploy.WorkerCount(options, t.masterSalt), MasterBytes: builtinDaemonBytes, MinionBytes: builtinDaemonBytes,
 		Resilient: t.masterSalt == nil && t.minionSalt == nil, InMemory: t.flags.InMemory, Upkeep: t.upkeepOf(options),
-		Private: t.private(), SaltMinions: t.minionSalt != nil, Callers: deploy.CallerTimersOf(options), Presence: options.Bool("presence_events"), TLS: options.Has("ssl"),
+		Private: t.private(), SaltMasters: t.masterSalt != nil, SaltMinions: t.minionSalt != nil, Callers: deploy.CallerTimersOf(options), Presence: options.Bool("presence_events"), TLS: options.Has("ssl"),
 	}
 	if t.masterSalt != nil {
 		offer.MasterBytes, offer.MinionRelease = saltMasterBytes, t.masterSalt.Release.String()

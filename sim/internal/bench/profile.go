@@ -1,0 +1,196 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"brine/internal/event"
+	"brine/sim/internal/observe"
+	"brine/sim/result"
+)
+
+const (
+	// profileFor is shared among the figures that are explained, of which there are at most maxExplained.
+	profileFor, maxExplained = 30 * time.Second, 3
+	profileRate              = 60
+	// A function has grown if its samples differ by leastScore standard deviations. Of those, maxGrown are named.
+	leastScore, maxGrown = 3, 8
+)
+
+// profile explains the regressions, or else the CPU that changed the most. It comes after the last round, which py-spy would disturb.
+func (c *comparison) profile(ctx context.Context, p *pair) {
+	chosen := c.toExplain()
+	for _, f := range chosen {
+		fmt.Fprintf(c.Progress, "Profiling %s\n", f.name)
+		diff, err := c.explain(ctx, p, f, profileFor/time.Duration(len(chosen)))
+		if err != nil {
+			c.found.Notes = append(c.found.Notes, fmt.Sprintf("There is no profile of %s: %v", f.name, err))
+			continue
+		}
+		c.found.Profiles = append(c.found.Profiles, diff)
+	}
+}
+
+func (c *comparison) toExplain() (chosen []*figure) {
+	estimates := map[*figure]result.Figure{}
+	for _, f := range c.figures {
+		if f.load != nil {
+			estimates[f] = f.estimate(len(c.figures), 1)
+		}
+	}
+	// CPU comes first, since more of it also explains a longer wait.
+	ranked := slices.SortedFunc(maps.Keys(estimates), func(a, b *figure) int {
+		return cmp.Or(cmp.Compare(a.measure/latency, b.measure/latency), cmp.Compare(estimates[b].Change, estimates[a].Change))
+	})
+	for _, f := range ranked {
+		if estimates[f].Finding == result.Regression && len(chosen) < maxExplained && !slices.ContainsFunc(chosen, func(other *figure) bool { return other.load == f.load && !c.waitsLonger(other, f) }) {
+			chosen = append(chosen, f)
+		}
+	}
+	if len(chosen) == 0 {
+		return ranked[:min(len(ranked), 1)]
+	}
+	return chosen
+}
+
+// waitsLonger reports whether a wait grew by much more than the CPU did, so that a profile of the CPU would not explain it.
+func (c *comparison) waitsLonger(cpu, wait *figure) bool {
+	spent, waited := cpu.estimate(1, 1), wait.estimate(1, 1)
+	grown := waited.Head - waited.Base
+	if wait.measure == stalls {
+		grown *= milliseconds(stallTime)
+	}
+	return cpu.measure < latency && wait.measure >= latency && grown > 3*(spent.Head-spent.Base)*float64(cpu.load.each)
+}
+
+func (c *comparison) explain(ctx context.Context, p *pair, f *figure, length time.Duration) (result.ProfileDiff, error) {
+	diff, roles := result.ProfileDiff{Figure: f.name, Waiting: f.measure >= latency}, f.load.profiled
+	if f.measure == minionCPU {
+		roles = minions
+	}
+	if err := p.warmUp(ctx, f.load); err != nil {
+		return diff, err
+	}
+	var samplings [2]*observe.Sampling
+	onBoth(func(side int) {
+		samplings[side] = p.stages[side].Profiler().Sample(ctx, profileRate, diff.Waiting, roles...)
+	})
+	spent, began := &figure{measure: min(f.measure, minionCPU), load: f.load}, time.Now()
+	var err error
+	for played := (*round)(nil); err == nil && time.Since(began) < length; {
+		if played, err = p.play(ctx, f.load); err == nil {
+			spent.take(0, played)
+		}
+	}
+	var stacks [2][]*event.Profiled
+	var problems [2]error
+	onBoth(func(side int) { stacks[side], problems[side] = samplings[side].Stop() })
+	if err = cmp.Or(err, problems[base], problems[head]); err != nil || len(stacks[base]) == 0 || len(stacks[head]) == 0 {
+		return diff, cmp.Or(err, errors.New("a side has no Python to sample"))
+	}
+	// The samples of a side stand for its CPU time, or else for the time that passed in each of its threads.
+	sum, worth := total(spent.readings), [2]float64{}
+	for side := range worth {
+		if worth[side] = sum.cost[side] / samplesIn(stacks[side]) / sum.count; diff.Waiting {
+			worth[side] = milliseconds(time.Since(began)) / ticksIn(stacks[side]) / sum.count
+		}
+	}
+	diff.Grew, diff.Stacks = grown(stacks, worth), stackCosts(stacks, worth)
+	return diff, nil
+}
+
+func onBoth(do func(side int)) {
+	var both sync.WaitGroup
+	both.Go(func() { do(base) })
+	do(head)
+	both.Wait()
+}
+
+func samplesIn(stacks []*event.Profiled) (samples float64) {
+	for _, stack := range stacks {
+		samples += float64(stack.Count)
+	}
+	return samples
+}
+
+// ticksIn is how often py-spy looked, which on a busy machine is less often than it was asked to. A thread that always waits in one place shows it.
+func ticksIn(stacks []*event.Profiled) float64 {
+	var counts []float64
+	for _, stack := range stacks {
+		if !strings.Contains(stack.Role, "MWorker") && 4*stack.Count > stacks[0].Count/8 {
+			counts = append(counts, float64(stack.Count))
+		}
+	}
+	if len(counts) == 0 {
+		return float64(stacks[0].Count)
+	}
+	return counts[len(counts)/2]
+}
+
+// tally is one function's samples on each side.
+type tally struct {
+	// own also has those in what it calls outside Salt, so that a library's time goes to whoever asked for it.
+	own, total [2]float64
+}
+
+func tallies(stacks [2][]*event.Profiled) map[string]*tally {
+	byFunction := map[string]*tally{}
+	for side := range stacks {
+		for _, stack := range stacks[side] {
+			frames := strings.Split(stack.Frames, ";")
+			owner := frames[len(frames)-1]
+			for _, frame := range frames {
+				if byFunction[frame] == nil {
+					byFunction[frame] = &tally{}
+				}
+				if strings.Contains(frame, "(salt/") {
+					owner = frame
+				}
+			}
+			byFunction[owner].own[side] += float64(stack.Count)
+			slices.Sort(frames)
+			for _, frame := range slices.Compact(frames) {
+				byFunction[frame].total[side] += float64(stack.Count)
+			}
+		}
+	}
+	return byFunction
+}
+
+// grown ranks by how sure the growth is. That puts a function ahead of its callers, in whose larger time the same growth is less sure.
+func grown(stacks [2][]*event.Profiled, worth [2]float64) []result.Growth {
+	score := func(samples [2]float64) float64 {
+		variance := samples[head]*worth[head]*worth[head] + (samples[base]+1)*worth[base]*worth[base]
+		return (samples[head]*worth[head] - samples[base]*worth[base]) / math.Sqrt(variance)
+	}
+	scores, grew := map[string]float64{}, []result.Growth{}
+	for name, t := range tallies(stacks) {
+		if scores[name] = max(score(t.own), score(t.total)); scores[name] >= leastScore && score(t.total) > 0 {
+			grew = append(grew, result.Growth{Function: name, BaseMS: t.total[base] * worth[base], HeadMS: t.total[head] * worth[head]})
+		}
+	}
+	slices.SortFunc(grew, func(a, b result.Growth) int {
+		return cmp.Or(cmp.Compare(scores[b.Function], scores[a.Function]), cmp.Compare(a.Function, b.Function))
+	})
+	return grew[:min(len(grew), maxGrown)]
+}
+
+func stackCosts(stacks [2][]*event.Profiled, worth [2]float64) map[string][]result.StackCost {
+	byRole := map[string][]result.StackCost{}
+	for side := range stacks {
+		for _, stack := range stacks[side] {
+			var cost [2]float64
+			cost[side] = float64(stack.Count) * worth[side]
+			byRole[stack.Role] = append(byRole[stack.Role], result.StackCost{Frames: strings.Split(stack.Frames, ";"), Base: cost[base], Head: cost[head]})
+		}
+	}
+	return byRole
+}
