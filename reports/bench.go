@@ -102,7 +102,7 @@ func explain(diff result.ProfileDiff) explanation {
 	}
 	for i, f := range diff.Grew {
 		if i == 0 {
-			e.Grew.add("function, with its calls, for each request", "base", "head")
+			e.Grew.add("function with its calls, roughly, for each request", "base", "head")
 		}
 		e.Grew.add(f.Function, fineMillis(f.BaseMS), fineMillis(f.HeadMS))
 	}

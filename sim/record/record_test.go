@@ -165,7 +165,7 @@ func TestWhatCannotBeUsedIsCountedOrRefused(t *testing.T) {
 
 func TestAStateRunTakesTheTimeThatItsStatesGive(t *testing.T) {
 	var heard tape
-	heard.event("salt/job/1/new", 0, object{"fun": "state.sls", "minions": []string{"secret"}})
+	heard.event("salt/job/1/new", 0, object{"fun": "state.sls", "arg": []string{"secret"}, "minions": []string{"secret"}})
 	heard.event("salt/job/1/ret/secret", 60, object{"retcode": 2, "return": object{"secret-a": object{"duration": 1500.0}, "secret-b": object{"duration": "500 ms"}, "c": 1}})
 	if got := heard.scenario(t).Minions[0].Behaviour["state.apply"]; got.Time.Max != 2*time.Second || got.Fail != 1 {
 		t.Errorf("got %+v", got)

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -123,11 +124,45 @@ func listTree(watchdog, first int, measured bool) ([]Process, error) {
 	return processes, nil
 }
 
-// exactCPU reads a process's own clock, which is not rounded to ticks. The id is that of clock_getcpuclockid.
-func exactCPU(pid int) (time.Duration, error) {
-	var spent unix.Timespec
-	err := unix.ClockGettime(int32(^pid<<3|2), &spent)
-	return time.Duration(spent.Nano()), err
+// treeCPU reads each process's own clock, which is not rounded to ticks. It counts one that has ended and not been waited for.
+func treeCPU(watchdog int) (total time.Duration, _ error) {
+	for i, pid := range append([]int{watchdog}, descendants(watchdog)...) {
+		entry, _ := procfs.NewProc(pid)
+		if stat, err := entry.Stat(); err == nil {
+			total += time.Duration(stat.CUTime+stat.CSTime) * tick
+		}
+		// This is the id that clock_getcpuclockid gives.
+		var own unix.Timespec
+		if i > 0 && unix.ClockGettime(int32(^pid<<3|2), &own) == nil {
+			total += time.Duration(own.Nano())
+		}
+	}
+	return total, nil
+}
+
+// Confine keeps every thread of the tree, and those that it starts later, on one of the cores that
+// this process may use. Any two that are given the same lot share that core, and a negative one frees them. It needs Linux.
+func (t *Tree) Confine(lot int) error {
+	var allowed unix.CPUSet
+	if err := unix.SchedGetaffinity(os.Getpid(), &allowed); err != nil {
+		return err
+	}
+	for core, place, chosen := 0, 0, lot%allowed.Count(); lot >= 0 && allowed.Count() > 1; core++ {
+		if allowed.IsSet(core) {
+			if place++; place-1 != chosen {
+				allowed.Clear(core)
+			}
+		}
+	}
+	for _, pid := range descendants(t.watchdog.Process.Pid) {
+		threads, _ := procfs.AllThreads(pid)
+		for _, thread := range threads {
+			if err := unix.SchedSetaffinity(thread.PID, &allowed); err != nil && !errors.Is(err, unix.ESRCH) {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // OpenStderr gives a new reader to the pipe that the tree was started with as Stderr. It needs Linux.

@@ -37,7 +37,10 @@ func signalTree(watchdog, first int, signal syscall.Signal) {
 
 func listTree(int, int, bool) ([]Process, error) { return nil, errNeedsLinux }
 
-func exactCPU(int) (time.Duration, error) { return 0, errNeedsLinux }
+func treeCPU(int) (time.Duration, error) { return 0, errNeedsLinux }
+
+// Confine keeps the tree on one core. It needs Linux.
+func (*Tree) Confine(int) error { return errNeedsLinux }
 
 // OpenStderr gives a new reader to the pipe that the tree was started with as Stderr. It needs Linux.
 func (*Tree) OpenStderr() (*os.File, error) { return nil, errNeedsLinux }

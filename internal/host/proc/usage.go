@@ -52,17 +52,10 @@ func (t *Tree) list(measured bool) ([]Process, error) {
 // CPU is the user and system time of the whole tree so far, ended processes included.
 // While the tree runs, it needs Linux.
 func (t *Tree) CPU() (time.Duration, error) {
-	processes, err := t.Processes()
+	total, err := treeCPU(t.watchdog.Process.Pid)
 	if isClosed(t.gone) {
 		state := t.reaper.ProcessState
 		return state.UserTime() + state.SystemTime(), nil
-	}
-	var total time.Duration
-	for _, process := range processes {
-		if exact, err := exactCPU(process.PID); err == nil {
-			process.CPU = exact
-		}
-		total += process.CPU + process.ChildCPU
 	}
 	return total, err
 }

@@ -31,7 +31,7 @@ const (
 )
 
 // luckOfStart is the least standard deviation of a ratio between two starts of the same Salt, which no number of rounds takes away.
-var luckOfStart = map[measure]float64{masterCPU: 0.005, minionCPU: 0.005, latency: 0.02, memory: 0.005}
+var luckOfStart = map[measure]float64{masterCPU: 0.007, minionCPU: 0.007, latency: 0.02, memory: 0.005}
 
 // figure collects one cost of both sides.
 type figure struct {
@@ -66,7 +66,7 @@ func (f *figure) take(sitting int, r *round) {
 		case latency:
 			taken.cost[side] = median(waits, side)
 		case stalls:
-			taken.cost[side], taken.count = stalled(waits, side), float64(len(waits))
+			taken.cost[side], taken.count = stalled(waits, side), float64(len(waits)*r.load.each)
 		case memory:
 			taken.cost[side] = float64(r.memory[side])
 		}

@@ -25,11 +25,14 @@ const (
 type load struct {
 	name      string
 	workloads []scenarios.Workload
-	// profiled are the daemons whose CPU it is about, and each how many units of cost a submission has.
-	profiled []history.Role
-	each     int
-	slices   []slice
-	played   int
+	// ofMasters and ofMinions are the daemons whose CPU is read, if any.
+	ofMasters, ofMinions []history.Role
+	// each is how many requests a submission counts for.
+	each int
+	// oneCore has both sides share a core. Two cores of one machine can differ in speed from moment to moment by more than the tolerance.
+	oneCore bool
+	slices  []slice
+	played  int
 }
 
 // slice is one round's part of a plan.
@@ -77,22 +80,25 @@ func (c *comparison) plan() error {
 	return exit.Badf("%s", suggest.Among("figure", c.Only, names))
 }
 
+// planEachAlone gives each kind two loads: its CPU is best told on one core, where its waits would be those for the other side.
 func (c *comparison) planEachAlone() {
 	s := c.Scenario
 	for i, w := range s.Workloads {
-		l := &load{name: w.Name, workloads: s.Workloads, profiled: masters, each: 1, slices: []slice{{length: requestRound, callers: []int{i}}}}
-		c.loads = append(c.loads, l)
+		free := load{name: w.Name, workloads: s.Workloads, each: 1, slices: []slice{{length: requestRound, callers: []int{i}}}}
 		if w.Kind == "job" {
-			l.each = s.Count(w.Minions)
+			free.each = s.Count(w.Minions)
 		}
+		confined := free
+		confined.oneCore, confined.ofMasters = true, masters
+		cpu := &figure{name: w.Name + " CPU", measure: masterCPU, load: &confined, tolerance: c.Tolerance}
+		c.loads, c.figures = append(c.loads, &confined), append(c.figures, cpu)
 		if w.Kind == "job" && s.Groups(w.Minions)[0].Real() {
 			// The time of a job's process is known only in ticks of 10 ms.
-			l.profiled, l.slices[0].length = minions, 3*requestRound
-			c.figures = append(c.figures, &figure{name: w.Name + " CPU", measure: minionCPU, load: l, tolerance: c.Tolerance})
+			cpu.measure, confined.ofMasters, confined.ofMinions, confined.slices[0].length = minionCPU, nil, minions, 4*requestRound
 			continue
 		}
-		c.figures = append(c.figures, &figure{name: w.Name + " CPU", measure: masterCPU, load: l, tolerance: c.Tolerance})
-		c.addWaits(l, i, true)
+		c.loads = append(c.loads, &free)
+		c.addWaits(&free, i, true)
 	}
 }
 
@@ -108,7 +114,7 @@ func (c *comparison) addWaits(l *load, workload int, frequent bool) {
 
 func (c *comparison) planWhole() error {
 	s := c.Scenario
-	l := &load{name: "load", workloads: s.Workloads, profiled: masters, each: 1}
+	l := &load{name: "load", workloads: s.Workloads, ofMasters: masters, each: 1}
 	var err error
 	if l.slices, err = cut(c.Seed, s); err != nil {
 		return err
@@ -119,6 +125,7 @@ func (c *comparison) planWhole() error {
 		_, isJob := w.Options.(interface{ Calls() string })
 		return isJob && slices.ContainsFunc(s.Groups(w.Minions), scenarios.Group.Real)
 	}) {
+		l.ofMinions = minions
 		c.figures = append(c.figures, &figure{name: "minion CPU", measure: minionCPU, load: l, tolerance: c.Tolerance})
 	}
 	for i, w := range s.Workloads {

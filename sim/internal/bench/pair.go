@@ -28,6 +28,10 @@ type pair struct {
 	stages [2]*run.Stage
 	mu     sync.Mutex
 	turns  map[int]int
+	warmed map[string]int
+	// lot chooses the core for a load that wants one, and confined says that they are on it.
+	lot      int
+	confined bool
 }
 
 // round is what both sides spent on the same submissions.
@@ -44,12 +48,12 @@ type round struct {
 func (p *pair) warmUp(ctx context.Context, l *load) error {
 	place, began := l.played, time.Now()
 	defer func() { l.played = place }()
-	for sent := 0; sent < warmUps && time.Since(began) < warmUpLimit; {
+	for p.warmed[l.name] < warmUps && time.Since(began) < warmUpLimit {
 		played, err := p.play(ctx, l)
 		if err != nil {
 			return err
 		}
-		sent += played.submissions
+		p.warmed[l.name] += played.submissions
 	}
 	return nil
 }
@@ -57,7 +61,10 @@ func (p *pair) warmUp(ctx context.Context, l *load) error {
 // play sends a load's next slice to both sides, and waits until both are done with it.
 func (p *pair) play(ctx context.Context, l *load) (*round, error) {
 	r, part := &round{load: l, waits: map[int][][2]time.Duration{}}, l.slices[l.played%len(l.slices)]
-	mastersBefore, minionsBefore := p.cpu(masters), p.cpu(minions)
+	if err := p.confine(l.oneCore); err != nil {
+		return nil, fmt.Errorf("putting both sides on one core: %w", err)
+	}
+	mastersBefore, minionsBefore := p.cpu(l.ofMasters), p.cpu(l.ofMinions)
 	calls, going := errgroup.WithContext(ctx)
 	calls.SetLimit(maxInFlight)
 	began := time.Now()
@@ -78,12 +85,25 @@ func (p *pair) play(ctx context.Context, l *load) (*round, error) {
 	if err := calls.Wait(); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	mastersAfter, minionsAfter := p.calm(masters), p.calm(minions)
+	mastersAfter, minionsAfter := p.calm(l.ofMasters), p.calm(l.ofMinions)
 	for side := range p.stages {
 		r.masterCPU[side], r.minionCPU[side] = mastersAfter[side]-mastersBefore[side], minionsAfter[side]-minionsBefore[side]
 	}
 	l.played++
 	return r, nil
+}
+
+func (p *pair) confine(wanted bool) (err error) {
+	lot := map[bool]int{true: p.lot, false: -1}[wanted]
+	for _, stage := range p.stages {
+		for _, d := range stage.Daemons() {
+			if tree := d.Tree(); tree != nil && wanted != p.confined {
+				err = cmp.Or(err, tree.Confine(lot))
+			}
+		}
+	}
+	p.confined = wanted
+	return err
 }
 
 // send makes one submission on both sides at once. They take turns at being first.
@@ -125,7 +145,7 @@ func (p *pair) cpu(roles []history.Role) (spent [2]time.Duration) {
 // calm reads the CPU time once the work that follows a reply is done, such as storing a return.
 func (p *pair) calm(roles []history.Role) [2]time.Duration {
 	before := p.cpu(roles)
-	for began := time.Now(); ; {
+	for began := time.Now(); len(roles) > 0; {
 		last := time.Now()
 		time.Sleep(calmFor)
 		after := p.cpu(roles)
@@ -134,6 +154,7 @@ func (p *pair) calm(roles []history.Role) [2]time.Duration {
 		}
 		before = after
 	}
+	return before
 }
 
 // memory leaves out the pages of files, which the two sides may share.

@@ -23,6 +23,8 @@ const (
 	profileRate              = 60
 	// A function has grown if its samples differ by leastScore standard deviations. Of those, maxGrown are named.
 	leastScore, maxGrown = 3, 8
+	// scaleError is how far off the worth of a sample may be on one side, however many there are.
+	scaleError = 0.05
 )
 
 // profile explains the regressions, or else the CPU that changed the most. It comes after the last round, which py-spy would disturb.
@@ -42,8 +44,9 @@ func (c *comparison) profile(ctx context.Context, p *pair) {
 func (c *comparison) toExplain() (chosen []*figure) {
 	estimates := map[*figure]result.Figure{}
 	for _, f := range c.figures {
-		if f.load != nil {
-			estimates[f] = f.estimate(len(c.figures), 1)
+		// A job's process has mostly ended by the time that py-spy finds it.
+		if e := f.estimate(len(c.figures), 1); f.load != nil && (f.measure != minionCPU || e.Finding == result.Regression) {
+			estimates[f] = e
 		}
 	}
 	// CPU comes first, since more of it also explains a longer wait.
@@ -51,7 +54,7 @@ func (c *comparison) toExplain() (chosen []*figure) {
 		return cmp.Or(cmp.Compare(a.measure/latency, b.measure/latency), cmp.Compare(estimates[b].Change, estimates[a].Change))
 	})
 	for _, f := range ranked {
-		if estimates[f].Finding == result.Regression && len(chosen) < maxExplained && !slices.ContainsFunc(chosen, func(other *figure) bool { return other.load == f.load && !c.waitsLonger(other, f) }) {
+		if estimates[f].Finding == result.Regression && len(chosen) < maxExplained && !slices.ContainsFunc(chosen, func(other *figure) bool { return other.load.name == f.load.name && !c.waitsLonger(other, f) }) {
 			chosen = append(chosen, f)
 		}
 	}
@@ -66,27 +69,30 @@ func (c *comparison) waitsLonger(cpu, wait *figure) bool {
 	spent, waited := cpu.estimate(1, 1), wait.estimate(1, 1)
 	grown := waited.Head - waited.Base
 	if wait.measure == stalls {
-		grown *= milliseconds(stallTime)
+		grown *= milliseconds(stallTime) * float64(wait.load.each)
 	}
-	return cpu.measure < latency && wait.measure >= latency && grown > 3*(spent.Head-spent.Base)*float64(cpu.load.each)
+	return cpu.measure < latency && wait.measure >= latency && grown > 2*(spent.Head-spent.Base)*float64(cpu.load.each)
 }
 
 func (c *comparison) explain(ctx context.Context, p *pair, f *figure, length time.Duration) (result.ProfileDiff, error) {
-	diff, roles := result.ProfileDiff{Figure: f.name, Waiting: f.measure >= latency}, f.load.profiled
+	diff, roles := result.ProfileDiff{Figure: f.name, Waiting: f.measure >= latency}, masters
 	if f.measure == minionCPU {
 		roles = minions
 	}
-	if err := p.warmUp(ctx, f.load); err != nil {
+	// On one core, threads would be seen mostly where they had to give it up.
+	free := *f.load
+	free.oneCore = false
+	if err := p.warmUp(ctx, &free); err != nil {
 		return diff, err
 	}
 	var samplings [2]*observe.Sampling
 	onBoth(func(side int) {
 		samplings[side] = p.stages[side].Profiler().Sample(ctx, profileRate, diff.Waiting, roles...)
 	})
-	spent, began := &figure{measure: min(f.measure, minionCPU), load: f.load}, time.Now()
+	spent, began := &figure{measure: min(f.measure, minionCPU), load: &free}, time.Now()
 	var err error
 	for played := (*round)(nil); err == nil && time.Since(began) < length; {
-		if played, err = p.play(ctx, f.load); err == nil {
+		if played, err = p.play(ctx, &free); err == nil {
 			spent.take(0, played)
 		}
 	}
@@ -121,18 +127,19 @@ func samplesIn(stacks []*event.Profiled) (samples float64) {
 	return samples
 }
 
-// ticksIn is how often py-spy looked, which on a busy machine is less often than it was asked to. A thread that always waits in one place shows it.
+// ticksIn is how often py-spy looked, which on a busy machine is less often than it was asked to.
+// Each look finds every main thread, and most roles have one process.
 func ticksIn(stacks []*event.Profiled) float64 {
-	var counts []float64
+	ofMainThreads := map[string]float64{}
 	for _, stack := range stacks {
-		if !strings.Contains(stack.Role, "MWorker") && 4*stack.Count > stacks[0].Count/8 {
-			counts = append(counts, float64(stack.Count))
+		if strings.HasPrefix(stack.Frames, "<module> ") {
+			ofMainThreads[stack.Role] += float64(stack.Count)
 		}
 	}
-	if len(counts) == 0 {
-		return float64(stacks[0].Count)
+	if counts := slices.Sorted(maps.Values(ofMainThreads)); len(counts) > 0 {
+		return counts[len(counts)/2]
 	}
-	return counts[len(counts)/2]
+	return float64(stacks[0].Count)
 }
 
 // tally is one function's samples on each side.
@@ -168,7 +175,7 @@ func tallies(stacks [2][]*event.Profiled) map[string]*tally {
 // grown ranks by how sure the growth is. That puts a function ahead of its callers, in whose larger time the same growth is less sure.
 func grown(stacks [2][]*event.Profiled, worth [2]float64) []result.Growth {
 	score := func(samples [2]float64) float64 {
-		variance := samples[head]*worth[head]*worth[head] + (samples[base]+1)*worth[base]*worth[base]
+		variance := samples[head]*worth[head]*worth[head] + (samples[base]+1+math.Pow(scaleError*samples[base], 2))*worth[base]*worth[base]
 		return (samples[head]*worth[head] - samples[base]*worth[base]) / math.Sqrt(variance)
 	}
 	scores, grew := map[string]float64{}, []result.Growth{}

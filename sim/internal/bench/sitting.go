@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"os"
 	"sync"
 	"time"
 
@@ -54,7 +54,7 @@ func (c *comparison) sit(ctx context.Context) error {
 	<-sides[head].ready
 	var err error
 	if sides[base].stage != nil && sides[head].stage != nil {
-		p := &pair{stages: [2]*run.Stage{sides[base].stage, sides[head].stage}, turns: map[int]int{}}
+		p := &pair{stages: [2]*run.Stage{sides[base].stage, sides[head].stage}, turns: map[int]int{}, warmed: map[string]int{}, lot: os.Getpid() + c.found.Sittings}
 		if err = c.measure(ctx, p, began); err == nil && c.over && c.Profile {
 			c.profile(ctx, p)
 		}
@@ -77,7 +77,7 @@ func violationIn(r *result.Result) error {
 	}
 	for _, check := range r.Checks {
 		if check.Verdict == result.Fail && len(check.Examples) > 0 {
-			return errors.New(strings.Join([]string{check.Name, check.Examples[0].Text}, ": "))
+			return fmt.Errorf("%s: %s", check.Name, check.Examples[0].Text)
 		}
 	}
 	return nil
