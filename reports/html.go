@@ -146,7 +146,7 @@ func renderPage(out io.Writer, name, script string, data any) error {
 		"script": func() template.JS { return template.JS(script) },
 		"style":  func() template.CSS { return template.CSS(pageFile("uplot/uPlot.min.css") + pageFile("style.css")) },
 		"line":   safetext.Line, "text": block, "lines": func(texts []string) string { return block(texts...) }, "command": shlex.Join,
-		"count": count[int64], "headline": headline, "runFacts": runFacts, "verdictWord": verdictWord,
+		"opening": opening, "count": count[int64], "headline": headline, "runFacts": runFacts, "verdictWord": verdictWord,
 		"signatures": signatures, "checkDetails": checkDetails, "checkName": checkName, "checkFinding": checkFinding, "causes": causes, "faultFacts": faultFacts,
 		"workloadTable": workloadTable, "windowTable": windowTable, "usage": usage, "generatorCost": generatorCost, "optionLines": optionLines, "size": size,
 		"statusWord": Status.word, "statusVerdict": Status.verdict, "runLink": runLink, "base": filepath.Base,

@@ -9,6 +9,7 @@ import (
 
 	"brine/internal/safetext"
 	"brine/reports"
+	"brine/sim/result"
 )
 
 // sight is what a reader would see of a page.
@@ -96,7 +97,7 @@ func TestPagesInABrowser(t *testing.T) {
 		contains(t, strings.Join(append(b.complaints, fetched(b)...), "\n"), "undefinedName", "/absent.png")
 	})
 	t.Run("failed", func(t *testing.T) {
-		seen := inspect(t, b, pageOf(t, failedRun), "Violations of no-starvation", "planned", "fault-started", "brine run")
+		seen := inspect(t, b, pageOf(t, failedRun), "It broke no-starvation", "Violations of no-starvation", "planned", "fault-started", "brine run")
 		var titles []string
 		for _, chart := range seen.Charts {
 			if titles = append(titles, chart.Title); (chart.Shade == 0) != (chart.Title == "Percentile spectrum") {
@@ -109,19 +110,27 @@ func TestPagesInABrowser(t *testing.T) {
 		}
 	})
 	t.Run("passed", func(t *testing.T) {
-		if seen := inspect(t, b, pageOf(t, passedRun), "PASS"); strings.Contains(seen.Text, "Violations of") || len(seen.Charts) == 0 {
+		if seen := inspect(t, b, pageOf(t, passedRun), "PASS", "Every check held"); strings.Contains(seen.Text, "Violations of") || len(seen.Charts) == 0 {
 			t.Errorf("got %+v", seen)
 		}
 	})
 	t.Run("cut short", func(t *testing.T) {
 		whole := historyOf(passedRun)
-		inspect(t, b, pageOf(t, withHistory(t, passedRun, whole[:len(whole)/2])), "INCONCLUSIVE", "incomplete")
+		inspect(t, b, pageOf(t, withHistory(t, passedRun, whole[:len(whole)/2])), "INCONCLUSIVE", "the run proves nothing", "incomplete")
 	})
 	t.Run("outside text", func(t *testing.T) {
 		inspect(t, b, pageOf(t, hostileRun.save(t)), safetext.Line(hostile), "logged")
 	})
 	t.Run("suite", func(t *testing.T) {
 		inspect(t, b, filepath.Join(savedSuite(t), "index.html"), "BROKEN", "1 of 3 cases as expected", safetext.Line(hostile))
+	})
+	t.Run("costs", func(t *testing.T) {
+		inspect(t, b, filepath.Join(savedBench(t), "index.html"), "REGRESSION", "What grew in file CPU", safetext.Line(hostile))
+		var widths []float64
+		b.evaluate(t, `[...document.querySelectorAll(".flame .grew")].map((box) => box.offsetWidth / box.parentNode.offsetWidth)`, &widths)
+		if len(widths) != 2 || widths[1] < 0.24 || widths[1] > 0.26 {
+			t.Errorf("the frames that grew have the widths %v", widths)
+		}
 	})
 	t.Run("zoom", func(t *testing.T) { checkZoom(t, b) })
 }
@@ -162,6 +171,21 @@ func savedSuite(t *testing.T) string {
 	}}
 	dir := t.TempDir()
 	if err := suite.Save(dir); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func savedBench(t *testing.T) string {
+	dir := t.TempDir()
+	err := reports.SaveBench(dir, &result.Bench{
+		Verdict: result.Fail, Head: result.BenchSide{Name: hostile},
+		Figures: []result.Figure{{Name: "file CPU", Unit: "ms", Base: 3, Head: 4, Change: 0.33, Interval: &[2]float64{0.3, 0.4}, Rounds: 10, Finding: result.Regression}},
+		Profiles: []result.ProfileDiff{{Figure: "file CPU", Grew: []result.Growth{{Function: hostile, HeadMS: 1}}, Stacks: map[string][]result.StackCost{
+			hostile: {{Frames: []string{"main", "serve", "read"}, Base: 3, Head: 3}, {Frames: []string{"main", "serve", hostile}, Head: 1}},
+		}}},
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return dir

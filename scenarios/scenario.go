@@ -20,6 +20,7 @@ type Map = value.Map
 type Scenario struct {
 	Name      string            `yaml:"name" doc:"Names the run and its folder. By default, the file's name."`
 	Summary   string            `yaml:"summary" doc:"The promise that the scenario tests."`
+	Symptom   string            `yaml:"symptom" doc:"What someone whose Salt has the bug would see. brine list searches it."`
 	Source    string            `yaml:"source" doc:"The report that the scenario reproduces."`
 	Class     string            `yaml:"class" enum:"defect,default-setting,machine-limit" doc:"What a failure on real Salt comes from."`
 	Duration  time.Duration     `yaml:"duration" required:"" min:"1ms" max:"720h" doc:"How long the load lasts. Start-up and draining come on top."`

@@ -16,6 +16,8 @@ func commands() []*cobra.Command {
 		cli.Abandonable(newCompareCommand()),
 		cli.OutlivingItsReader(newExploreCommand()),
 		cli.OutlivingItsReader(newMatrixCommand()),
+		cli.Abandonable(newDoctorCommand()),
+		newInitCommand(),
 		newListCommand(),
 		newRecordCommand(),
 		cli.Abandonable(newReportCommand()),

@@ -1,5 +1,6 @@
 name: api-flood
 summary: The API must not answer an empty success when a return comes before the master's reply to the publish, as it does under a flood. Three replies are held back to make sure of that order.
+symptom: salt-api with rest_tornado answers an empty result, though the minion returned.
 source: https://github.com/saltstack/salt/issues/55953
 class: defect
 duration: 7s

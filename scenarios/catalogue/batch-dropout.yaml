@@ -1,5 +1,6 @@
 name: batch-dropout
 summary: A batch must end although its list names a minion that is not there, and another goes away after the first ping.
+symptom: A batch run hangs and never ends when a minion is down.
 source: https://github.com/saltstack/salt/issues/66249
 class: defect
 duration: 10s

@@ -1,5 +1,6 @@
 name: caller-churn
 summary: A master must let go of the connections of callers that vanished without closing them.
+symptom: The master leaks memory and file descriptors as callers come and go, up to "Too many open files".
 source: https://github.com/saltstack/salt/issues/69987
 class: defect
 # Half of this must be more than the 40 s that a master may take to notice.

@@ -1,5 +1,6 @@
 name: cluster-rotation
 summary: The peers of a cluster must hold the same shared key after a rotation.
+symptom: Minions of a cluster keep signing in again, or miss jobs, after a key rotation.
 source: https://github.com/saltstack/salt/issues/65226
 class: defect
 duration: 15s

@@ -1,5 +1,6 @@
 name: dropped-reactions
 summary: Every event that matches a reactor must get its reaction, though earlier ones are still running.
+symptom: The reactor misses events under load, and some reactions never run.
 source: https://github.com/saltstack/salt/issues/46431
 class: default-setting
 duration: 2s

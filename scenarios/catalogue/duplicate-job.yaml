@@ -1,5 +1,6 @@
 name: duplicate-job
 summary: One request to the API must run one job, even if the master's reply to the publish comes late. Two replies are held back.
+symptom: A job that was sent once runs twice, under two jids, when the master is slow or busy.
 source: https://github.com/saltstack/salt/issues/64060
 class: defect
 duration: 12s

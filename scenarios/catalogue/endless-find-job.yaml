@@ -1,5 +1,6 @@
 name: endless-find-job
 summary: The salt command must end although a minion that missed the job answers find_job with an error.
+symptom: The salt command hangs for ever, sending saltutil.find_job again and again.
 source: https://github.com/saltstack/salt/issues/34161
 class: defect
 duration: 8s

@@ -1,5 +1,6 @@
 name: failover
 summary: A minion whose first master dies, and then its second, must find the third and not go back to a dead one.
+symptom: A minion with failover stays disconnected after its masters die, and never tries the next.
 source: https://github.com/saltstack/salt/issues/35470
 class: defect
 duration: 12s

@@ -1,5 +1,6 @@
 name: few-descriptors
 summary: A minion that is sent more jobs than it has descriptors for must run them all in the end.
+symptom: A minion logs "Too many open files" and loses jobs in a burst.
 source: https://github.com/saltstack/salt/issues/68703
 class: machine-limit
 duration: 25s

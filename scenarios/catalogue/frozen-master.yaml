@@ -1,5 +1,6 @@
 name: frozen-master
 summary: A minion with failover must leave a master that is frozen, as it does one that is dead.
+symptom: A minion with failover stays with a master that hangs.
 class: defect
 duration: 1s
 drain: 1s

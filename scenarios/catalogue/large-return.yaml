@@ -1,5 +1,6 @@
 name: large-return
 summary: One return of 12 MB must not cost a listener on the bus any others.
+symptom: The salt command hangs or shows no return when a minion returns many megabytes.
 source: https://github.com/saltstack/salt/issues/55184
 class: defect
 duration: 12s

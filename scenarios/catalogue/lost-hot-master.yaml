@@ -1,5 +1,6 @@
 name: lost-hot-master
 summary: A minion with two hot masters must keep answering one while the other is dead.
+symptom: A multi-master minion is slow or times out while one of its masters is down.
 source: https://github.com/saltstack/salt/issues/42753
 class: defect
 duration: 20s

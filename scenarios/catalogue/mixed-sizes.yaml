@@ -1,5 +1,6 @@
 name: mixed-sizes
 summary: No job may get lost on its way out when very large and small ones are published together.
+symptom: Minions miss some jobs when very large ones are published.
 source: https://github.com/saltstack/salt/issues/36469
 class: defect
 duration: 10s

@@ -1,5 +1,6 @@
 name: peer-burst
 summary: More peer publishes at once than there are workers must not leave the workers waiting for each other.
+symptom: The master hangs, with all workers stuck, when many minions use publish.publish at once.
 source: https://github.com/saltstack/salt/issues/27421
 class: defect
 duration: 5s

@@ -1,5 +1,6 @@
 name: pending-key
 summary: A minion that waits for its key to be accepted must not grow.
+symptom: A minion leaks memory while its key is not accepted.
 source: https://github.com/saltstack/salt/issues/32201
 class: defect
 duration: 60s

@@ -1,5 +1,6 @@
 name: pillar-pool
 summary: With a pool of workers set aside for pillar, a slow pillar must not hold up file fetches.
+symptom: File fetches hang behind a slow pillar, though worker_pools gives pillar its own workers.
 class: defect
 duration: 10s
 master:

@@ -1,5 +1,6 @@
 name: pillar-storm
 summary: The master must keep taking jobs while the whole fleet refreshes its pillar.
+symptom: The master is overloaded, at full CPU, and commands time out during a pillar refresh or highstate of the whole fleet.
 source: https://github.com/saltstack/salt/issues/29607
 class: machine-limit
 duration: 5s

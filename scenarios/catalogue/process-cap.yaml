@@ -1,5 +1,6 @@
 name: process-cap
 summary: A minion with process_count_max must not lose a job that comes while another is in the middle of writing its proc file. The mine is off, which keeps a like defect in Salt's scheduler out of the verdict.
+symptom: 'A minion with process_count_max loses jobs, and logs "Unpack failed: incomplete input" or that it could not deserialize msgpack.'
 source: https://github.com/saltstack/salt/issues/60094
 class: defect
 duration: 9s

@@ -1,5 +1,6 @@
 name: process-flood
 summary: A minion that is sent 15 jobs at once must keep to its cap of 5 processes.
+symptom: A minion forks a process for every job, and runs out of memory, in spite of process_count_max.
 source: https://github.com/saltstack/salt/issues/43665
 class: defect
 duration: 2s

@@ -1,5 +1,6 @@
 name: queued-states
 summary: State runs with queue=True must run one at a time, also when the later has the lower jid. The master's clock is stepped back to make sure of that.
+symptom: States with queue=True run at the same time.
 source: https://github.com/saltstack/salt/issues/69825
 class: defect
 duration: 7s

@@ -1,5 +1,6 @@
 name: resent-return
 summary: A return that a minion sends again, because the master was slow to take it, must reach the bus only once.
+symptom: The same return event shows twice on the bus, so reactors and returners see duplicates.
 source: https://github.com/saltstack/salt/issues/65301
 class: defect
 duration: 16s

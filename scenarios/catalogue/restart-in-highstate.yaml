@@ -1,5 +1,6 @@
 name: restart-in-highstate
 summary: A state run that is fetching a file when the master restarts must end, and return, within 100 s.
+symptom: A highstate hangs for minutes after the master restarts.
 source: https://github.com/saltstack/salt/issues/18595
 class: defect
 duration: 12s

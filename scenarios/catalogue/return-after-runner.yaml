@@ -1,5 +1,6 @@
 name: return-after-runner
 summary: A worker that has started a runner must still put large returns on the bus.
+symptom: Large returns are lost, and missing from the bus, after a runner was started through the API.
 class: defect
 duration: 8s
 drain: 8s

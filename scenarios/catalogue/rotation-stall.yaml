@@ -1,5 +1,6 @@
 name: rotation-stall
 summary: After the shared key changes, a job for one minion must not stall everyone's file fetches.
+symptom: The master stalls at high CPU and requests time out after a key is deleted or the AES key is rotated.
 source: https://github.com/saltstack/salt/issues/35158
 class: machine-limit
 duration: 10s

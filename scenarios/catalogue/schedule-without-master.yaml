@@ -1,5 +1,6 @@
 name: schedule-without-master
 summary: With two hot masters and the first dead, salt-call must still find a scheduled job and run it.
+symptom: salt-call schedule.run_job fails or hangs while the first of two masters is down.
 source: https://github.com/saltstack/salt/issues/66722
 class: defect
 duration: 12s

@@ -1,5 +1,6 @@
 name: shared-jid
 summary: Two jobs that start in the same microsecond must get different jids. The master's clock is stopped to make sure that some do.
+symptom: Two jobs get the same jid, and their returns are mixed up.
 source: https://github.com/saltstack/salt/issues/50165
 # The master option unique_jid, which is off by default, cures this.
 class: default-setting

@@ -1,5 +1,6 @@
 name: sign-in-storm
 summary: The shared key changes, so the whole fleet must sign in again to read the next ping, and has answered it within 30 s.
+symptom: The master is overloaded by a storm of authentication requests after a restart or a key rotation.
 class: machine-limit
 duration: 6s
 drain: 60s

@@ -1,5 +1,6 @@
 name: slow-find-job
 summary: The salt command must not report a minion as silent while that is running the job.
+symptom: The salt command says "Minion did not return" for a long job that is still running.
 source: https://github.com/saltstack/salt/issues/30007
 class: default-setting
 duration: 2s

@@ -1,5 +1,6 @@
 name: slow-pillar
 summary: A slow pillar must not hold up file fetches while workers are idle.
+symptom: File fetches and salt-call hang for seconds while one minion has a slow external pillar, though workers are idle.
 source: https://github.com/saltstack/salt/issues/51592
 class: defect
 duration: 15s

@@ -1,5 +1,6 @@
 name: slow-subscriber
 summary: On the TCP transport, one subscriber that stops reading must not keep jobs from the others.
+symptom: On TCP, all minions stop getting jobs when one is frozen or has a slow network.
 source: https://github.com/saltstack/salt/issues/66282
 class: defect
 duration: 16s

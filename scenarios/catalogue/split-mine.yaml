@@ -1,5 +1,6 @@
 name: split-mine
 summary: With two hot masters, mine data that a minion is told to send must reach both.
+symptom: With several masters, mine.get gives different or stale data on each.
 source: https://github.com/saltstack/salt/issues/29926
 class: defect
 duration: 5s

@@ -1,5 +1,6 @@
 name: stalled-bus
 summary: A listener that stops reading the event bus must not hold up other listeners, or the workers.
+symptom: Events and returns stop for everyone while one listener on the bus is stuck.
 source: https://github.com/saltstack/salt/issues/69988
 class: defect
 duration: 12s

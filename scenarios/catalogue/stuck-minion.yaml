@@ -1,5 +1,6 @@
 name: stuck-minion
 summary: A minion whose stderr has lost its reader must outlive a scheduled job that fails as it starts. A half-written proc file is planted to make the job fail.
+symptom: A minion stops responding, and spins at 100% CPU.
 source: https://github.com/saltstack/salt/issues/35470
 class: defect
 duration: 7s

@@ -1,5 +1,6 @@
 name: syndic-resend
 summary: A return that a syndic passes on to a slow master must reach the bus only once. The master's first reply is held back.
+symptom: Returns through a syndic show twice on the top master, as duplicates.
 source: https://github.com/saltstack/salt/issues/65516
 class: defect
 duration: 25s

@@ -1,5 +1,6 @@
 name: syndic-restart
 summary: Minions behind a syndic must answer again after the master above it restarts.
+symptom: Minions behind a syndic do not respond after the top master restarts.
 source: https://github.com/saltstack/salt/issues/68915
 class: defect
 duration: 6s

@@ -1,5 +1,6 @@
 name: tcp-lost-return
 summary: On the TCP transport, a job that ends while its master is down must return when the master is back.
+symptom: Returns are lost on TCP for jobs that end while the master is down.
 source: https://github.com/saltstack/salt/issues/59162
 class: defect
 duration: 16s

@@ -1,5 +1,6 @@
 name: tcp-one-worker
 summary: On the TCP transport, one slow pillar must not stop a master that has five workers from answering most requests.
+symptom: On TCP, one slow request blocks the whole master, and only one worker is ever busy.
 class: defect
 duration: 10s
 master:

@@ -1,5 +1,6 @@
 name: tcp-restart
 summary: Minions on the TCP transport must come back after their master restarts, though it is slow to answer a sign-in.
+symptom: Minions on TCP do not reconnect after the master restarts.
 source: https://github.com/saltstack/salt/issues/39463
 class: defect
 duration: 35s

@@ -1,5 +1,6 @@
 name: tls-pools
 summary: A master with TLS must serve its minions, with its pools of workers on as they are by default.
+symptom: With ssl on, minions time out and the master logs "Error in pool routing".
 class: defect
 duration: 5s
 master:

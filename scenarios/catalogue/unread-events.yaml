@@ -1,5 +1,6 @@
 name: unread-events
 summary: A listener that stops reading the event bus must not make the master's memory grow without end.
+symptom: The master's EventPublisher leaks memory until it is killed for lack of it (OOM).
 source: https://github.com/saltstack/salt/issues/48498
 class: defect
 # A master may wait a minute before it cuts a listener off, and that must fall in the first half.

@@ -1,5 +1,6 @@
 name: ws-api
 summary: salt-api must serve a master whose transport is ws.
+symptom: salt-api says that the master is not available when the transport is ws.
 class: defect
 duration: 4s
 master:

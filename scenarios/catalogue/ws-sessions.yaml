@@ -1,5 +1,6 @@
 name: ws-sessions
 summary: A master whose transport is ws must not log an error for each request.
+symptom: The master logs "Unclosed client session" again and again when the transport is ws.
 class: defect
 duration: 3s
 master:

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // obtainPython returns the user's Python, or else the first minor version, which it installs if it
@@ -27,22 +28,53 @@ func obtainPython(ctx context.Context, minors []string, options Options) (interp
 	return found, err
 }
 
+type installer struct {
+	program string
+	install func(context.Context, *venv, string) error
+}
+
+// installersOf lists those on this machine that have a Python. pyenv comes last, as it compiles for minutes.
+func installersOf(minor string) []installer {
+	return slices.DeleteFunc([]installer{{"micromamba", pythonByMicromamba}, {"uv", pythonByUV}, {"pyenv", pythonByPyenv}}, func(i installer) bool {
+		_, err := exec.LookPath(i.program)
+		return err != nil || (i.program == "uv" && minor == "2.7")
+	})
+}
+
+// LookForPython returns the path of a Python that brine would use, or else the program with which it would install one, or neither.
+func LookForPython(ctx context.Context, minor string) (path, installer string) {
+	if found, ok := findPython(ctx, []string{minor}); ok {
+		return found.path, ""
+	}
+	if home, err := cachedVenv("python", minor); err == nil {
+		if _, ok := home.note(); ok {
+			return home.python(), ""
+		}
+	}
+	if all := installersOf(minor); len(all) > 0 {
+		return "", all[0].program
+	}
+	return "", ""
+}
+
+// LookForProgram finds a program on PATH, or where InstallProgram has put it.
+func LookForProgram(name, program string) (string, error) {
+	path, err := exec.LookPath(program)
+	if home, noCache := cachedVenv("programs", name); err != nil && noCache == nil {
+		return exec.LookPath(filepath.Join(home.dir, "bin", program))
+	}
+	return path, err
+}
+
 // installPython tries each installer that the machine has. The Python is reached through brine's cache, and is not put on PATH.
 func installPython(ctx context.Context, minor string, options Options) (interpreter, bool) {
 	home, err := cachedVenv("python", minor)
 	if err != nil {
 		return interpreter{}, false
 	}
-	// pyenv comes last, as it compiles for minutes.
-	for _, installer := range []struct {
-		program string
-		install func(context.Context, *venv, string) error
-	}{{"micromamba", pythonByMicromamba}, {"uv", pythonByUV}, {"pyenv", pythonByPyenv}} {
+	for _, installer := range installersOf(minor) {
 		if _, ok := home.note(); ok {
 			break
-		}
-		if _, err := exec.LookPath(installer.program); err != nil {
-			continue
 		}
 		_, err := home.ensure(ctx, func(ctx context.Context) ([]byte, error) {
 			options.progressf("Installing Python %s with %s", minor, installer.program)

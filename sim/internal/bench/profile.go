@@ -12,15 +12,18 @@ import (
 	"sync"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"brine/internal/event"
+	"brine/sim/history"
 	"brine/sim/internal/observe"
 	"brine/sim/result"
 )
 
 const (
 	// profileFor is shared among the figures that are explained, of which there are at most maxExplained.
-	profileFor, maxExplained = 30 * time.Second, 3
-	profileRate              = 60
+	profileFor, maxExplained    = 30 * time.Second, 3
+	profileRate, profileCallers = 100, 3
 	// A function has grown if its samples differ by leastScore standard deviations. Of those, maxGrown are named.
 	leastScore, maxGrown = 3, 8
 	// scaleError is how far off the worth of a sample may be on one side, however many there are.
@@ -32,13 +35,19 @@ func (c *comparison) profile(ctx context.Context, p *pair) {
 	chosen := c.toExplain()
 	for _, f := range chosen {
 		fmt.Fprintf(c.Progress, "Profiling %s\n", f.name)
-		diff, err := c.explain(ctx, p, f, profileFor/time.Duration(len(chosen)))
+		diff, err := c.explain(ctx, p, f, f.profileLength()/time.Duration(len(chosen)))
 		if err != nil {
 			c.found.Notes = append(c.found.Notes, fmt.Sprintf("There is no profile of %s: %v", f.name, err))
 			continue
 		}
 		c.found.Profiles = append(c.found.Profiles, diff)
 	}
+}
+
+// profileLength is less for a large change, which fewer samples show.
+func (f *figure) profileLength() time.Duration {
+	const small, leastShare = 0.1, 0.25
+	return time.Duration(float64(profileFor) * max(small/max(f.estimate(1, 1).Change, small), leastShare))
 }
 
 func (c *comparison) toExplain() (chosen []*figure) {
@@ -75,22 +84,25 @@ func (c *comparison) waitsLonger(cpu, wait *figure) bool {
 }
 
 func (c *comparison) explain(ctx context.Context, p *pair, f *figure, length time.Duration) (result.ProfileDiff, error) {
-	diff, roles := result.ProfileDiff{Figure: f.name, Waiting: f.measure >= latency}, masters
-	if f.measure == minionCPU {
-		roles = minions
-	}
+	diff := result.ProfileDiff{Figure: f.name, Waiting: f.measure >= latency}
 	// On one core, threads would be seen mostly where they had to give it up.
 	free := *f.load
-	free.oneCore = false
-	if err := p.warmUp(ctx, &free); err != nil {
+	if free.oneCore {
+		// With more callers, each look finds more threads at work.
+		free.oneCore, free.slices = false, []slice{{length: scenarioRound, callers: slices.Repeat(free.slices[0].callers, profileCallers)}}
+	}
+	roles, err := p.busyUnder(ctx, &free)
+	if err != nil {
 		return diff, err
+	}
+	if f.measure == minionCPU {
+		roles = minions
 	}
 	var samplings [2]*observe.Sampling
 	onBoth(func(side int) {
 		samplings[side] = p.stages[side].Profiler().Sample(ctx, profileRate, diff.Waiting, roles...)
 	})
 	spent, began := &figure{measure: min(f.measure, minionCPU), load: &free}, time.Now()
-	var err error
 	for played := (*round)(nil); err == nil && time.Since(began) < length; {
 		if played, err = p.play(ctx, &free); err == nil {
 			spent.take(0, played)
@@ -111,6 +123,26 @@ func (c *comparison) explain(ctx context.Context, p *pair, f *figure, length tim
 	}
 	diff.Grew, diff.Stacks = grown(stacks, worth), stackCosts(stacks, worth)
 	return diff, nil
+}
+
+// busyUnder leaves out the daemons that a load does not reach, whose threads would only slow py-spy down.
+func (p *pair) busyUnder(ctx context.Context, l *load) (roles []history.Role, err error) {
+	const leastShare = 0.05
+	if err := p.warmUp(ctx, l); err != nil {
+		return nil, err
+	}
+	spent, all := make([]time.Duration, len(masters)), -p.cpu(masters)[head]
+	for i := range masters {
+		spent[i] = -p.cpu(masters[i : i+1])[head]
+	}
+	_, err = p.play(ctx, l)
+	all += p.cpu(masters)[head]
+	for i, role := range masters {
+		if spent[i] += p.cpu(masters[i : i+1])[head]; role == history.RoleMaster || spent[i].Seconds() > leastShare*all.Seconds() {
+			roles = append(roles, role)
+		}
+	}
+	return roles, err
 }
 
 func onBoth(do func(side int)) {
@@ -174,13 +206,17 @@ func tallies(stacks [2][]*event.Profiled) map[string]*tally {
 
 // grown ranks by how sure the growth is. That puts a function ahead of its callers, in whose larger time the same growth is less sure.
 func grown(stacks [2][]*event.Profiled, worth [2]float64) []result.Growth {
+	// This is the signed root of a likelihood ratio, which unlike a difference over its error does justice to a function that is new.
 	score := func(samples [2]float64) float64 {
-		variance := samples[head]*worth[head]*worth[head] + (samples[base]+1+math.Pow(scaleError*samples[base], 2))*worth[base]*worth[base]
-		return (samples[head]*worth[head] - samples[base]*worth[base]) / math.Sqrt(variance)
+		all, share := samples[base]+samples[head], (1+scaleError)*worth[base]/((1+scaleError)*worth[base]+worth[head])
+		if samples[head] <= share*all {
+			return 0
+		}
+		return math.Sqrt(2 * all * stat.KullbackLeibler([]float64{samples[head] / all, samples[base] / all}, []float64{share, 1 - share}))
 	}
 	scores, grew := map[string]float64{}, []result.Growth{}
 	for name, t := range tallies(stacks) {
-		if scores[name] = max(score(t.own), score(t.total)); scores[name] >= leastScore && score(t.total) > 0 {
+		if scores[name] = max(score(t.own), score(t.total)); scores[name] >= leastScore && t.total[head]*worth[head] > t.total[base]*worth[base] {
 			grew = append(grew, result.Growth{Function: name, BaseMS: t.total[base] * worth[base], HeadMS: t.total[head] * worth[head]})
 		}
 	}
