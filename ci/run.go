@@ -22,6 +22,7 @@ import (
 	"brine/internal/salt/realsalt"
 	"brine/reports"
 	"brine/scenarios"
+	"brine/sim"
 	"brine/sim/trial"
 )
 
@@ -38,6 +39,9 @@ type Options struct {
 	AllowCode bool
 	// Salt, if set, replaces the target of every case.
 	Salt string
+	// Agents and MasterListen are passed on too.
+	Agents       sim.Agents
+	MasterListen string
 	// Seed is that of each case's first run. Later runs count up from it.
 	Seed int64
 	// Parallel is how many cases run at a time.
@@ -182,6 +186,8 @@ func (r *runner) command(c scenarios.Case, n int) []string {
 	add("--salt", c.Salt)
 	add("--salt-master", c.SaltMaster)
 	add("--salt-minion", c.SaltMinion)
+	add("--master-listen", r.MasterListen)
+	argv = append(argv, r.Agents.Args()...)
 	add("--quirk", c.Quirks...)
 	add("--set", c.Set...)
 	if c.Salt+c.SaltMaster+c.SaltMinion != "" {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -64,7 +63,7 @@ func (r Run) SavePage() error {
 
 // replay streams the run's history to the function that begin returns for its header.
 func (r Run) replay(begin func(history.Header) func(event.Event)) error {
-	file, err := os.Open(filepath.Join(r.Dir, history.FileName))
+	file, err := history.Open(r.Dir)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package sim
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,14 +20,14 @@ import (
 const runsFolder = "brine-runs"
 
 // runEntries are all that a run may put in its folder.
-var runEntries = []string{history.FileName, ScenarioFile, result.FileName, "report.html", "logs", "daemons"}
+var runEntries = []string{history.FileName, history.CompressedName, ScenarioFile, result.FileName, "report.html", "logs", "daemons"}
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // runFolder is a folder that one run has to itself.
 type runFolder struct {
 	path    string
-	history *os.File
+	history io.WriteCloser
 }
 
 // claimFolder never writes over anything: creating the history is what claims the folder.
@@ -46,7 +47,7 @@ func claimFolder(dir string, scenario *scenarios.Scenario) (*runFolder, error) {
 		}
 	}
 	folder := &runFolder{path: dir}
-	if folder.history, err = os.OpenFile(filepath.Join(dir, history.FileName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644); err != nil {
+	if folder.history, err = history.Create(dir, scenario.Duration); err != nil {
 		return nil, fmt.Errorf("starting the history: %w", err)
 	}
 	if err := os.WriteFile(folder.scenarioPath(), scenario.YAML(), 0o644); err != nil {

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"os"
 	"path/filepath"
 
 	"brine/internal/exit"
@@ -26,7 +25,7 @@ func Kinds() scenarios.Kinds {
 // Judge computes the result of the run saved in dir. The checks must come from
 // a scenario read with Kinds; with none, those of the run's own scenario apply.
 func Judge(dir string, checks []scenarios.Check) (*result.Result, error) {
-	file, err := os.Open(filepath.Join(dir, history.FileName))
+	file, err := history.Open(dir)
 	if err != nil {
 		return nil, exit.Badf("%s is not a run folder: %w", dir, err)
 	}
@@ -40,11 +39,11 @@ func Judge(dir string, checks []scenarios.Check) (*result.Result, error) {
 	}
 	reader, err := history.NewReader(file)
 	if err != nil {
-		return nil, exit.Badf("%s: %w", file.Name(), err)
+		return nil, exit.Badf("%s: %w", filepath.Join(dir, history.FileName), err)
 	}
 	judged, err := judge.History(reader, checks)
 	if err != nil {
-		return nil, exit.Badf("%s: %w", file.Name(), err)
+		return nil, exit.Badf("%s: %w", filepath.Join(dir, history.FileName), err)
 	}
 	return judged, nil
 }

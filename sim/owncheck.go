@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -33,8 +34,12 @@ func runCheck(ctx context.Context, dir string, own *check.Command) ([]byte, erro
 	defer cancel()
 	path, _ := filepath.Abs(dir)
 	var stdout, stderr bounded
+	script, file := `exec sh -ec "$1" <"$2"`, filepath.Join(path, history.FileName)
+	if _, err := os.Stat(filepath.Join(path, history.CompressedName)); err == nil {
+		script, file = `command -v gzip >&2 && gzip -dc <"$2" | sh -ec "$1"`, filepath.Join(path, history.CompressedName)
+	}
 	err := proc.Run(ctx, proc.Spec{
-		Argv: []string{"sh", "-c", `exec sh -ec "$1" <"$2"`, "sh", own.Run, filepath.Join(path, history.FileName)},
+		Argv: []string{"sh", "-c", script, "sh", own.Run, file},
 		Env:  []string{"BRINE_RUN_DIR=" + path}, Stdout: &stdout, Stderr: &stderr,
 	})
 	if err != nil {

@@ -39,6 +39,7 @@ Exit status: 0 the master's limit was found, or --max holds; 1 no load holds; 2 
 		RunE: func(command *cobra.Command, args []string) error { return f.run(command, args[0]) },
 	}
 	f.addTo(command)
+	f.options.Agents.AddTo(command.Flags())
 	flags := command.Flags()
 	flags.StringVar(&f.search.Vary, "vary", "minions", "the `load` to vary: minions (the first group), minions.GROUP, fleet (all groups), or a workload's name")
 	flags.StringArrayVar(&f.search.Sweeps, "sweep", nil, "search once for each value, as `PATH=A,B,C`; several give every combination")

@@ -12,7 +12,6 @@ import (
 
 	"brine/internal/exit"
 	"brine/reports"
-	"brine/sim/history"
 	"brine/sim/result"
 )
 
@@ -77,10 +76,6 @@ func compareRuns(command *cobra.Command, dirs []string, tolerance reports.Tolera
 
 // repeatsIn returns the numbered runs of a suite's case, or else the folder itself.
 func repeatsIn(dir string) []string {
-	isRun := func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, history.FileName))
-		return err == nil
-	}
 	var repeats []string
 	entries, _ := os.ReadDir(dir) // Judging the folder reports what is wrong with it.
 	for _, entry := range entries {
@@ -88,7 +83,7 @@ func repeatsIn(dir string) []string {
 			repeats = append(repeats, filepath.Join(dir, entry.Name()))
 		}
 	}
-	if len(repeats) == 0 || isRun(dir) {
+	if len(repeats) == 0 || holdsRun(dir) == nil {
 		return []string{dir}
 	}
 	return repeats

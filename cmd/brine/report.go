@@ -66,7 +66,7 @@ func judgeAgain(ctx context.Context, dir string, checks, changes []string, allow
 	if len(checks) > 0 {
 		changes = append([]string{"checks=[" + strings.Join(checks, ", ") + "]"}, changes...)
 	}
-	if _, err := os.Stat(filepath.Join(dir, history.FileName)); err != nil {
+	if err := holdsRun(dir); err != nil {
 		return run, exit.Badf("%s is not a run folder: %w", dir, err)
 	}
 	if os.Getenv("GOGC") == "" {
@@ -83,4 +83,12 @@ func judgeAgain(ctx context.Context, dir string, checks, changes []string, allow
 	}
 	run.Result, err = sim.Judge(dir, judges)
 	return run, err
+}
+
+func holdsRun(dir string) error {
+	file, err := history.Open(dir)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }

@@ -50,6 +50,7 @@ Exit status: 0 there is an answer; 1 the load fails even with a small fleet; 2 b
 		},
 	}
 	f.addTo(command)
+	f.options.Agents.AddTo(command.Flags())
 	flags := command.Flags()
 	flags.Lookup("minions").Usage = "the fleet to size for, with the mix of the scenario or the inventory (default: theirs)"
 	flags.IntVar(&options.UpTo, "up-to", 0, "run no fleet of more than this many `minions` (default 500)")

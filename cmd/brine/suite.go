@@ -56,6 +56,8 @@ func newSuiteCommand() *cobra.Command {
 	flags.StringVar(&f.options.Python, "python", "", "the Python `interpreter` to install Salt on")
 	flags.BoolVar(&f.options.AllowCode, "allow-code", false, "let scenario files give real daemons templates or commands")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "stop at the first proven violation that is no known bug")
+	f.options.Agents.AddTo(flags)
+	flags.StringVar(&f.options.MasterListen, "master-listen", "", "the IP `address` at which each case's master listens, for agents to connect straight to")
 	flags.BoolVar(&f.list, "list", false, "print the names of the chosen cases, and run nothing")
 	flags.BoolVar(&f.collect, "collect", false, "run nothing, and report on the cases that shards have left in --out")
 	command.MarkFlagsMutuallyExclusive("list", "collect")
@@ -78,10 +80,12 @@ func (f *suiteFlags) check() error {
 		return exit.Badf("--repeat must be from 1 to %d", maxRepeats)
 	case o.Need < 0 || o.Need > o.Repeat:
 		return exit.Badf("--need must be from 1 to the number given to --repeat")
+	case o.Agents.Count > 0 && o.Parallel > 1:
+		return exit.Badf("agents serve one run at a time, so --agents cannot go with --parallel")
 	case f.collect && o.Dir == "":
 		return exit.Badf("--collect needs --out, the folder that holds the shards' cases")
 	}
-	return nil
+	return f.options.Agents.Validate()
 }
 
 func (f *suiteFlags) run(command *cobra.Command, name string) error {

@@ -2,8 +2,6 @@ package capacity
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -96,7 +94,7 @@ type usage struct {
 }
 
 func readUsage(dir string) (*usage, error) {
-	file, err := os.Open(filepath.Join(dir, history.FileName))
+	file, err := history.Open(dir)
 	if err != nil {
 		return nil, err
 	}

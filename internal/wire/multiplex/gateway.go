@@ -53,6 +53,13 @@ func (g *Gateway) Listen(network, address string) (net.Listener, error) {
 	return l, nil
 }
 
+// Connect returns a session from within this process, for which the zero Gateway will do. The caller closes it.
+func (g *Gateway) Connect() *Session {
+	near, far := net.Pipe()
+	New(far, g.answer)
+	return New(near, nil)
+}
+
 func (g *Gateway) answer(address string, accept func() net.Conn) error {
 	l, listening := g.listeners.Load(address)
 	if !listening || !l.(*listener).hand(func() (net.Conn, error) { return accept(), nil }) {

@@ -36,6 +36,8 @@ const (
 	sittingShare = 0.3
 	// leastRounds is how many rounds of a load a sitting has before it may call that settled.
 	leastRounds = 5
+	// suspectRounds is how many a load that looks like a regression has for each of the others'.
+	suspectRounds = 3
 )
 
 // Config describes a comparison.
@@ -107,12 +109,8 @@ func (c *comparison) measure(ctx context.Context, p *pair, began time.Time) erro
 	repeats := max(leastSittings-c.found.Sittings+1, 1)
 	for n := 0; len(loads) > 0 && (n < 2 || time.Now().Before(end)); n++ {
 		for _, l := range loads {
-			played, err := p.play(ctx, l)
-			if err != nil {
+			if err := c.playTurn(ctx, p, l); err != nil {
 				return err
-			}
-			for _, f := range c.figures {
-				f.take(c.found.Sittings, played)
 			}
 		}
 		loads = slices.DeleteFunc(loads, func(l *load) bool { return n+1 >= leastRounds && !c.isOpen(l, repeats) })
@@ -122,6 +120,27 @@ func (c *comparison) measure(ctx context.Context, p *pair, began time.Time) erro
 		f.take(c.found.Sittings, &round{memory: memory})
 	}
 	c.over = c.over || c.left() < c.setUp || (c.found.Sittings >= leastSittings && !slices.ContainsFunc(c.figures, func(f *figure) bool { return !c.isClear(f, 1) }))
+	return nil
+}
+
+// playTurn gives a load that looks like a regression more rounds than the others, since one that is proven decides the verdict.
+func (c *comparison) playTurn(ctx context.Context, p *pair, l *load) error {
+	rounds := 1
+	if slices.ContainsFunc(c.figures, func(f *figure) bool {
+		e := f.estimate(len(c.figures), 1)
+		return f.load == l && e.Rounds >= leastRounds && e.Change > e.Tolerance
+	}) {
+		rounds = suspectRounds
+	}
+	for range rounds {
+		played, err := p.play(ctx, l)
+		if err != nil {
+			return err
+		}
+		for _, f := range c.figures {
+			f.take(c.found.Sittings, played)
+		}
+	}
 	return nil
 }
 

@@ -157,14 +157,15 @@ func (p *pair) calm(roles []history.Role) [2]time.Duration {
 	return before
 }
 
-// memory leaves out the pages of files, which the two sides may share.
+// memory counts a page that forked processes share in each of them. Otherwise it would jump by a twentieth
+// whenever a worker's garbage collector first touched them all.
 func (p *pair) memory() (held [2]int64) {
 	for side, stage := range p.stages {
 		for _, d := range stage.Daemons() {
 			if tree := d.Tree(); tree != nil && slices.Contains(masters, d.Role) {
 				processes, _ := tree.Measure()
 				for _, process := range processes {
-					held[side] += process.Memory - process.FileMemory
+					held[side] += cmp.Or(process.Heap, process.Memory)
 				}
 			}
 		}

@@ -68,3 +68,10 @@ func TestAJobSealedWithAKeyThatCameAndWentIsExcused(t *testing.T) {
 		)
 	}
 }
+
+func TestAJobThatHasSettledStillShowsALateCopy(t *testing.T) {
+	settled := slices.Concat(goodJob(1, 10), goodJob(2, 40))
+	again := one(50, history.Record{Kind: history.Executed, Submission: 1, Minion: "web-1", JID: settled[2].JID})
+	judgeStories(t, "run-once", tell("no copy", pass, 4, "", settled), tell("a copy", fail, 4, "twice on web-1", settled, again))
+	judgeStories(t, "no-lost-return", tell("all came", pass, 4, "", settled, again))
+}

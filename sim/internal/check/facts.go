@@ -23,6 +23,9 @@ type facts struct {
 	groups      map[string][]*member
 	members     map[string]*member
 	submissions map[int64]*submission
+	// settling has the jobs that have ended and may yet be folded, which keepsEachRun forbids.
+	settling     []*submission
+	keepsEachRun bool
 	// owners maps each jid to the first submission that had it.
 	owners   map[string]*submission
 	outages  []outage
@@ -204,13 +207,6 @@ func (f *facts) advance(e event.Event) *submission {
 		}
 	}
 	return s
-}
-
-// release forgets a submission of which nothing more can be heard, to keep long histories small.
-func (f *facts) release(e event.Event, s *submission) {
-	if _, done := e.(*event.Done); done && s != nil && !s.workload.Publishes && s.workload.Kind != eventsKind {
-		delete(f.submissions, s.id)
-	}
 }
 
 func (f *facts) plan(planned *event.Planned) *submission {

@@ -38,6 +38,7 @@ type lostReturnExam struct {
 }
 
 func (n noLostReturn) start(facts *facts, found *finding) examination {
+	facts.keepsEachRun = facts.keepsEachRun || n.Deadline > 0
 	e := &lostReturnExam{n, facts, found, map[*member]time.Duration{}, map[*member]time.Duration{}, map[jobCopy]int{}, map[string][]*event.Logged{}}
 	return examination{unit: "job-minion pairs", observe: e.observe, finish: func() {
 		for s := range facts.jobs() {

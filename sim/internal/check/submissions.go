@@ -28,6 +28,8 @@ type submission struct {
 	jids []string
 	// runs has, for each target, what it did under each jid. It is nil until one did anything.
 	runs [][]run
+	// folded, if set, stands for what each target did, and runs is nil.
+	folded []run
 	// noted has the times at which a real minion's ledger, which knows no jids, shows the job to have begun.
 	noted map[*member][]time.Duration
 }
@@ -72,6 +74,8 @@ func (s *submission) position(m *member) int {
 func (s *submission) runsOf(m *member) []run {
 	if i := s.position(m); i >= 0 && s.runs != nil {
 		return s.runs[i]
+	} else if i >= 0 {
+		return s.folded
 	}
 	return nil
 }
@@ -84,6 +88,10 @@ func (s *submission) runOf(m *member, jid string) *run {
 	}
 	if s.runs == nil {
 		s.runs = make([][]run, len(s.targets))
+		for j := range s.runs {
+			s.runs[j] = slices.Clone(s.folded)
+		}
+		s.folded = nil
 	}
 	for j := range s.runs[i] {
 		if s.runs[i][j].jid == jid {

@@ -1,8 +1,11 @@
 package deploy
 
 import (
+	"net"
+	"net/netip"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,7 +27,7 @@ const (
 type Flags struct {
 	Salt, SaltMaster, SaltMinion, Python string
 	FileRoot, PillarRoot, MasterOverlay  string
-	MasterConfig                         string
+	MasterConfig, MasterListen           string
 	Master, API, Transport               string
 	RetPort                              int
 	InMemory                             bool
@@ -52,6 +55,7 @@ func (f *Flags) texts() []textFlag {
 		{"file-root", &f.FileRoot, "a `folder` of your own states and files for the master to serve"},
 		{"pillar-root", &f.PillarRoot, "a `folder` of your own pillar files"},
 		{"master-overlay", &f.MasterOverlay, "a master's configuration `file` or folder, with its master.d and includes, laid over the scenario's options"},
+		{"master-listen", &f.MasterListen, "the IP `address` at which the master that brine starts listens, for agents to connect straight to"},
 		{"master-config", &f.MasterConfig, "use the master that is running on this host, with its configuration in `folder`"},
 		{"master", &f.Master, "use the master that is running on `host` (needs --api)"},
 		{"api", &f.API, "the `URL` of a running master's salt-api; credentials come from " + UserVariable + ", " + PasswordVariable + " and " + EauthVariable},
@@ -117,6 +121,8 @@ func (f Flags) validateCombination() error {
 		{f.Master != "" && f.API == "", "--master needs --api URL, through which jobs, events and keys go; for a master on this host use --master-config"},
 		{f.API != "" && !f.Attached(), "--api needs --master or --master-config; for a master that brine starts, set master.api in the scenario"},
 		{f.Master == "" && (f.RetPort != 0 || f.Transport != ""), "--ret-port and --transport describe a --master; any other takes them from its configuration (--set master.config.transport=tcp)"},
+		{f.MasterListen != "" && (f.Attached() || f.InMemory), "--master-listen is for a master that brine starts, and that minions reach over TCP"},
+		{f.MasterListen != "" && !isOwnAddress(f.MasterListen), "--master-listen takes one of this machine's IPv4 addresses, such as 10.0.0.5"},
 		{f.InMemory && (realMaster || f.Attached()), "--in-memory is for the built-in master, which this run does not use"},
 		{len(f.MasterQuirks) > 0 && (realMaster || f.Attached()), "quirk " + strings.Join(f.MasterQuirks, ", ") + " is for the built-in master, which this run does not use"},
 	} {
@@ -125,6 +131,12 @@ func (f Flags) validateCombination() error {
 		}
 	}
 	return nil
+}
+
+func isOwnAddress(text string) bool {
+	address, err := netip.ParseAddr(text)
+	own, _ := net.InterfaceAddrs() // Without the list, only loopback is known to be this machine's.
+	return err == nil && address.Is4() && (address.IsLoopback() || slices.ContainsFunc(own, func(a net.Addr) bool { return strings.HasPrefix(a.String(), text+"/") }))
 }
 
 func (f Flags) validateRemote() error {

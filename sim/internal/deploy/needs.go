@@ -141,6 +141,8 @@ type Offer struct {
 	SaltMasters, SaltMinions bool
 	// Private is set if the masters serve the user's own trees or options. They then accept no key but those given to Admit.
 	Private bool
+	// Exposed is set if the master that brine starts listens where agents can reach it. It is then Private.
+	Exposed bool
 	// Presence is set if the masters tell which minions are connected, which they do by address.
 	Presence bool
 	TLS      bool
@@ -161,6 +163,9 @@ func (o Offer) Has(ability Ability) bool {
 	obstacle, listed := o.Abilities[ability]
 	return listed && obstacle == ""
 }
+
+// TakesAgentsDirectly reports whether agents connect to the master by themselves, and not through the run.
+func (o Offer) TakesAgentsDirectly() bool { return o.Exposed || !o.Has(LocalClient) }
 
 // TakesAnyKey reports whether simulated minions can do with weak keys, and need not be admitted.
 func (o Offer) TakesAnyKey() bool { return o.Has(Exclusive) && !o.Private }

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/event"
-	"brine/internal/py/value"
 	"brine/minion"
 	"brine/scenarios"
 	"brine/sim/history"
@@ -44,8 +43,6 @@ func (f *badMinion) Validate(scenario *scenarios.Scenario) error {
 	return nil
 }
 
-func (*badMinion) SteersSimulated(*scenarios.Scenario) bool { return true }
-
 // Needs keeps garbage out of the job cache and the returners of a master that may be in production.
 func (f *badMinion) Needs(*scenarios.Scenario) deploy.Needs {
 	if f.How == "die" {
@@ -62,10 +59,9 @@ func (f *badMinion) Inject(ctx context.Context, env *Env) error {
 	for _, id := range ids[:cmp.Or(f.Count, len(ids))] {
 		minions.Go(func() error {
 			return env.inTurn(ctx, "jobs of "+id, func(*subject) error {
-				member := env.Fleet.Swarm.Member(id)
-				member.Sabotage(func(job *value.Map) minion.Sabotage { return f.decide(env, chance, id, job) })
+				env.Fleet.Sabotage(id, func(job event.Subject) minion.Sabotage { return f.decide(env, chance, job) })
 				<-ctx.Done()
-				member.Sabotage(nil)
+				env.Fleet.Sabotage(id, nil)
 				return nil
 			})
 		})
@@ -73,10 +69,9 @@ func (f *badMinion) Inject(ctx context.Context, env *Env) error {
 	return minions.Wait()
 }
 
-// decide spares the jobs that are not the run's, such as a caller's look for its job.
-func (f *badMinion) decide(env *Env, chance *lottery, id string, job *value.Map) minion.Sabotage {
-	hit := event.FaultHit{Subject: event.Subject{Submission: env.Run.Submission(job), Minion: id, JID: job.Text("jid")}, Effect: history.Damaged, Detail: f.How}
-	if hit.Submission == 0 || !chance.draw() {
+func (f *badMinion) decide(env *Env, chance *lottery, job event.Subject) minion.Sabotage {
+	hit := event.FaultHit{Subject: job, Effect: history.Damaged, Detail: f.How}
+	if !chance.draw() {
 		return minion.Behave
 	}
 	sabotage := minion.Nonsense

@@ -56,11 +56,6 @@ type Fault interface {
 	Inject(ctx context.Context, env *Env) error
 }
 
-// Steering must be implemented by a Fault that acts inside simulated minions, which are out of reach where agents have them.
-type Steering interface {
-	SteersSimulated(*scenarios.Scenario) bool
-}
-
 // Shared is what the faults of one run have in common.
 type Shared struct {
 	Scenario   *scenarios.Scenario

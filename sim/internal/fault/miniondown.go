@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,10 +38,6 @@ func (f victims) Validate(scenario *scenarios.Scenario) error {
 		return &scenarios.KeyError{Key: "count", Problem: fmt.Sprintf("there are only %d minions to choose from", members)}
 	}
 	return nil
-}
-
-func (f *minionDown) SteersSimulated(scenario *scenarios.Scenario) bool {
-	return slices.ContainsFunc(scenario.Groups(f.Minions), func(g scenarios.Group) bool { return !g.Real() })
 }
 
 // Needs accepts every target: the minions are brine's own even where the master is not.

@@ -127,13 +127,16 @@ func (f *Fleet) progress() (steps int) {
 	return steps
 }
 
-// Member returns the minion with this id, which must not be in an agent.
+// Member returns the minion with this id.
 func (f *Fleet) Member(id string) Member {
 	if minion := f.real.daemon(id); minion != nil {
 		return minion
 	}
-	return simulatedMember{f.Swarm.Member(id)}
+	return simulatedMember{f.simulated, id}
 }
+
+// Sabotage has decide say what a simulated minion does with each job. Nil ends that.
+func (f *Fleet) Sabotage(id string, decide swarm.Saboteur) { f.simulated.Sabotage(id, decide) }
 
 // Send carries out a submission of the workload with that index, from wherever its minion is.
 func (f *Fleet) Send(ctx context.Context, index int, s *workload.Submission) (ending workload.Ending) {
@@ -141,7 +144,7 @@ func (f *Fleet) Send(ctx context.Context, index int, s *workload.Submission) (en
 	if driver.FiresEvent {
 		f.Listener.Expect(s.Submission, []string{s.Minion}, observe.Wanted{})
 	}
-	if driver.ByMember {
+	if driver.ByMember || driver.Joins {
 		ending = f.simulated.Send(ctx, index, s)
 	} else {
 		ending = driver.Send(ctx, &f.env, s)

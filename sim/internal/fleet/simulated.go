@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 
+	"brine/scenarios"
 	"brine/sim/internal/deploy"
 	"brine/sim/internal/fleet/agents"
 	"brine/sim/internal/fleet/swarm"
@@ -16,6 +17,8 @@ type simulated interface {
 	Send(ctx context.Context, workload int, s *workload.Submission) workload.Ending
 	// Collect waits for what workloads do once the load is over, if that is not done in this process.
 	Collect(context.Context) error
+	Steer(id string, act swarm.Act)
+	Sabotage(id string, decide swarm.Saboteur)
 	Close()
 }
 
@@ -32,18 +35,12 @@ func (l local) Send(ctx context.Context, index int, s *workload.Submission) work
 func (local) Collect(context.Context) error { return nil }
 
 func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
-	ways := wiring.Config{Gateways: map[string]string{}, InMemory: f.Offer.InMemory, Notices: f.Notices, OnRelay: f.Sampler.Follow, OnLoss: f.Abort}
 	first := f.Deployment.Masters()[0]
 	f.Transport, f.SSL, f.Routes = first.Transport, first.SSL, map[string][]deploy.Route{}
 	for _, group := range f.Scenario.Minions {
 		f.Routes[group.Name] = f.Deployment.Routes(group.Name)
-		for _, route := range f.Routes[group.Name] {
-			if route.MemorySocket != "" {
-				ways.Gateways[route.Host] = route.MemorySocket
-			}
-		}
 	}
-	f.wires = wiring.New(ways)
+	f.wires = wiring.New(f.ways())
 	config := f.Terms.Swarm(f.Scenario.Minions, f.Run, f.Merger.Local, f.wires.Dial)
 	if config.Key, config.Repertoires = f.Key, f.Repertoires; !f.Offer.TakesAnyKey() {
 		config.Admit = f.Deployment.Admit
@@ -52,24 +49,49 @@ func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
 		return err
 	}
 	f.simulated, f.env = local{f.Swarm, f}, workload.Env{Recorder: f.Merger.Local, Swarm: f.Swarm, Deployment: f.Deployment, Listener: f.Listener, Stalls: &f.Merger.Stalls}
-	// Agents connect by themselves to a master on another host.
-	if f.Flags.Count == 0 || f.Offer.Has(deploy.LocalClient) {
+	if f.Flags.Count == 0 || !f.Offer.TakesAgentsDirectly() {
 		err = f.wires.Provide(f.Swarm.Need())
 	}
 	if f.Flags.Count == 0 || err != nil {
 		return err
 	}
-	remote, err := agents.Open(ctx, f.Config.Config, f.Deployment.Admit, f.wires.Dial)
+	remote, err := agents.Open(ctx, f.Config.Config, f.Repertoires, f.Deployment.Admit, f.wires.Dial)
 	if err == nil {
 		f.simulated = remote
 	}
 	return err
 }
 
+func (f *Fleet) ways() wiring.Config {
+	ways := wiring.Config{Gateways: map[string]string{}, InMemory: f.Offer.InMemory, Notices: f.Notices, OnRelay: f.Sampler.Follow, OnLoss: f.Abort}
+	for _, routes := range f.Routes {
+		for master, route := range routes {
+			if route.MemorySocket != "" {
+				ways.Gateways[f.Deployment.Masters()[master].Address.Host] = route.MemorySocket
+			}
+		}
+	}
+	if links, has := f.Deployment.(deploy.Links); has {
+		for _, link := range links.Links() {
+			if link.Peer != deploy.PeerMinions {
+				continue
+			}
+			if group := f.Scenario.Group(scenarios.GroupName(link.Group)); !group.Real() && !group.Syndic {
+				ways.Proxies = append(ways.Proxies, link.Proxy)
+			}
+		}
+	}
+	return ways
+}
+
 // simulatedMember stops as it is killed, since a minion takes no leave of its master.
-type simulatedMember struct{ *swarm.Member }
+type simulatedMember struct {
+	of simulated
+	id string
+}
 
 func (s simulatedMember) Kill()                         { s.Stop() }
-func (s simulatedMember) Restart(context.Context) error { s.Start(); return nil }
-func (s simulatedMember) Freeze() error                 { s.Member.Freeze(); return nil }
-func (s simulatedMember) Thaw() error                   { s.Member.Thaw(); return nil }
+func (s simulatedMember) Stop()                         { s.of.Steer(s.id, swarm.Stop) }
+func (s simulatedMember) Restart(context.Context) error { s.of.Steer(s.id, swarm.Start); return nil }
+func (s simulatedMember) Freeze() error                 { s.of.Steer(s.id, swarm.Freeze); return nil }
+func (s simulatedMember) Thaw() error                   { s.of.Steer(s.id, swarm.Thaw); return nil }

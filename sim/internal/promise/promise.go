@@ -105,7 +105,7 @@ func (p *promises) Validate(s *scenarios.Scenario) error {
 func (p *promises) Prepare(setup *workload.Setup) (*workload.Driver, error) {
 	fleet := newRoster(setup.Scenario)
 	fleet.hasAPI = setup.Offer.Has(deploy.API)
-	driver := &workload.Driver{Needs: deploy.Need(deploy.Exclusive, deploy.LocalClient, deploy.SaltCommand), Plan: func(*workload.Submission, string) {}}
+	driver := &workload.Driver{Needs: deploy.Need(deploy.Exclusive, deploy.LocalClient, deploy.SaltCommand), ReachesIntoSwarm: true, Plan: func(*workload.Submission, string) {}}
 	var chosen []script
 	for _, s := range scripts {
 		named, lacking := slices.Contains(p.Of, s.name), s.onReal && len(fleet.real) == 0

@@ -56,12 +56,14 @@ func (c *connection) relay(back string) {
 	if !c.awaitStalls(c.ctx, false, nil) {
 		return
 	}
-	dialing := c.ctx
-	if from, ok := c.peer.RemoteAddr().(*net.TCPAddr); ok {
+	dial, dialing := c.proxy.options.Dial, c.ctx
+	if onward := c.proxy.onward.Load(); onward != nil {
+		dial = *onward
+	} else if from, ok := c.peer.RemoteAddr().(*net.TCPAddr); ok {
 		// A master tells which minions are present by their addresses.
 		dialing = relay.WithSource(dialing, from.IP)
 	}
-	master, err := c.proxy.options.Dial.Open(dialing, "tcp", back)
+	master, err := dial.Open(dialing, "tcp", back)
 	if err != nil {
 		// The nearest thing to the refusal that the peer would have met.
 		c.reset()

@@ -27,7 +27,7 @@ func (c Connection) Forget() (bool, error) {
 func silence(conn net.Conn) error {
 	socket, ok := conn.(*net.TCPConn)
 	if !ok {
-		return errors.New("only a TCP connection can be forgotten")
+		return errors.New("only a TCP connection can be forgotten, and this fleet connects in memory; raise ulimit -n, or run fewer minions")
 	}
 	// Its own unanswered probes would end in a reset, and a polite close would never be acknowledged.
 	return errors.Join(socket.SetKeepAlive(false), socket.SetLinger(0), deafen(socket))

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 
 	"brine/internal/wire/crypt"
+	"brine/internal/wire/multiplex"
 	"brine/internal/wire/netconn"
 	"brine/internal/wire/transport"
 )
@@ -54,9 +55,12 @@ type Options struct {
 
 // Proxy is safe for concurrent use.
 type Proxy struct {
-	options  Options
-	keys     *keyring
-	servers  []*netconn.Server
+	options Options
+	keys    *keyring
+	servers []*netconn.Server
+	gateway multiplex.Gateway
+	// onward is set once peers connect in memory.
+	onward   atomic.Pointer[netconn.Dial]
 	held     atomic.Int64
 	accepted atomic.Int64
 	// active is replaced as a whole, so that passing a message takes no lock.
@@ -80,6 +84,9 @@ func Start(options Options) (*Proxy, error) {
 	options.Log = netconn.Logger(options.Log)
 	p := &Proxy{options: options, keys: newKeyring(options.PrivateKey), connections: map[*connection]struct{}{}}
 	p.active.Store(&faults{})
+	if options.Listen == nil {
+		options.Listen = p.gateway.Listen
+	}
 	for i, port := range []Port{options.Request, options.Publish} {
 		if port.Back == "" {
 			continue
@@ -95,6 +102,18 @@ func Start(options Options) (*Proxy, error) {
 	}
 	return p, nil
 }
+
+// CanGoWithoutSockets is false of one that has a way of its own to the master, as a balancer does.
+func (p *Proxy) CanGoWithoutSockets() bool { return p.options.Dial == nil }
+
+// GoWithoutSockets has it reach the master through onward, and returns a way to it in memory, which the caller closes.
+func (p *Proxy) GoWithoutSockets(onward netconn.Dial) *multiplex.Session {
+	p.onward.Store(&onward)
+	return p.gateway.Connect()
+}
+
+// Fronts are the addresses at which it listens.
+func (p *Proxy) Fronts() []string { return []string{p.options.Request.Front, p.options.Publish.Front} }
 
 // Close ends every connection and waits for their goroutines.
 func (p *Proxy) Close() {

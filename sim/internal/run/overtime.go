@@ -2,8 +2,6 @@ package run
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
 	"brine/internal/event"
@@ -45,7 +43,7 @@ func (l *load) await(wait check.Wait, length time.Duration, done func() bool) {
 // review has the checks go through the history so far, so that the run waits for exactly what they will ask.
 func (l *load) review(wait check.Wait, now, horizon time.Duration) (check.Overtime, error) {
 	flushErr := l.fleet.Merger.Flush()
-	file, err := os.Open(filepath.Join(l.Dir, history.FileName))
+	file, err := history.Open(l.Dir)
 	if err != nil {
 		return check.Overtime{}, err
 	}

@@ -153,17 +153,15 @@ func (r *Run) refuseForAgents() error {
 	if r.offer.TLS {
 		return exit.Badf("agents are sent no certificates, so --agents cannot go with TLS")
 	}
-	if r.Learn || r.Traces != "" || r.scenario.Inventoried() {
-		return exit.Badf("agents are sent the scenario alone, so --agents cannot go with --learn, --traces or --inventory")
+	if r.scenario.Inventoried() {
+		return exit.Badf("agents are sent no inventory, so --agents cannot go with --inventory")
+	}
+	if r.offer.Exposed && slices.ContainsFunc(r.needs.Links, func(l deploy.LinkScope) bool { return l.Peer == deploy.PeerMinions }) {
+		return exit.Badf("with --master-listen, agents go straight to the master and past any fault on the minions' links; leave the flag out")
 	}
 	for i, w := range r.scenario.Workloads {
-		if driver := r.drivers[i]; (driver.Via == "" || driver.Via == workload.ViaReactor) && !driver.ByMember {
+		if driver := r.drivers[i]; driver.ReachesIntoSwarm {
 			return exit.Badf("the workload %s, of kind %s, cannot be used with --agents", w.Name, w.Kind)
-		}
-	}
-	for _, f := range r.scenario.Faults {
-		if steering, ok := f.Options.(fault.Steering); ok && steering.SteersSimulated(r.scenario) {
-			return exit.Badf("the fault %s acts inside simulated minions, so it cannot be used with --agents", f.Name)
 		}
 	}
 	return nil

@@ -22,13 +22,13 @@ func (*join) Prepare(setup *Setup) (*Driver, error) {
 		return nil, setup.refusef("would add minions without bound in a closed loop; give it a rate or a burst")
 	}
 	return &Driver{
-		Needs: deploy.Need(deploy.Exclusive),
-		Plan:  func(*Submission, string) {},
+		Needs: deploy.Need(deploy.Exclusive), Joins: true,
+		Plan: func(*Submission, string) {},
 		Send: func(ctx context.Context, env *Env, s *Submission) Ending {
 			ctx, cancel := context.WithTimeout(ctx, cmp.Or(setup.Timing.Timeout, requestTimeout))
 			defer cancel()
 			env.sent(s, 0)
-			_, err := env.Swarm.Join(ctx, setup.Groups[0].Name)
+			_, err := env.Swarm.Join(ctx, setup.Groups[0].Name, env.Newcomer)
 			return requestEnding(ctx, err)
 		},
 	}, nil

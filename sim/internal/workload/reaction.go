@@ -47,7 +47,7 @@ func (r *reaction) Prepare(setup *Setup) (*Driver, error) {
 		MasterConfig: value.NewMap("reactor", []any{value.NewMap(tag, []any{"salt://" + path})}),
 	}
 	return &Driver{
-		Needs: needs, Via: ViaReactor,
+		Needs: needs, Via: ViaReactor, ReachesIntoSwarm: true,
 		Plan: func(s *Submission, member string) {
 			s.Minion, s.Payload, s.Return = member, marker.Digest(""), marker.Digest(setup.Run.Token(s.Submission))
 		},

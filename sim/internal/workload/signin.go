@@ -22,8 +22,8 @@ func (i *signIn) Prepare(setup *Setup) (*Driver, error) {
 	// A session remembers the master's dialect, which a first sign-in takes several tries to find.
 	var sessions sync.Map
 	return &Driver{
-		Needs: deploy.Need(deploy.Exclusive),
-		Plan:  func(s *Submission, member string) { s.Minion = member },
+		Needs: deploy.Need(deploy.Exclusive), ReachesIntoSwarm: true,
+		Plan: func(s *Submission, member string) { s.Minion = member },
 		Send: func(ctx context.Context, env *Env, s *Submission) Ending {
 			ctx, cancel := context.WithTimeout(ctx, cmp.Or(setup.Timing.Timeout, requestTimeout))
 			defer cancel()

@@ -79,6 +79,8 @@ type Driver struct {
 	Via string
 	// ByMember is set if each submission is a request of its Minion, and so is sent from wherever that runs.
 	ByMember bool
+	// Joins is set if each submission adds a member, and ReachesIntoSwarm if it uses members in some way that agents do not carry.
+	Joins, ReachesIntoSwarm bool
 	// FiresEvent is set if a submission that succeeds is to bring an event from its Minion to the bus.
 	FiresEvent bool
 	// Note says, for the user, what it leaves out. It follows the workload's name in a sentence.
@@ -126,6 +128,8 @@ type Ending struct {
 type Env struct {
 	Recorder event.Recorder
 	Swarm    *swarm.Swarm
+	// Newcomer is, in an agent, the index of the member that is to join.
+	Newcomer int
 	// Deployment, Listener and Stalls are not there in an agent, which carries out only what is ByMember.
 	Deployment deploy.Deployment
 	Listener   *observe.Listener

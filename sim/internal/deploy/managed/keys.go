@@ -33,9 +33,9 @@ func newKeyring() keyring {
 	return keyring{daemonKey: sync.OnceValues(crypt.GenerateKey), behind: map[string]*master{}, held: map[string]string{}, holding: new(sync.Mutex)}
 }
 
-// private is true of masters that may hold the user's secrets, and that any local user can reach.
+// private is true of masters that may hold the user's secrets, which any local user can reach, and of one that others can.
 func (t *target) private() bool {
-	return t.flags.FileRoot+t.flags.PillarRoot+t.flags.MasterOverlay != ""
+	return t.flags.FileRoot+t.flags.PillarRoot+t.flags.MasterOverlay+t.flags.MasterListen != ""
 }
 
 // refuseStrangers turns off each way in which Salt accepts a key by itself.

@@ -147,7 +147,7 @@ func (d *deployment) prepareMasters() error {
 		return err
 	}
 	for index := range max(1, d.order.Scenario.Master.Count) {
-		address.Host = loopback(0, index)
+		address.Host = cmp.Or(d.flags.MasterListen, loopback(0, index))
 		m := &master{Master: deploy.Master{Index: index, Transport: kind, Address: address}, fronts: map[string]deploy.Address{}}
 		key, err := newKey()
 		if err == nil {

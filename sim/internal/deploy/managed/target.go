@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"brine/internal/exit"
 	"brine/internal/host/proc"
@@ -95,6 +96,12 @@ func (t *target) Offer(scenario *scenarios.Scenario) (deploy.Offer, error) {
 		Abilities: t.abilities(scenario), Workers: deploy.WorkerCount(options, t.masterSalt), MasterBytes: builtinDaemonBytes, MinionBytes: builtinDaemonBytes,
 		Resilient: t.masterSalt == nil && t.minionSalt == nil, InMemory: t.flags.InMemory, Upkeep: t.upkeepOf(options),
 		Private: t.private(), SaltMasters: t.masterSalt != nil, SaltMinions: t.minionSalt != nil, Callers: deploy.CallerTimersOf(options), Presence: options.Bool("presence_events"), TLS: options.Has("ssl"),
+	}
+	if offer.Exposed = t.flags.MasterListen != ""; offer.Exposed {
+		// Minions on one agent share its address.
+		if offer.Presence = false; scenario.Master.Count > 1 || offer.TLS || slices.ContainsFunc(scenario.Minions, func(g scenarios.Group) bool { return g.Syndic }) {
+			return offer, exit.Badf("--master-listen has one address, and so is for one master, with no syndic and no TLS")
+		}
 	}
 	if t.masterSalt != nil {
 		offer.MasterBytes, offer.MinionRelease = saltMasterBytes, t.masterSalt.Release.String()

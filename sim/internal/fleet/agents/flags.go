@@ -163,6 +163,6 @@ type AgentFlags struct {
 // AddTo declares the flags.
 func (f *AgentFlags) AddTo(set *pflag.FlagSet) {
 	f.addTo(set, "nats://"+defaultListen, "the `URL` of the NATS server, a run's embedded one or your own")
-	set.StringVar(&f.Master, "master", "", "let runs with this --master `host` have the agent connect to it")
+	set.StringVar(&f.Master, "master", "", "let runs with this `host` as their --master or --master-listen have the agent connect to it")
 	set.BoolVar(&f.Once, "once", false, "end after one share")
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -17,11 +19,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/event"
+	"brine/internal/salt/trace"
 	"brine/internal/wait"
 	"brine/internal/wire/netconn"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/deploy"
 	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/marker"
 	"brine/sim/internal/workload"
@@ -59,16 +61,24 @@ type Fleet struct {
 	dial       netconn.Dial
 	owners     map[string]*remote
 	remotes    []*remote
+	traces     []byte
+	// saboteurs has a swarm.Saboteur by id.
+	saboteurs sync.Map
 
 	mu       sync.Mutex
 	keys     map[string]string
 	admitted bool
+	// joined counts the newcomers of each group.
+	joined map[scenarios.GroupName]int
 }
 
 // Open starts or reaches the NATS server. It offers nothing yet. On success the caller must call Close.
 // Admit is given all the public keys at once, if the master needs them. Dial leads to masters on this host.
-func Open(ctx context.Context, config Config, admit func(context.Context, map[string]string) error, dial netconn.Dial) (_ *Fleet, err error) {
-	f := &Fleet{Config: config, admit: admit, dial: dial, owners: map[string]*remote{}, keys: map[string]string{}}
+func Open(ctx context.Context, config Config, repertoires map[string]trace.Repertoire, admit func(context.Context, map[string]string) error, dial netconn.Dial) (_ *Fleet, err error) {
+	f := &Fleet{Config: config, admit: admit, dial: dial, owners: map[string]*remote{}, keys: map[string]string{}, joined: map[scenarios.GroupName]int{}}
+	if f.traces, err = packTraces(repertoires); err != nil {
+		return nil, err
+	}
 	url, options := f.Flags.URL, f.Flags.options()
 	if url == "" {
 		if f.server, err = startEmbedded(f.Flags, f.Dir); err != nil {
@@ -102,9 +112,10 @@ func shareOf(group scenarios.Group, index, agents int) (first, count int) {
 
 // assign divides the simulated groups.
 func (f *Fleet) assign() error {
-	f.assignment = assignment{Terms: f.Terms, Scenario: f.Scenario.YAML(), Agents: f.Flags.Count}
-	if !f.Offer.Has(deploy.LocalClient) {
-		f.assignment.Direct = f.Routes[f.Scenario.Minions[0].Name][0].Host
+	f.assignment = assignment{Terms: f.Terms, Scenario: f.Scenario.YAML(), Agents: f.Flags.Count, TraceBytes: len(f.traces)}
+	if f.Offer.TakesAgentsDirectly() {
+		simulated := slices.IndexFunc(f.Scenario.Minions, func(g scenarios.Group) bool { return !g.Real() })
+		f.assignment.Direct = f.Routes[f.Scenario.Minions[simulated].Name][0].Host
 	}
 	for index := range f.Flags.Count {
 		r := &remote{fleet: f, offer: offer{f.Run, index}}
@@ -171,7 +182,10 @@ func (f *Fleet) offerShare(ctx context.Context, r *remote) error {
 	}
 	context.AfterFunc(f.life, consuming.Stop)
 	r.offeredAt = f.Merger.Local.Now()
-	if err := answer(f.conn, r.subject(verbJoin), r.join); err != nil {
+	if err := errors.Join(
+		answer(f.conn, r.subject(verbJoin), r.join), answer(f.conn, r.subject(verbTraces), f.traceFrom),
+		answer(f.conn, r.subject(verbDecide), f.decide), answer(f.conn, r.subject(verbAdmit), f.admitNewcomer),
+	); err != nil {
 		return err
 	}
 	data, err := json.Marshal(r.offer)
@@ -179,6 +193,16 @@ func (f *Fleet) offerShare(ctx context.Context, r *remote) error {
 		_, err = f.queues.Publish(ctx, offersQueue+string(f.Run), data)
 	}
 	return err
+}
+
+// admitNewcomer is only for a master that brine started, since no other takes the workload join.
+func (f *Fleet) admitNewcomer(keys map[string]string) (nothing, error) {
+	for id := range keys {
+		if !f.Offer.Private || id != filepath.Base(id) {
+			return nothing{}, fmt.Errorf("the run takes no key for %q", id)
+		}
+	}
+	return nothing{}, f.admit(f.life, keys)
 }
 
 // keysIfComplete hands the keys over once.
@@ -227,8 +251,12 @@ func (f *Fleet) catchUp(ctx context.Context) error {
 
 // Send has a submission's minion carry it out, as the driver of that workload would here.
 func (f *Fleet) Send(ctx context.Context, index int, s *workload.Submission) workload.Ending {
-	r := f.owners[s.Minion]
-	ending, err := ask[workload.Ending](ctx, f.conn, r.subject(verbSend), order{Workload: index, Turn: s.Turn, Submission: s.Submission, Minion: s.Minion})
+	o := order{Workload: index, Turn: s.Turn, Submission: s.Submission, Minion: s.Minion}
+	if o.Minion == "" {
+		o.Minion, o.Newcomer = f.nextToJoin(f.Scenario.Workloads[index].Minions)
+	}
+	r := f.owners[o.Minion]
+	ending, err := ask[workload.Ending](ctx, f.conn, r.subject(verbSend), o)
 	if err == nil {
 		return ending
 	}
@@ -236,6 +264,16 @@ func (f *Fleet) Send(ctx context.Context, index int, s *workload.Submission) wor
 		r.lose(err)
 	}
 	return workload.Ending{Outcome: history.Interrupted, Problem: err.Error()}
+}
+
+// nextToJoin numbers a newcomer as one process would, and names the member beside which it is to live.
+func (f *Fleet) nextToJoin(name scenarios.GroupName) (beside string, index int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	group := f.Scenario.Groups(name)[0]
+	index = group.Count + f.joined[name]
+	f.joined[name]++
+	return group.ID(index % group.Count), index
 }
 
 // Collect waits for what the agents' workloads do once the load is over.

@@ -54,14 +54,19 @@ type offer struct {
 
 // What the two ends ask of each other, as the last word of a subject.
 const (
-	verbJoin    = "join"
-	verbPoll    = "poll"
-	verbSend    = "send"
-	verbCollect = "collect"
-	verbStop    = "stop"
-	verbDismiss = "dismiss"
-	verbToRun   = "to-run"
-	verbToAgent = "to-agent"
+	verbJoin     = "join"
+	verbPoll     = "poll"
+	verbSend     = "send"
+	verbSteer    = "steer"
+	verbSabotage = "sabotage"
+	verbDecide   = "decide"
+	verbAdmit    = "admit"
+	verbTraces   = "traces"
+	verbCollect  = "collect"
+	verbStop     = "stop"
+	verbDismiss  = "dismiss"
+	verbToRun    = "to-run"
+	verbToAgent  = "to-agent"
 )
 
 func (o offer) subject(verb string) string {
@@ -115,9 +120,11 @@ func (t Terms) Swarm(groups []scenarios.Group, run marker.Run, recorder event.Re
 type assignment struct {
 	Terms
 	Scenario []byte
-	// Direct is the host of a --master, to which agents connect by themselves. Otherwise they go through the run.
+	// Direct is the host of a --master or --master-listen, to which agents connect by themselves. Otherwise they go through the run.
 	Direct string
 	Agents int
+	// TraceBytes is the length of the learnt traces, which the agent asks for in pieces.
+	TraceBytes int
 }
 
 type poll struct {
@@ -140,6 +147,8 @@ type order struct {
 	Workload, Turn int
 	Submission     int64
 	Minion         string
+	// Newcomer is the index of the member that a join adds.
+	Newcomer int
 }
 
 // batch is a run of an agent's records, of which the first has the number First.

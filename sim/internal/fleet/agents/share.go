@@ -18,7 +18,6 @@ import (
 	"brine/internal/wire/netconn"
 	"brine/scenarios"
 	"brine/sim/history"
-	"brine/sim/internal/deploy"
 	"brine/sim/internal/fleet/swarm"
 	"brine/sim/internal/fleet/wiring"
 	"brine/sim/internal/workload"
@@ -67,7 +66,7 @@ func newShare(life context.Context, leave context.CancelCauseFunc, b *broker, ta
 	return s, errors.Join(
 		answer(b.conn, s.subject(verbPoll), s.report), answer(b.conn, s.subject(verbSend), s.carryOut),
 		answer(b.conn, s.subject(verbCollect), s.collect), answer(b.conn, s.subject(verbStop), s.halt),
-		answer(b.conn, s.subject(verbDismiss), s.dismiss),
+		answer(b.conn, s.subject(verbDismiss), s.dismiss), answer(b.conn, s.subject(verbSteer), s.steer), answer(b.conn, s.subject(verbSabotage), s.sabotage),
 	)
 }
 
@@ -78,11 +77,12 @@ func (s *share) join(allowed string) (*assignment, error) {
 		return &given, err
 	}
 	// The run has checked this too, but where an agent connects is for its own flags to say.
+	if given.Direct != allowed || given.Offer.TakesAnyKey() {
+		return nil, fmt.Errorf("the run names the master %q, which --master does not", given.Direct)
+	}
 	for _, masters := range given.Routes {
-		for _, master := range masters {
-			if master.Host != allowed || given.Offer.Has(deploy.Exclusive) {
-				return nil, fmt.Errorf("the run names the master %q, which --master does not", master.Host)
-			}
+		for i := range masters {
+			masters[i].Host = allowed
 		}
 	}
 	return &given, nil
@@ -132,6 +132,9 @@ func (s *share) work(a *assignment, kinds scenarios.Kinds, say func(string)) err
 		dial = tunnel.Dial
 	}
 	config := s.swarmConfig(a, scenario, dial)
+	if config.Repertoires, err = s.fetchTraces(a.TraceBytes); err != nil {
+		return err
+	}
 	if a.Offer.Private {
 		if config.Key, err = crypt.GenerateKey(); err != nil {
 			return err
@@ -165,7 +168,7 @@ func (s *share) prepareDrivers(a *assignment, scenario *scenarios.Scenario) erro
 		if err != nil {
 			return err
 		}
-		if !driver.ByMember {
+		if !driver.ByMember && !driver.Joins {
 			driver = &workload.Driver{}
 		}
 		s.drivers = append(s.drivers, driver)
@@ -189,8 +192,12 @@ func (s *share) swarmConfig(a *assignment, scenario *scenarios.Scenario, dial ne
 	return config
 }
 
-// awaitAdmission hands the keys to the run, which gives the master those of all agents at once.
+// awaitAdmission hands the keys to the run, which gives the master those of all agents at once, and a newcomer's as it comes.
 func (s *share) awaitAdmission(ctx context.Context, keys map[string]string) (err error) {
+	if s.admitted.Load() {
+		_, err = askPatiently[nothing](ctx, s.conn, s.subject(verbAdmit), keys)
+		return err
+	}
 	for id, key := range keys {
 		s.recorder.Record(&event.KeyMade{Subject: event.Subject{Minion: id}, PublicKey: key})
 	}
@@ -248,12 +255,14 @@ func (s *share) report(p poll) (status, error) {
 }
 
 func (s *share) carryOut(o order) (workload.Ending, error) {
-	if minions := s.minions.Load(); minions == nil || minions.Member(o.Minion) == nil || uint(o.Workload) >= uint(len(s.drivers)) || !s.drivers[o.Workload].ByMember {
+	if _, err := s.holder(o.Minion); err != nil || uint(o.Workload) >= uint(len(s.drivers)) || s.drivers[o.Workload].Send == nil {
 		return workload.Ending{}, fmt.Errorf("it has no minion %s for workload %d", o.Minion, o.Workload)
 	}
+	env := s.env
+	env.Newcomer = o.Newcomer
 	driver, submission := s.drivers[o.Workload], &workload.Submission{Planned: event.Planned{Subject: event.Subject{Submission: o.Submission}}, Turn: o.Turn}
 	driver.Plan(submission, o.Minion)
-	return driver.Send(s.working, &s.env, submission), nil
+	return driver.Send(s.working, &env, submission), nil
 }
 
 func (s *share) collect(nothing) (nothing, error) {

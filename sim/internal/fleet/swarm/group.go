@@ -1,6 +1,7 @@
 package swarm
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"strconv"
@@ -82,10 +83,11 @@ func (g *group) id(i int) string {
 }
 
 // addMember adds the group's next member, which has no key yet.
-func (s *Swarm) addMember(g *group) (*Member, error) {
+func (s *Swarm) addMember(g *group, index int) (*Member, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	member := &Member{group: g, serial: len(s.members), index: g.First + len(g.members), id: g.id(g.First + len(g.members))}
+	index = cmp.Or(index, g.First+len(g.members))
+	member := &Member{group: g, serial: len(s.members), index: index, id: g.id(index)}
 	if s.members[member.id] != nil {
 		return nil, exit.Badf("two simulated minions would have the id %s", member.id)
 	}
@@ -129,9 +131,6 @@ func (g *group) descriptors() int {
 	if g.overTCP {
 		each++
 	}
-	if g.Proxied {
-		each *= 3
-	}
 	return g.Count * each
 }
 
@@ -139,7 +138,10 @@ func (g *group) descriptors() int {
 func (s *Swarm) Need() wiring.Need {
 	need := wiring.Need{Minions: s.planned}
 	for _, g := range s.groups {
-		need.Descriptors, need.Proxied = need.Descriptors+g.descriptors(), need.Proxied || g.Proxied
+		if need.Descriptors += g.descriptors(); g.Proxied {
+			// A proxy has a socket at each side.
+			need.OfProxies += 2 * g.descriptors()
+		}
 		for _, master := range g.Masters {
 			need.Hosts = append(need.Hosts, master.Host)
 		}

@@ -5,8 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +26,15 @@ var weakKeys = sync.OnceValue(crypt.NewWeakKeys)
 // WeakKey is the key of the simulated minion with this id, on masters that serve one run alone.
 func WeakKey(id string) *crypt.PrivateKey { return weakKeys().For(id) }
 
+// poolSize is how many ordinary keys the minions share. It decides which one an id has, so it must never change.
+const poolSize = 4
+
+type pooledKey struct {
+	once sync.Once
+	key  *crypt.PrivateKey
+	err  error
+}
+
 // keyOf gives each id the same key every time.
 func (s *Swarm) keyOf(id string) (*crypt.PrivateKey, error) {
 	if s.config.Key != nil {
@@ -32,11 +46,24 @@ func (s *Swarm) keyOf(id string) (*crypt.PrivateKey, error) {
 	// A hash makes a file name of any id.
 	sum := sha256.Sum256([]byte(id))
 	name := hex.EncodeToString(sum[:16])
-	dir, err := cachedir.Dir("keys", name[:2])
+	keys, err := cachedir.Dir("keys")
 	if err != nil {
 		return nil, err
 	}
-	return crypt.LoadOrCreateKey(dir, name, crypt.KeyBits)
+	// A master may have accepted the key that an earlier release made for this id alone.
+	own := filepath.Join(keys, name[:2])
+	if _, err := os.Stat(filepath.Join(own, name+".pem")); !errors.Is(err, fs.ErrNotExist) {
+		return crypt.LoadOrCreateKey(own, name, crypt.KeyBits)
+	}
+	slot := int(sum[0]) % poolSize
+	pooled := &s.pool[slot]
+	pooled.once.Do(func() {
+		var dir string
+		if dir, pooled.err = cachedir.Dir("keys", "pool"); pooled.err == nil {
+			pooled.key, pooled.err = crypt.LoadOrCreateKey(dir, strconv.Itoa(slot), crypt.KeyBits)
+		}
+	})
+	return pooled.key, pooled.err
 }
 
 // assignKeys gives the members their keys, on every core.

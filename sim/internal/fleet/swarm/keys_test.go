@@ -1,6 +1,7 @@
 package swarm
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -20,5 +21,20 @@ func TestAStoredKeyIsFoundByItsID(t *testing.T) {
 	stored := must(os.ReadFile(must(filepath.Glob("testdata/format1/keys/*/*.pub"))[0]))
 	if !must((&Swarm{}).keyOf("sim-0")).Public().Equal(must(crypt.ParsePublicKey(string(stored)))) {
 		t.Error("sim-0 got a new key")
+	}
+}
+
+func TestNewIDsShareAFewOrdinaryKeysThatLast(t *testing.T) {
+	t.Setenv(cachedir.Variable, t.TempDir())
+	first, later, distinct := &Swarm{}, &Swarm{}, map[string]bool{}
+	for i := range 100 {
+		id := fmt.Sprint("sim-", i)
+		key := must(first.keyOf(id)).Public()
+		if distinct[key.PEM()] = true; !key.Equal(must(later.keyOf(id)).Public()) || key.Equal(WeakKey(id).Public()) {
+			t.Fatalf("the key of %s changed, or is weak", id)
+		}
+	}
+	if len(distinct) != 4 {
+		t.Errorf("there are %d keys", len(distinct))
 	}
 }

@@ -92,6 +92,7 @@ type Config struct {
 type Swarm struct {
 	config Config
 	groups []*group
+	pool   [poolSize]pooledKey
 
 	life      context.Context
 	end       context.CancelFunc
@@ -122,7 +123,7 @@ func New(config Config) (*Swarm, error) {
 	}
 	for _, g := range s.groups {
 		for range g.Count {
-			if _, err := s.addMember(g); err != nil {
+			if _, err := s.addMember(g, 0); err != nil {
 				return nil, err
 			}
 		}
@@ -214,14 +215,14 @@ func (s *Swarm) group(name string) *group {
 	return nil
 }
 
-// Join adds a minion with the group's next id, and returns once it is ready.
+// Join adds the group's minion with that index, or for 0 its next one, and returns once it is ready.
 // It does not wait its turn among those starting.
-func (s *Swarm) Join(ctx context.Context, group string) (*Member, error) {
+func (s *Swarm) Join(ctx context.Context, group string, index int) (*Member, error) {
 	g := s.group(group)
 	if g == nil {
 		return nil, fmt.Errorf("no simulated group is named %q", group)
 	}
-	member, err := s.addMember(g)
+	member, err := s.addMember(g, index)
 	if err == nil {
 		err = s.assignKeys(ctx, []*Member{member})
 	}

@@ -84,7 +84,7 @@ func TestMembersCanBeDisturbedAndJoined(t *testing.T) {
 	if found := clienttest.Run(t, local, find)["web-0"].Value; value.Truthy(found) {
 		t.Errorf("a job outlived its minion: %v", found)
 	}
-	if joined := must(fleet.Join(patiently(t), "web")); joined.Key().Public().Equal(member.Key().Public()) {
+	if joined := must(fleet.Join(patiently(t), "web", 0)); joined.Key().Public().Equal(member.Key().Public()) {
 		t.Error("two members share a key")
 	}
 	if ping.Target = "web-1"; clienttest.Run(t, local, ping)["web-1"].Value != true {

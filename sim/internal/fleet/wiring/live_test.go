@@ -31,3 +31,9 @@ func TestAFleetInMemoryOutlivesItsMaster(t *testing.T) {
 func TestSaltIsReachedThroughChildProcesses(t *testing.T) {
 	runShortOfFiles(t, "so 3 child processes hold their sockets", "--salt", salttest.Install(t, salttest.Latest).Dir)
 }
+
+func TestLinkFaultsReachAFleetWhoseConnectionsHaveMoved(t *testing.T) {
+	faults := []string{"--set", "faults=[{kind: latency, request: return, delay: 50ms}, {kind: reset, at: 500ms, for: 200ms}]", "--set", "checks=[no-stuck-minion, no-lost-return, intact]"}
+	runShortOfFiles(t, "so they connect in memory", faults...)
+	runShortOfFiles(t, "child processes hold their sockets", append(faults, "--salt", salttest.Install(t, salttest.LTS).Dir)...)
+}

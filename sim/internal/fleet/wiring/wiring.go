@@ -17,6 +17,7 @@ import (
 	"brine/internal/wire/multiplex"
 	"brine/internal/wire/netconn"
 	"brine/internal/wire/relay"
+	"brine/sim/internal/proxy"
 )
 
 // spare descriptors are for sign-ins, jobs' own connections, and the rest of brine.
@@ -26,6 +27,8 @@ const spare = 256
 type Config struct {
 	// Gateways has, by host, the socket of each master that takes connections in memory.
 	Gateways map[string]string
+	// Proxies are those that the fleet passes through.
+	Proxies []*proxy.Proxy
 	// InMemory uses the gateways even for a fleet that has no need of them.
 	InMemory bool
 	// Notices is told if the connections move. It may be nil.
@@ -39,9 +42,8 @@ type Config struct {
 // Need is what a fleet holds at rest.
 type Need struct {
 	Minions int
-	// Descriptors is the number of its connections, or more if some pass through a proxy in this process.
-	Descriptors int
-	Proxied     bool
+	// Descriptors is the number of its connections, and OfProxies that of the sockets which proxies in this process add.
+	Descriptors, OfProxies int
 	// Hosts are the masters'.
 	Hosts []string
 }
@@ -90,7 +92,28 @@ func (w *Wiring) Provide(need Need) error {
 	default:
 		w.dial = relay.FromSources(chosen.sources)
 	}
+	if chosen.proxiesInMemory && err == nil {
+		w.dial = w.throughProxies(w.dial)
+	}
 	return err
+}
+
+// throughProxies leaves a proxied connection only the socket, if any, that it would have had without the proxy.
+func (w *Wiring) throughProxies(onward netconn.Dial) netconn.Dial {
+	sessions := map[string]*multiplex.Session{}
+	for _, p := range w.config.Proxies {
+		session := p.GoWithoutSockets(onward)
+		w.closers = append(w.closers, session.Close)
+		for _, front := range p.Fronts() {
+			sessions[front] = session
+		}
+	}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		if session := sessions[address]; session != nil {
+			return session.Dial(ctx, network, address)
+		}
+		return onward(ctx, network, address)
+	}
 }
 
 func (w *Wiring) noticef(format string, args ...any) {

@@ -10,6 +10,7 @@ import (
 
 	"brine/internal/host/proc"
 	"brine/internal/wire/relay"
+	"brine/sim/internal/proxy"
 )
 
 func TestConnectionsMoveOnlyWhenTheyMust(t *testing.T) {
@@ -23,17 +24,21 @@ func TestConnectionsMoveOnlyWhenTheyMust(t *testing.T) {
 		want    choice
 		refusal string
 	}{
-		"a fleet that fits":        {minions: 9000, config: builtin},
-		"the built-in master":      {minions: 50_000, config: builtin, want: choice{inMemory: true}},
-		"asked for":                {minions: 1, config: Config{InMemory: true}, want: choice{inMemory: true}},
-		"Salt on loopback":         {minions: 40_000, config: salt, want: choice{relays: 7, sources: 5}},
-		"a master elsewhere":       {minions: 20_000, host: "master.example", config: salt, want: choice{relays: 4}},
-		"too few ports":            {minions: 30_000, host: "192.0.2.1", config: salt, refusal: "there are 28232: widen the range"},
-		"a proxy":                  {minions: 15_000, proxied: true, config: builtin, refusal: "ulimit -n 30256"},
-		"a proxy, and in memory":   {minions: 1, proxied: true, config: Config{InMemory: true}, refusal: "--in-memory cannot go with"},
-		"too many child processes": {minions: 1_000_000, config: salt, refusal: "ulimit -n 2000256"},
+		"a fleet that fits":          {minions: 9000, config: builtin},
+		"the built-in master":        {minions: 50_000, config: builtin, want: choice{inMemory: true}},
+		"asked for":                  {minions: 1, config: Config{InMemory: true}, want: choice{inMemory: true}},
+		"Salt on loopback":           {minions: 40_000, config: salt, want: choice{relays: 7, sources: 5}},
+		"a master elsewhere":         {minions: 20_000, host: "master.example", config: salt, want: choice{relays: 4}},
+		"too few ports":              {minions: 30_000, host: "192.0.2.1", config: salt, refusal: "there are 28232: widen the range"},
+		"a proxy that needs sockets": {minions: 15_000, proxied: true, config: builtin, refusal: "ulimit -n 90256"},
+		"one that does not":          {minions: 9000, proxied: true, config: Config{Proxies: []*proxy.Proxy{{}}}, want: choice{proxiesInMemory: true}},
+		"a proxy, and in memory":     {minions: 1, proxied: true, config: Config{InMemory: true}, refusal: "--in-memory cannot go with"},
+		"too many child processes":   {minions: 1_000_000, config: salt, refusal: "ulimit -n 2000256"},
 	} {
-		need := Need{Minions: c.minions, Descriptors: 2 * c.minions, Proxied: c.proxied, Hosts: []string{"127.0.0.1"}}
+		need := Need{Minions: c.minions, Descriptors: 2 * c.minions, Hosts: []string{"127.0.0.1"}}
+		if c.proxied {
+			need.OfProxies = 2 * need.Descriptors
+		}
 		if c.host != "" {
 			need.Hosts = append(need.Hosts, c.host)
 		}
