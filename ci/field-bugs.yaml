@@ -221,3 +221,35 @@ cases:
   - {name: return-after-runner-control, scenario: return-after-runner, salt: '3006.30', tags: [control], set: ['workloads.runners.via=client']}
   - {scenario: return-after-runner, salt: 3008.7, tags: [newest]}
   - {scenario: return-after-runner, tags: [builtin]}
+
+  # saltstack/salt#46431
+  - {scenario: dropped-reactions, salt: 2018.3.3, fails: [react-once], causes: [no-reaction], tags: [reported],
+     allow: ['error-rate (unknown|abandoned) in reaction']}
+  - {name: dropped-reactions-control, scenario: dropped-reactions, salt: 2018.3.3, tags: [control], set: [master.config.reactor_worker_hwm=10000]}
+  - {scenario: dropped-reactions, tags: [builtin]}
+
+  # saltstack/salt#30007
+  - {scenario: slow-find-job, salt: 2016.3.0, fails: [honest-answer], causes: [gave-up], tags: [reported],
+     allow: ['error-rate (unknown|abandoned) in state']}
+  - {name: slow-find-job-control, scenario: slow-find-job, salt: 2016.3.0, tags: [control], set: [master.config.gather_job_timeout=20]}
+
+  # saltstack/salt#68703, #32201, #65226, #20285 and #66722
+  - {scenario: few-descriptors, salt: '3006.30', tags: [reported]}
+  - {scenario: pending-key, salt: 2016.3.0, tags: [reported]}
+  - {scenario: cluster-rotation, salt: 3007.1, tags: [reported]}
+  - {scenario: login-burst, salt: 2018.3.3, tags: [reported]}
+  - {scenario: schedule-without-master, salt: 3007.1, tags: [reported]}
+
+  # saltstack/salt#68120 and #68091
+  - {scenario: newer-minion, salt_master: 3007.1, salt_minion: 3006.13, fails: [healthy], tags: [reported]}
+  - {name: newer-minion-control, scenario: newer-minion, salt_master: 3007.1, salt_minion: 3006.9, tags: [control]}
+
+  # Seen in 3008.3, with no report
+  - {scenario: tls-pools, salt: 3008.3, fails: [healthy], may_fail: [error-rate], attempts: 2, tags: [reported]}
+  - {name: tls-pools-control, scenario: tls-pools, salt: 3008.3, tags: [control], set: [master.config.worker_pools_enabled=false]}
+  - {scenario: tls-pools, tags: [builtin]}
+  - {scenario: ws-api, salt: 3008.3, fails: [error-rate], tags: [reported]}
+  - {name: ws-api-control, scenario: ws-api, salt: 3008.3, tags: [control], set: [master.config.transport=tcp, 'faults=[]']}
+  - {scenario: ws-sessions, salt: 3008.3, fails: [healthy], tags: [reported]}
+  - {name: ws-sessions-control, scenario: ws-sessions, salt: 3008.3, tags: [control], set: [master.config.transport=tcp]}
+  - {scenario: ws-sessions, tags: [builtin]}

@@ -10,4 +10,5 @@ minions:
   - {name: web, count: 3, skip_first_pillar: true}
 workloads:
   - {kind: file, rate: 2/s, timeout: 10s}
-checks: [error-rate]
+# Sometimes no minion even gets to sign in, and then only the master's log shows it.
+checks: [healthy, error-rate]

@@ -26,7 +26,8 @@ type WeakKeys struct{ pool []*weakPrime }
 
 type weakPrime struct {
 	p        *big.Int
-	exponent *big.Int // The private exponent, modulo p-1.
+	gap      uint64  // How far p is below 2^256.
+	exponent residue // The private exponent, modulo p-1.
 }
 
 // NewWeakKeys finds the pool: the largest primes that fit, so that any eight
@@ -41,7 +42,7 @@ func NewWeakKeys() *WeakKeys {
 			continue
 		}
 		if d := new(big.Int).ModInverse(e, new(big.Int).Sub(candidate, one)); d != nil {
-			keys.pool = append(keys.pool, &weakPrime{p: new(big.Int).Set(candidate), exponent: d})
+			keys.pool = append(keys.pool, &weakPrime{p: new(big.Int).Set(candidate), gap: -residueOf(candidate)[0], exponent: residueOf(d)})
 		}
 	}
 	return keys
@@ -67,7 +68,7 @@ func (k *PrivateKey) exponentiateWeakly(block []byte) []byte {
 	result, product := new(big.Int), big.NewInt(1)
 	var part, inverse big.Int
 	for _, prime := range k.weak {
-		part.Exp(part.Mod(c, prime.p), prime.exponent, prime.p)
+		residueOf(part.Mod(c, prime.p)).power(prime.exponent, prime.gap).into(&part)
 		inverse.ModInverse(inverse.Mod(product, prime.p), prime.p)
 		part.Mod(part.Mul(part.Sub(&part, result), &inverse), prime.p)
 		result.Add(result, part.Mul(&part, product))

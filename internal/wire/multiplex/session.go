@@ -21,16 +21,17 @@ import (
 	"brine/internal/wire/netconn"
 )
 
-// A frame is a kind, a connection's number and an amount. Only open and data have a body, of that many bytes.
+// A frame is a kind, a slot, a connection's number and an amount. Only open and data have a body, of that many bytes.
+// Long data is kept in its slot at both ends.
 const (
 	frameOpen = iota // The body is the address.
 	frameAccepted
 	frameData
-	frameRepeat // The data is that of the last long frame, as it is all through a broadcast.
+	frameRepeat // The data is that in the slot, as it is all through a broadcast.
 	frameCredit // The reader has taken that many bytes.
 	frameClose  // The amount is an errno, or 0 for an orderly end.
 
-	headerSize = 1 + 8 + 4
+	headerSize = 1 + 1 + 8 + 4
 )
 
 const (
@@ -38,24 +39,31 @@ const (
 	window = 128 << 10
 	// maxPending is where writers wait for a session that is not being read.
 	maxPending = 4 << 20
-	// longFrame is the least data that is worth comparing with the last.
+	// longFrame is the least data that is worth comparing with what was sent before.
 	longFrame = 128
+	// slots lets a few broadcasts go on at once, among replies that are each sent once.
+	slots = 16
 )
 
 // Session is one end. It is safe for concurrent use.
 type Session struct {
 	socket net.Conn
 	ended  chan struct{}
-	// lastReceived is the reader's. Connections share it, and never change it.
-	lastReceived []byte
+	// received is the reader's. Connections share its data, and never change it.
+	received [slots][]byte
 
-	mu       sync.Mutex
-	streams  map[uint64]*stream // nil once the session has ended
-	lastID   uint64
-	pending  []byte
-	lastSent []byte
-	filled   sync.Cond
-	emptied  sync.Cond
+	mu      sync.Mutex
+	streams map[uint64]*stream // nil once the session has ended
+	lastID  uint64
+	pending []byte
+	sent    [slots]struct {
+		data []byte
+		// used is the count of long frames at its last use.
+		used uint64
+	}
+	longFrames uint64
+	filled     sync.Cond
+	emptied    sync.Cond
 }
 
 // Answer is called on a goroutine of its own for each connection that the other
@@ -137,7 +145,10 @@ func (m *Session) send(kind byte, id uint64, amount int, body []byte) {
 	for kind == frameData && len(m.pending) >= maxPending {
 		m.emptied.Wait()
 	}
-	m.queue(kind, id, amount, body)
+	// Each waiter wakes the next, since to wake thousands for room that a few will fill costs more than the data.
+	if m.queue(kind, id, amount, body); len(m.pending) < maxPending {
+		m.emptied.Signal()
+	}
 }
 
 // trySend sends data unless it would have to wait.
@@ -156,19 +167,36 @@ func (m *Session) queue(kind byte, id uint64, amount int, body []byte) {
 	if m.streams == nil {
 		return
 	}
+	slot := 0
 	if kind == frameData && amount >= longFrame {
-		if bytes.Equal(body, m.lastSent) {
+		var known bool
+		if slot, known = m.slotFor(body); known {
 			kind, body = frameRepeat, nil
-		} else {
-			m.lastSent = append(m.lastSent[:0], body...)
 		}
 	}
 	if kind == frameClose {
 		delete(m.streams, id)
 	}
-	m.pending = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(append(m.pending, kind), id), uint32(amount))
+	m.pending = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(append(m.pending, kind, byte(slot)), id), uint32(amount))
 	m.pending = append(m.pending, body...)
 	m.filled.Signal()
+}
+
+// slotFor finds the slot that has the data, or puts it in the one that was used longest ago. It needs m.mu.
+func (m *Session) slotFor(data []byte) (slot int, known bool) {
+	m.longFrames++
+	for i := range m.sent {
+		if known = bytes.Equal(m.sent[i].data, data); known {
+			slot = i
+			break
+		} else if m.sent[i].used < m.sent[slot].used {
+			slot = i
+		}
+	}
+	if m.sent[slot].used = m.longFrames; !known {
+		m.sent[slot].data = append(m.sent[slot].data[:0], data...)
+	}
+	return slot, known
 }
 
 func (m *Session) write() {
@@ -180,7 +208,7 @@ func (m *Session) write() {
 		}
 		batch, m.pending = m.pending, batch[:0]
 		m.mu.Unlock()
-		m.emptied.Broadcast()
+		m.emptied.Signal()
 		if _, err := m.socket.Write(batch); err != nil || len(batch) == 0 {
 			return
 		}
@@ -225,16 +253,17 @@ func (m *Session) readFrame(in *bufio.Reader) (kind byte, id uint64, amount int,
 	if err != nil {
 		return 0, 0, 0, nil, err
 	}
-	kind, id, amount = header[0], binary.BigEndian.Uint64(header[1:]), int(binary.BigEndian.Uint32(header[9:]))
+	kind, id, amount = header[0], binary.BigEndian.Uint64(header[2:]), int(binary.BigEndian.Uint32(header[10:]))
+	slot := header[1]
 	switch _, _ = in.Discard(headerSize); {
-	case amount > window || kind > frameClose:
+	case amount > window || kind > frameClose || slot >= slots:
 		err = errProtocol
 	case kind == frameRepeat:
-		body = m.lastReceived
+		body = m.received[slot]
 	case kind == frameOpen || kind == frameData:
 		body, err = netconn.AppendRead(nil, in, amount)
 		if kind == frameData && amount >= longFrame {
-			m.lastReceived = body
+			m.received[slot] = body
 		}
 	}
 	return kind, id, amount, body, err

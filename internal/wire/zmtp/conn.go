@@ -61,7 +61,12 @@ func Open(ctx context.Context, conn net.Conn, outbox *sendqueue.Queue, options O
 		budget:     budget{limit: maxCommandSize},
 		announce31: options.Role == Router || options.Role == Pub,
 	}}
-	c.guard.stream = bufio.NewReaderSize(conn, readBufferSize)
+	size := readBufferSize
+	if _, inMemory := conn.(lender); inMemory {
+		// A buffer saves system calls, and this connection makes none.
+		size = greetingSize
+	}
+	c.guard.stream = bufio.NewReaderSize(conn, size)
 	if err := netconn.Within(ctx, conn, func() error { return c.shakeHands(options) }); err != nil {
 		return nil, fmt.Errorf("ZeroMQ handshake: %w", err)
 	}

@@ -123,6 +123,8 @@ func (f *figure) estimate(figures, repeats int) result.Figure {
 	return e
 }
 
+func square(x float64) float64 { return x * x }
+
 func total(readings []reading) (sum reading) {
 	for _, r := range readings {
 		sum.cost[base], sum.cost[head], sum.count = sum.cost[base]+r.cost[base], sum.cost[head]+r.cost[head], sum.count+r.count
@@ -154,17 +156,17 @@ func (f *figure) spread(ratio float64, sittings [][]reading, level float64) (flo
 	var ofRounds, ofSittings, weights float64
 	for _, readings := range sittings {
 		sum := total(readings)
-		ofSittings += math.Pow((sum.cost[head]-ratio*sum.cost[base])/whole, 2)
-		weights += math.Pow(sum.cost[head]/whole, 2)
+		ofSittings += square((sum.cost[head] - ratio*sum.cost[base]) / whole)
+		weights += square(sum.cost[head] / whole)
 		for _, r := range readings {
-			ofRounds += math.Pow((r.cost[head]-ratio*r.cost[base])/whole, 2)
+			ofRounds += square((r.cost[head] - ratio*r.cost[base]) / whole)
 		}
 	}
 	n, normal := float64(len(f.readings)), distuv.UnitNormal.Quantile(level)
 	if len(sittings) > 1 {
 		ofSittings /= 1 - weights
 	}
-	luck := weights * math.Pow(luckOfStart[f.measure], 2)
+	luck := weights * square(luckOfStart[f.measure])
 	if f.measure == memory {
 		return normal * math.Sqrt(max(ofSittings, luck)), true
 	}

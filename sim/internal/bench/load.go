@@ -144,9 +144,9 @@ func cut(seed int64, s *scenarios.Scenario) ([]slice, error) {
 			workloads[i].Burst = w.Concurrency
 			continue
 		}
-		for n := w.At / scenarioRound; w.Concurrency > 0 && n*scenarioRound < w.At+w.For && int(n) < len(all); n++ {
-			all[n].callers = append(all[n].callers, slices.Repeat([]int{i}, w.Concurrency)...)
-			all[n].length = scenarioRound
+		for at := w.At.Truncate(scenarioRound); w.Concurrency > 0 && at < min(w.At+w.For, s.Duration); at += scenarioRound {
+			part := &all[at/scenarioRound]
+			part.length, part.callers = scenarioRound, append(part.callers, slices.Repeat([]int{i}, w.Concurrency)...)
 		}
 	}
 	count := 0

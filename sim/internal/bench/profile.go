@@ -103,7 +103,8 @@ func (c *comparison) explain(ctx context.Context, p *pair, f *figure, length tim
 		samplings[side] = p.stages[side].Profiler().Sample(ctx, profileRate, diff.Waiting, roles...)
 	})
 	spent, began := &figure{measure: min(f.measure, minionCPU), load: &free}, time.Now()
-	for played := (*round)(nil); err == nil && time.Since(began) < length; {
+	for err == nil && time.Since(began) < length {
+		var played *round
 		if played, err = p.play(ctx, &free); err == nil {
 			spent.take(0, played)
 		}

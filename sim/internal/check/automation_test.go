@@ -71,12 +71,16 @@ func TestAClusterIsJudgedOnEveryBus(t *testing.T) {
 	peerLost := func(when float64) records {
 		return one(when, history.Record{Kind: history.OutageStarted, Name: "f", Master: 1})
 	}
+	lateOnPeer := func(minion string) records {
+		return one(80, history.Record{Kind: history.OnBus, Master: 1, Submission: 2, JID: "J2", Minion: minion, Return: answer, Outcome: history.OK})
+	}
 	dropped := one(13, history.Record{Kind: history.MinionDown, Minion: "web-1"})
 	judgeStoriesOn(t, cluster, "no-lost-return",
 		tell("on both", pass, 2, "", goodJob(1, 10), both),
 		tell("one is not passed on", fail, 2, "not-forwarded", goodJob(1, 10), onPeer("web-0")),
 		tell("to a peer that is down", pass, 2, "excused", goodJob(1, 10), peerLost(6)),
 		tell("a job that a peer took with it", pass, 1, "passed the job on", job(1, "pings", 10, 0), onPeer("web-0"), peerLost(13), dropped),
+		tell("peers that are far behind", inconclusive, 3, "still passing on old jobs", job(1, "pings", 10, 0), onPeer("web-0"), goodJob(2, 11), lateOnPeer("web-0"), lateOnPeer("web-1")),
 		tell("a peer that went long before excuses no loss", fail, 2, "not-received", job(1, "pings", 10, 0), peerLost(6)),
 	)
 	judgeStoriesOn(t, cluster, "return-once",

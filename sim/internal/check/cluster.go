@@ -13,6 +13,14 @@ func (f *facts) peerTrouble(during span) bool {
 	return slices.ContainsFunc(f.outages, func(o outage) bool { return o.master == anyMaster && o.minions == nil && o.touches(during) })
 }
 
+// catchingUp holds for as long as a cluster's buses carry returns of old jobs, which shows that its peers are working through a backlog.
+func (f *facts) catchingUp() deadline {
+	if !f.layout.Cluster || f.lastLateReturn == 0 {
+		return deadline{reason: onItsWay}
+	}
+	return deadline{at: f.lastLateReturn + peerBacklog, reason: peersBehind}
+}
+
 // wentWithAPeer reports whether a job can still have been waiting in the minion's peer when a fault took that down.
 func (e *lostReturnExam) wentWithAPeer(s *submission, m *member) bool {
 	if m.group.Real {
@@ -34,7 +42,7 @@ func (e *lostReturnExam) examineForwarding(s *submission, m *member, r run) {
 			e.found.excuse("a fault kept a return from the bus of one peer")
 		case facts.unheard(peer, passing, true):
 			e.found.doubt(becauseBusGap)
-		case facts.tooSoon(e.found, facts.drainUntil(facts.watchEnd()), []deadline{{at: max(r.onBus, facts.lastFaultEnd, facts.lastReturn), reason: onItsWay}}):
+		case facts.tooSoon(e.found, facts.drainUntil(facts.watchEnd()), []deadline{{at: max(r.onBus, facts.lastFaultEnd, facts.lastReturn), reason: onItsWay}, facts.catchingUp()}):
 		default:
 			e.found.violated(violation{r.onBus, s.id, m.id, r.jid, "not-forwarded"},
 				"the return of %s for submission %d of %s (jid %s) was on another peer's bus, and did not reach that of master %d within %s",

@@ -25,6 +25,7 @@ type reason struct{ what, options string }
 var (
 	jobRuns       = reason{what: "a job may still be running"}
 	onItsWay      = reason{what: "a message may still be on its way"}
+	peersBehind   = reason{what: "the cluster's peers are still passing on old jobs"}
 	ownLimit      = reason{what: "the check's own limit has not passed"}
 	callerWaits   = reason{"a caller may still be waiting for minions", "the workload's timeout and gather_job_timeout"}
 	callerResends = reason{"a caller may still be trying to publish", "publish_timeout"}

@@ -55,6 +55,8 @@ type facts struct {
 	keyChanges keyChanges
 	// lastReturn is when any bus last carried one, which shows that peers are still catching up.
 	lastReturn time.Duration
+	// lastLateReturn is the same for those that came over peerBacklog after their send.
+	lastLateReturn time.Duration
 	// lostAJob is set once a fault has destroyed a publish, or a worker with the request that it held.
 	lostAJob bool
 	// killed has the runs that a fault ended.
@@ -204,6 +206,9 @@ func (f *facts) advance(e event.Event) *submission {
 		}
 		if _, heard := e.(*event.OnBus); heard {
 			f.heardUpTo[about.Master], f.lastReturn = max(f.heardUpTo[about.Master], s.sent), e.Time()
+			if e.Time()-s.sent > peerBacklog+s.workload.RunTime {
+				f.lastLateReturn = e.Time()
+			}
 		}
 	}
 	return s

@@ -122,7 +122,7 @@ func (e *lostReturnExam) examineReturn(s *submission, m *member, r run) {
 
 // deadlines are the moments until which a missing return may yet come.
 func (e *lostReturnExam) deadlines(s *submission, m *member, r run) []deadline {
-	all := []deadline{{at: max(s.sent, s.published, r.acknowledged, e.facts.lastFaultEnd), reason: onItsWay}}
+	all := []deadline{{at: max(s.sent, s.published, r.acknowledged, e.facts.lastFaultEnd), reason: onItsWay}, e.facts.catchingUp()}
 	switch {
 	case e.Deadline > 0:
 		return []deadline{{at: s.sent + e.Deadline, reason: ownLimit}}

@@ -103,29 +103,33 @@ func (r *Run) phases(ctx context.Context, merger *agents.Merger, abort context.C
 		return err
 	}
 
-	load := r.newLoad(ctx, going, minions, deaths, recorder)
-	stopProfiling := load.profile()
+	return r.newLoad(ctx, going, minions, deaths, recorder).phases(ctx, begin, sampler)
+}
+
+// phases are those that follow once the fleet is up.
+func (l *load) phases(ctx context.Context, begin func(phase string), sampler *observe.Sampler) (err error) {
+	stopProfiling := l.profile()
 	sampler.Sample()
 	begin(history.PhaseLoad)
-	load.apply()
+	l.apply()
 	// The drain still follows, so that the checks can prove what the deaths cost.
-	cutShort := load.cutShort()
+	cutShort := l.cutShort()
 
 	sampler.Sample()
 	begin(history.PhaseDrain)
-	load.drain()
+	l.drain()
 	sampler.Sample()
 	if stopProfiling(); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err = minions.Collect(ctx); cutShort != nil {
+	if err = l.fleet.Collect(ctx); cutShort != nil {
 		return cutShort
 	}
-	load.audit()
+	l.audit()
 
-	if r.checks.ProbeFor > 0 && slices.ContainsFunc(r.scenario.Minions, scenarios.Group.Real) && wait.For(ctx, restSettles) == nil {
+	if l.checks.ProbeFor > 0 && slices.ContainsFunc(l.scenario.Minions, scenarios.Group.Real) && wait.For(ctx, restSettles) == nil {
 		begin(history.PhaseQuiet)
-		err = errors.Join(err, load.rest(sampler))
+		err = errors.Join(err, l.rest(sampler))
 	}
 	return err
 }
