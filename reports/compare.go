@@ -221,7 +221,7 @@ func (m measure) against(candidate estimate, tolerance float64) string {
 		return same
 	case math.Abs(worse) < m.floor:
 		return withinNoise
-	case overlap && m.noise == runNoise && worse > tolerance*m.Value:
+	case overlap && m.noise == runNoise && !m.sparse && worse > tolerance*m.Value:
 		return undecided
 	case overlap:
 		return withinNoise

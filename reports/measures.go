@@ -25,6 +25,8 @@ const (
 // Fewer than enoughRuns cannot show it. The higher percentiles of two runs differ far more.
 const runNoise, enoughRuns = 0.15, 3
 
+const enoughSubmissions = 30
+
 var noiseOfPercentile = map[float64]float64{50: runNoise, 90: 0.3, 99: 1}
 
 // estimate is a figure with the band that chance alone would keep it in.
@@ -44,6 +46,8 @@ type measure struct {
 	// noise widens the band of a side with few runs.
 	noise        float64
 	moreIsBetter bool
+	// sparse marks a latency of so few submissions that two runs of one Salt would seldom agree within a tolerance.
+	sparse bool
 }
 
 func (m measure) format(value float64) string {
@@ -98,7 +102,7 @@ func workloadMeasures(w result.Workload, latencies *hdrhistogram.Histogram, dura
 	var measures []measure
 	for _, percent := range []float64{50, 90, 99} {
 		if latencies.TotalCount() > 0 {
-			measures = append(measures, measure{name: fmt.Sprintf("%s p%g", w.Name, percent), unit: "ms", estimate: quantile(latencies, percent/100), floor: latencyFloorMS, noise: noiseOfPercentile[percent]})
+			measures = append(measures, measure{name: fmt.Sprintf("%s p%g", w.Name, percent), unit: "ms", estimate: quantile(latencies, percent/100), floor: latencyFloorMS, noise: noiseOfPercentile[percent], sparse: latencies.TotalCount() < enoughSubmissions})
 		}
 	}
 	ok := float64(w.OK)

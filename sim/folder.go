@@ -20,7 +20,7 @@ import (
 const runsFolder = "brine-runs"
 
 // runEntries are all that a run may put in its folder.
-var runEntries = []string{history.FileName, history.CompressedName, ScenarioFile, result.FileName, "report.html", "logs", "daemons"}
+var runEntries = []string{history.FileName, history.RestName, ScenarioFile, result.FileName, "report.html", "logs", "daemons"}
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
@@ -47,7 +47,7 @@ func claimFolder(dir string, scenario *scenarios.Scenario) (*runFolder, error) {
 		}
 	}
 	folder := &runFolder{path: dir}
-	if folder.history, err = history.Create(dir, scenario.Duration); err != nil {
+	if folder.history, err = history.Create(dir); err != nil {
 		return nil, fmt.Errorf("starting the history: %w", err)
 	}
 	if err := os.WriteFile(folder.scenarioPath(), scenario.YAML(), 0o644); err != nil {

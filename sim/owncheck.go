@@ -34,12 +34,12 @@ func runCheck(ctx context.Context, dir string, own *check.Command) ([]byte, erro
 	defer cancel()
 	path, _ := filepath.Abs(dir)
 	var stdout, stderr bounded
-	script, file := `exec sh -ec "$1" <"$2"`, filepath.Join(path, history.FileName)
-	if _, err := os.Stat(filepath.Join(path, history.CompressedName)); err == nil {
-		script, file = `command -v gzip >&2 && gzip -dc <"$2" | sh -ec "$1"`, filepath.Join(path, history.CompressedName)
+	script, rest := `exec sh -ec "$1" <"$2"`, filepath.Join(path, history.RestName)
+	if _, err := os.Stat(rest); err == nil {
+		script = `command -v gzip >&2 && gzip -dcf "$2" "$3" | sh -ec "$1"`
 	}
 	err := proc.Run(ctx, proc.Spec{
-		Argv: []string{"sh", "-c", script, "sh", own.Run, file},
+		Argv: []string{"sh", "-c", script, "sh", own.Run, filepath.Join(path, history.FileName), rest},
 		Env:  []string{"BRINE_RUN_DIR=" + path}, Stdout: &stdout, Stderr: &stderr,
 	})
 	if err != nil {

@@ -2,9 +2,12 @@ package bench
 
 import (
 	"math"
+	"os/exec"
 	"strconv"
+	"syscall"
 	"testing"
 
+	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -63,6 +66,33 @@ func BenchmarkInMemory(b *testing.B) {
 		for name, cost := range fleet(b, sized(50_000), "--in-memory") {
 			b.ReportMetric(cost, name)
 		}
+	}
+}
+
+// BenchmarkLinkFaults breaks every connection of a fleet that is too large for a proxy with sockets on both sides.
+func BenchmarkLinkFaults(b *testing.B) {
+	for b.Loop() {
+		m := measure(b, "testdata/links.yaml", sized(9000))
+		b.Logf("up in %.1f s; %+v; %+v", m.Minions.ReadySeconds, m.Faults, m.Checks)
+		b.ReportMetric(float64(m.by[history.RoleGenerator].peakMemory>>10)/float64(sized(9000)), "generator-KiB")
+	}
+}
+
+// BenchmarkJudging compares the peak memory of `brine report` on a history with that on one ten times as long.
+func BenchmarkJudging(b *testing.B) {
+	peak := func(duration string) float64 {
+		var judged result.Result
+		dir := brine(b, &judged, "run", "fleet", "--minions", strconv.Itoa(sized(2000)), "--set", "workloads.pings.rate=2/s", "--set", "duration="+duration)
+		report := exec.CommandContext(b.Context(), salttest.Brine(b), "report", dir)
+		if printed, err := report.CombinedOutput(); err != nil {
+			b.Fatalf("%v: %s", err, printed)
+		}
+		used, _ := report.ProcessState.SysUsage().(*syscall.Rusage)
+		b.Logf("%s: %d KiB", duration, used.Maxrss)
+		return float64(used.Maxrss)
+	}
+	for b.Loop() {
+		b.ReportMetric(peak("300s")/peak("30s"), "x-memory")
 	}
 }
 

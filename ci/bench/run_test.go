@@ -2,7 +2,6 @@ package bench
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -79,7 +78,7 @@ func measure(b *testing.B, scenario string, minions int, flags ...string) measur
 
 func eachRecord(b *testing.B, dir string, take func(history.Record)) {
 	b.Helper()
-	file, err := os.Open(filepath.Join(dir, history.FileName))
+	file, err := history.Open(dir)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -4,12 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 )
 
 func TestALongRunsHistoryIsSmallAndCanBeReadAsItGrows(t *testing.T) {
 	dir := t.TempDir()
-	out, err := Create(dir, 8*time.Hour)
+	out, err := create(dir, 1000)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +32,7 @@ func TestALongRunsHistoryIsSmallAndCanBeReadAsItGrows(t *testing.T) {
 	}
 	read := 0
 	err = reader.Each(func(Record) { read++ })
-	if info, _ := os.Stat(filepath.Join(dir, CompressedName)); err != nil || read != records || info.Size() > 10*records {
+	if info, _ := os.Stat(filepath.Join(dir, RestName)); err != nil || read != records || info.Size() > 10*records {
 		t.Errorf("%d records came back from %d bytes, with %v", read, info.Size(), err)
 	}
 }

@@ -100,6 +100,10 @@ func TestTheFunctionThatGrewComesBeforeItsCallersAndCallees(t *testing.T) {
 			t.Errorf("want %s, got %+v", want, grew)
 		}
 	}
+	slower := []*event.Profiled{{Frames: serve, Count: 200}, {Frames: serve + ";store (salt/b.py)", Count: 4000}, {Frames: serve + ";audit (salt/c.py)", Count: 6000}}
+	if grew := grown([2][]*event.Profiled{usual, slower}, [2]float64{1, 1}); len(grew) == 0 || grew[0].Function != "audit (salt/c.py)" {
+		t.Errorf("when all is slower and one function is new, got %+v", grew)
+	}
 	if grew := grown([2][]*event.Profiled{usual, usual}, [2]float64{1, 1.04}); len(grew) > 0 {
 		t.Errorf("with the same stacks, these grew: %+v", grew)
 	}

@@ -221,10 +221,37 @@ func grown(stacks [2][]*event.Profiled, worth [2]float64) []result.Growth {
 			grew = append(grew, result.Growth{Function: name, BaseMS: t.total[base] * worth[base], HeadMS: t.total[head] * worth[head]})
 		}
 	}
+	grew = withoutMereCallers(grew, stacks[head])
 	slices.SortFunc(grew, func(a, b result.Growth) int {
 		return cmp.Or(cmp.Compare(scores[b.Function], scores[a.Function]), cmp.Compare(a.Function, b.Function))
 	})
 	return grew[:min(len(grew), maxGrown)]
+}
+
+// withoutMereCallers leaves out a function that grew mostly through one of Salt's that it calls, and by a lesser factor than that did.
+// After a large change, every caller up to the main program has surely grown.
+func withoutMereCallers(grew []result.Growth, stacks []*event.Profiled) []result.Growth {
+	const most = 2.0 / 3
+	byName, mere := map[string]result.Growth{}, map[string]bool{}
+	for _, g := range grew {
+		byName[g.Function] = g
+	}
+	for _, stack := range stacks {
+		var callers []result.Growth
+		for frame := range strings.SplitSeq(stack.Frames, ";") {
+			callee, ok := byName[frame]
+			if !ok {
+				continue
+			}
+			for _, caller := range callers {
+				if strings.Contains(frame, "(salt/") && callee.HeadMS-callee.BaseMS >= most*(caller.HeadMS-caller.BaseMS) && callee.HeadMS*caller.BaseMS > caller.HeadMS*callee.BaseMS {
+					mere[caller.Function] = true
+				}
+			}
+			callers = append(callers, callee)
+		}
+	}
+	return slices.DeleteFunc(grew, func(g result.Growth) bool { return mere[g.Function] })
 }
 
 func stackCosts(stacks [2][]*event.Profiled, worth [2]float64) map[string][]result.StackCost {

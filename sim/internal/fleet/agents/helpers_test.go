@@ -21,13 +21,13 @@ type site struct {
 	enter, env, flags []string
 }
 
-func (s site) start(t *testing.T, args ...string) *salttest.Daemon {
+func (s site) start(t testing.TB, args ...string) *salttest.Daemon {
 	t.Helper()
 	return salttest.Start(t, s.env, slices.Concat(s.enter, []string{salttest.Brine(t)}, args, s.flags)...)
 }
 
 // embedded returns the sites of a run with its own NATS server, and of its agents.
-func embedded(t *testing.T) (run, agents site) {
+func embedded(t testing.TB) (run, agents site) {
 	t.Helper()
 	address, env := fmt.Sprint("127.0.0.1:", salttest.Port(t)), []string{"BRINE_NATS_TOKEN=for-this-test"}
 	return site{env: env, flags: []string{"--nats-listen", address}}, site{env: env, flags: []string{"--nats", "nats://" + address}}
@@ -38,13 +38,13 @@ type run struct {
 	dir string
 }
 
-func (s site) run(t *testing.T, args ...string) run {
+func (s site) run(t testing.TB, args ...string) run {
 	t.Helper()
 	dir := filepath.Join(salttest.TempDir(t), "run")
 	return run{s.start(t, append([]string{"run", "--out", dir}, args...)...), dir}
 }
 
-func exits(t *testing.T, process *salttest.Daemon, want exit.Code, says string) {
+func exits(t testing.TB, process *salttest.Daemon, want exit.Code, says string) {
 	t.Helper()
 	salttest.Eventually(t, "the process's end", func() bool {
 		select {
@@ -59,7 +59,7 @@ func exits(t *testing.T, process *salttest.Daemon, want exit.Code, says string) 
 	}
 }
 
-func (r run) ends(t *testing.T, want exit.Code) *result.Result {
+func (r run) ends(t testing.TB, want exit.Code) *result.Result {
 	t.Helper()
 	exits(t, r.Daemon, want, "")
 	saved, err := result.Load(r.dir)
@@ -75,7 +75,7 @@ func (r run) count(kind history.Kind) int {
 }
 
 // counts is all of a run that does not depend on timing.
-func (r run) counts(t *testing.T, want exit.Code) map[string]string {
+func (r run) counts(t testing.TB, want exit.Code) map[string]string {
 	t.Helper()
 	saved := r.ends(t, want)
 	counts := map[string]string{"run": fmt.Sprint(saved.Verdict, saved.Doubts, saved.Minions.Planned, saved.Minions.Ready)}
@@ -91,7 +91,7 @@ func (r run) counts(t *testing.T, want exit.Code) map[string]string {
 	return counts
 }
 
-func sameAsOneProcess(t *testing.T, spread site, agents int, want exit.Code, args ...string) {
+func sameAsOneProcess(t testing.TB, spread site, agents int, want exit.Code, args ...string) {
 	t.Helper()
 	alone, shared := site{}.run(t, args...), spread.run(t, append(args, "--agents", fmt.Sprint(agents))...)
 	one, many := alone.counts(t, want), shared.counts(t, want)
@@ -104,7 +104,7 @@ func sameAsOneProcess(t *testing.T, spread site, agents int, want exit.Code, arg
 	}
 }
 
-func losingOneIsInconclusive(t *testing.T, spread site, agents int, lose func()) {
+func losingOneIsInconclusive(t testing.TB, spread site, agents int, lose func()) {
 	t.Helper()
 	r := spread.run(t, "testdata/endless.yaml", "--agents", fmt.Sprint(agents))
 	r.Await(t, "some load", func() bool { return r.count(history.Done) > 10 })
@@ -121,7 +121,7 @@ func losingOneIsInconclusive(t *testing.T, spread site, agents int, lose func())
 	}
 }
 
-func scenarioFile(t *testing.T, text string) string {
+func scenarioFile(t testing.TB, text string) string {
 	t.Helper()
 	dir := t.TempDir()
 	salttest.WriteTree(t, dir, map[string]string{"scenario.yaml": text})
