@@ -71,7 +71,7 @@ type Recording struct {
 }
 
 // Record samples running threads rate times a second, and with idle those that wait too. The caller must call Stop.
-func (s *Spy) Record(pid, rate int, idle bool) (*Recording, error) {
+func (s *Spy) Record(ctx context.Context, pid, rate int, idle bool) (*Recording, error) {
 	dir, err := os.MkdirTemp("", "brine-profile")
 	if err != nil {
 		return nil, err
@@ -82,6 +82,9 @@ func (s *Spy) Record(pid, rate int, idle bool) (*Recording, error) {
 	}
 	if idle {
 		argv = append(argv, "--idle")
+	} else if threads, _ := s.threads(ctx, pid); len(threads) == 0 || threads[0].ID == 0 {
+		// Before Python 3.11 it cannot ask the system about a thread, and would take most that wait for running.
+		argv = append(argv, "--gil")
 	}
 	tree, err := proc.Start(proc.Spec{Argv: argv, Log: filepath.Join(dir, "log")})
 	if err != nil {
@@ -127,8 +130,16 @@ func parse(text string) (samples []Sample) {
 	return samples
 }
 
-// Dump returns each thread's stack, the main one first, as lines of "name (file:line)" from the innermost.
-func (s *Spy) Dump(ctx context.Context, pid int) ([][]string, error) {
+type thread struct {
+	ID     int `json:"os_thread_id"`
+	Frames []struct {
+		Name string
+		File string `json:"short_filename"`
+		Line int
+	}
+}
+
+func (s *Spy) threads(ctx context.Context, pid int) (threads []thread, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var printed, complaint bytes.Buffer
@@ -136,21 +147,20 @@ func (s *Spy) Dump(ctx context.Context, pid int) ([][]string, error) {
 	if err := proc.Run(ctx, proc.Spec{Argv: argv, Stdout: &printed, Stderr: &complaint}); err != nil {
 		return nil, fmt.Errorf("py-spy: %w: %s", err, &complaint)
 	}
-	var threads []struct {
-		ID     int `json:"os_thread_id"`
-		Frames []struct {
-			Name string
-			File string `json:"short_filename"`
-			Line int
-		}
-	}
-	err := json.Unmarshal(printed.Bytes(), &threads)
+	err = json.Unmarshal(printed.Bytes(), &threads)
+	return threads, err
+}
+
+// Dump returns each thread's stack, the main one first, as lines of "name (file:line)" from the innermost.
+func (s *Spy) Dump(ctx context.Context, pid int) ([][]string, error) {
+	threads, err := s.threads(ctx, pid)
 	stacks := make([][]string, len(threads))
 	for i, thread := range threads {
+		outermost := ""
 		for _, frame := range thread.Frames {
-			stacks[i] = append(stacks[i], fmt.Sprintf("%s (%s:%d)", frame.Name, frame.File, frame.Line))
+			stacks[i], outermost = append(stacks[i], fmt.Sprintf("%s (%s:%d)", frame.Name, frame.File, frame.Line)), frame.Name
 		}
-		if thread.ID == pid {
+		if thread.ID == pid || thread.ID == 0 && outermost == "<module>" {
 			stacks[0], stacks[i] = stacks[i], stacks[0]
 		}
 	}

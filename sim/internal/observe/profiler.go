@@ -70,7 +70,7 @@ func (p *Profiler) Sample(ctx context.Context, rate int, idle bool, roles ...his
 		if taken[d.Role]++; taken[d.Role] <= maxProfiled && (len(roles) == 0 || slices.Contains(roles, d.Role)) {
 			begun.Add(1)
 			s.daemons.Go(func() {
-				s.follow(ctx, d, sync.OnceFunc(begun.Done), func(pid int) (*pyspy.Recording, error) { return p.spy.Record(pid, rate, idle) })
+				s.follow(ctx, d, sync.OnceFunc(begun.Done), func(pid int) (*pyspy.Recording, error) { return p.spy.Record(ctx, pid, rate, idle) })
 			})
 		}
 	}
