@@ -32,7 +32,7 @@ func (s *site) puppet(t testing.TB, id string, version int) *puppet {
 
 func (p *puppet) withKeyOf(id string) *puppet {
 	p.key = weakKeys().For(id)
-	p.tok = string(must(p.key.Tok()))
+	p.tok = must(p.key.Tok())
 	return p
 }
 

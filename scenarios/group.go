@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"brine/internal/py/value"
 	"brine/internal/salt/match"
@@ -42,12 +43,15 @@ const (
 
 var (
 	numberInID = regexp.MustCompile(`\{n(?::(0\d))?\}`)
-	// usableID keeps an id safe as a file's name, in a list of targets, and on a command line.
-	usableID   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@:+=-]{0,199}$`)
+	// A count in this pattern would cost every process megabytes of tables.
+	idLetters  = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@:+=-]*$`)
 	lastNumber = regexp.MustCompile(`^[^.]*\d|^[^.]*`)
 )
 
 const idRule = "have up to 200 letters, digits and the signs _ . @ : + = -, and start with a letter or digit"
+
+// usableID keeps an id safe as a file's name, in a list of targets, and on a command line.
+func usableID(id string) bool { return utf8.RuneCountInString(id) <= 200 && idLetters.MatchString(id) }
 
 func (g *Group) setDefaults() { g.Count, g.Kind, g.IDStyle = 1, "simulated", numbered }
 
@@ -151,7 +155,7 @@ func (g *Group) Validate(s *Scenario) error {
 
 func (g *Group) checkIDs() error {
 	for _, id := range g.Members {
-		if !usableID.MatchString(id) {
+		if !usableID(id) {
 			return &KeyError{"members", fmt.Sprintf("the id %q must %s", id, idRule)}
 		}
 	}
@@ -161,7 +165,7 @@ func (g *Group) checkIDs() error {
 	case !g.hasPattern():
 	case !numberInID.MatchString(g.IDStyle):
 		return &KeyError{"ids", fmt.Sprintf("%q is not numbered, uuid, or a pattern with {n} or {n:02} in it; to name minions one by one, use members", g.IDStyle)}
-	case !usableID.MatchString(g.ID(g.Count - 1)):
+	case !usableID(g.ID(g.Count - 1)):
 		return &KeyError{"ids", fmt.Sprintf("the pattern gives %q, and an id must %s", g.ID(g.Count-1), idRule)}
 	}
 	return nil

@@ -102,7 +102,7 @@ func (v *Inventory) take(document any) error {
 		switch {
 		case grains.Len() == 0:
 			v.Silent = append(v.Silent, id)
-		case !usableID.MatchString(id):
+		case !usableID(id):
 			return fmt.Errorf("the id %q must %s", id, idRule)
 		default:
 			v.grains[id] = grains

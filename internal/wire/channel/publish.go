@@ -60,7 +60,7 @@ func (s *Session) Subscribe(ctx context.Context) (*transport.Subscription, error
 }
 
 func (s *Session) registration(creds *credentials) ([]byte, error) {
-	tok, err := s.identity.proof()
+	tok, err := s.identity.Key.Tok()
 	if err != nil {
 		return nil, err
 	}

@@ -146,7 +146,7 @@ func (s *Session) load(dialect Dialect, cmd string, fields *value.Map, nonce str
 	if !withTok {
 		return load, nil
 	}
-	tok, err := s.identity.proof()
+	tok, err := s.identity.Key.Tok()
 	return load.Set("tok", tok), err
 }
 

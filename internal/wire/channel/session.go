@@ -12,7 +12,6 @@ import (
 	"net"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"brine/internal/py/value"
@@ -97,18 +96,6 @@ type Identity struct {
 	Trust *Trust
 	// AutosignGrains go with each sign-in. They may be nil.
 	AutosignGrains *value.Map
-
-	once   sync.Once
-	tok    string
-	tokErr error
-}
-
-func (i *Identity) proof() (string, error) {
-	i.once.Do(func() {
-		tok, err := i.Key.Tok()
-		i.tok, i.tokErr = string(tok), err
-	})
-	return i.tok, i.tokErr
 }
 
 // Address is where a master listens.

@@ -41,7 +41,7 @@ func TestPrivateOperationsAgreeWithThePublicKey(t *testing.T) {
 				t.Errorf("%s %s: the signature is not of exactly its message", name, signing)
 			}
 		}
-		if tok := must(key.Tok()); public.VerifyTok(tok) != nil || public.VerifyKeyString("k", tok) == nil {
+		if tok := []byte(must(key.Tok())); public.VerifyTok(tok) != nil || public.VerifyKeyString("k", tok) == nil {
 			t.Errorf("%s: the tok is not of exactly its message", name)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"brine/internal/host/atomicfile"
 )
@@ -31,6 +32,12 @@ type PrivateKey struct {
 	public *PublicKey
 	rsa    *rsa.PrivateKey // nil in a weak key
 	weak   []*weakPrime
+
+	tok struct {
+		once sync.Once
+		text string
+		err  error
+	}
 }
 
 // GenerateKey makes a key of KeyBits, which takes about a tenth of a second.

@@ -14,8 +14,14 @@ import (
 // tokMessage is what every minion signs to prove who it is.
 const tokMessage = "salt"
 
-// Tok returns the minion's "tok" field. It never changes, so keep it.
-func (k *PrivateKey) Tok() ([]byte, error) { return k.SignX931([]byte(tokMessage)) }
+// Tok returns the minion's "tok" field. It never changes, so minions that share a key sign it once.
+func (k *PrivateKey) Tok() (string, error) {
+	k.tok.once.Do(func() {
+		signed, err := k.SignX931([]byte(tokMessage))
+		k.tok.text, k.tok.err = string(signed), err
+	})
+	return k.tok.text, k.tok.err
+}
 
 // VerifyTok checks a "tok" field against the minion's accepted key.
 func (k *PublicKey) VerifyTok(tok []byte) error { return k.VerifyX931([]byte(tokMessage), tok) }

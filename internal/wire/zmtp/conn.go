@@ -70,7 +70,7 @@ func Open(ctx context.Context, conn net.Conn, outbox *sendqueue.Queue, options O
 	if err := netconn.Within(ctx, conn, func() error { return c.shakeHands(options) }); err != nil {
 		return nil, fmt.Errorf("ZeroMQ handshake: %w", err)
 	}
-	c.peerIdentity = c.library.Peer.Meta["Identity"]
+	c.peerIdentity = c.library.Peer.Meta[identityProperty]
 	c.library.Meta, c.library.Peer.Meta = nil, nil
 	c.guard.established, c.guard.budget = true, budget{limit: options.MaxMessage}
 	return c, nil
@@ -82,7 +82,7 @@ func (c *Conn) shakeHands(options Options) (err error) {
 			err = fmt.Errorf("%w: a malformed READY command: %v", ErrProtocol, cause)
 		}
 	}()
-	c.library, err = zmq4.Open(&c.guard, null.Security(), zmq4.SocketType(options.Role),
+	c.library, err = zmq4.Open(&c.guard, nullMechanism{null.Security()}, zmq4.SocketType(options.Role),
 		zmq4.SocketIdentity(options.Identity), false, nil)
 	return err
 }

@@ -31,7 +31,7 @@ func check(t *testing.T, err error) {
 var weakKeys = sync.OnceValue(crypt.NewWeakKeys)
 
 func keyOf(id string) *crypt.PrivateKey { return weakKeys().For(id) }
-func tokOf(id string) string            { return string(must(keyOf(id).Tok())) }
+func tokOf(id string) string            { return must(keyOf(id).Tok()) }
 
 // site is a master that has accepted web and db, with a clock that only the test moves.
 type site struct {
