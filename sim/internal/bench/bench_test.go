@@ -109,6 +109,15 @@ func TestTheFunctionThatGrewComesBeforeItsCallersAndCallees(t *testing.T) {
 	}
 }
 
+func TestAFunctionUnderAnotherNameHasNotGrown(t *testing.T) {
+	for _, renamed := range []string{"main (salt/a.py);answer (salt/a.py);store (salt/b.py)", "main (salt/a.py);Server.serve (salt/a.py);Cache.put.<locals>.store (salt/b.py)"} {
+		stacks := [2][]*event.Profiled{{{Frames: "main (salt/a.py);serve (salt/a.py);store (salt/b.py)", Count: 2000}}, {{Frames: renamed, Count: 2000}}}
+		if nameAlike(stacks); len(grown(stacks, [2]float64{1, 1})) > 0 {
+			t.Errorf("got %+v", grown(stacks, [2]float64{1, 1}))
+		}
+	}
+}
+
 func TestAPlanIsCutWithoutItsIdleStretches(t *testing.T) {
 	parts, err := cut(1, &scenarios.Scenario{Duration: time.Minute, Workloads: []scenarios.Workload{
 		{Burst: 3, At: 1500 * time.Millisecond, Every: 30 * time.Second, For: 58 * time.Second},

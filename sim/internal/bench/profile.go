@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"gonum.org/v1/gonum/stat"
 
 	"brine/internal/event"
 	"brine/sim/history"
@@ -24,10 +21,6 @@ const (
 	// profileFor is shared among the figures that are explained, of which there are at most maxExplained.
 	profileFor, maxExplained    = 30 * time.Second, 3
 	profileRate, profileCallers = 100, 3
-	// A function has grown if its samples differ by leastScore standard deviations. Of those, maxGrown are named.
-	leastScore, maxGrown = 3, 8
-	// scaleError is how far off the worth of a sample may be on one side, however many there are.
-	scaleError = 0.05
 )
 
 // profile explains the regressions, or else the CPU that changed the most. It comes after the last round, which py-spy would disturb.
@@ -122,6 +115,7 @@ func (c *comparison) explain(ctx context.Context, p *pair, f *figure, length tim
 			worth[side] = milliseconds(time.Since(began)) / ticksIn(stacks[side]) / sum.count
 		}
 	}
+	nameAlike(stacks)
 	diff.Grew, diff.Stacks = grown(stacks, worth), stackCosts(stacks, worth)
 	return diff, nil
 }
@@ -173,85 +167,6 @@ func ticksIn(stacks []*event.Profiled) float64 {
 		return counts[len(counts)/2]
 	}
 	return float64(stacks[0].Count)
-}
-
-// tally is one function's samples on each side.
-type tally struct {
-	// own also has those in what it calls outside Salt, so that a library's time goes to whoever asked for it.
-	own, total [2]float64
-}
-
-func tallies(stacks [2][]*event.Profiled) map[string]*tally {
-	byFunction := map[string]*tally{}
-	for side := range stacks {
-		for _, stack := range stacks[side] {
-			frames := strings.Split(stack.Frames, ";")
-			owner := frames[len(frames)-1]
-			for _, frame := range frames {
-				if byFunction[frame] == nil {
-					byFunction[frame] = &tally{}
-				}
-				if strings.Contains(frame, "(salt/") {
-					owner = frame
-				}
-			}
-			byFunction[owner].own[side] += float64(stack.Count)
-			slices.Sort(frames)
-			for _, frame := range slices.Compact(frames) {
-				byFunction[frame].total[side] += float64(stack.Count)
-			}
-		}
-	}
-	return byFunction
-}
-
-// grown ranks by how sure the growth is. That puts a function ahead of its callers, in whose larger time the same growth is less sure.
-func grown(stacks [2][]*event.Profiled, worth [2]float64) []result.Growth {
-	// This is the signed root of a likelihood ratio, which unlike a difference over its error does justice to a function that is new.
-	score := func(samples [2]float64) float64 {
-		all, share := samples[base]+samples[head], (1+scaleError)*worth[base]/((1+scaleError)*worth[base]+worth[head])
-		if samples[head] <= share*all {
-			return 0
-		}
-		return math.Sqrt(2 * all * stat.KullbackLeibler([]float64{samples[head] / all, samples[base] / all}, []float64{share, 1 - share}))
-	}
-	scores, grew := map[string]float64{}, []result.Growth{}
-	for name, t := range tallies(stacks) {
-		if scores[name] = max(score(t.own), score(t.total)); scores[name] >= leastScore && t.total[head]*worth[head] > t.total[base]*worth[base] {
-			grew = append(grew, result.Growth{Function: name, BaseMS: t.total[base] * worth[base], HeadMS: t.total[head] * worth[head]})
-		}
-	}
-	grew = withoutMereCallers(grew, stacks[head])
-	slices.SortFunc(grew, func(a, b result.Growth) int {
-		return cmp.Or(cmp.Compare(scores[b.Function], scores[a.Function]), cmp.Compare(a.Function, b.Function))
-	})
-	return grew[:min(len(grew), maxGrown)]
-}
-
-// withoutMereCallers leaves out a function that grew mostly through one of Salt's that it calls, and by a lesser factor than that did.
-// After a large change, every caller up to the main program has surely grown.
-func withoutMereCallers(grew []result.Growth, stacks []*event.Profiled) []result.Growth {
-	const most = 2.0 / 3
-	byName, mere := map[string]result.Growth{}, map[string]bool{}
-	for _, g := range grew {
-		byName[g.Function] = g
-	}
-	for _, stack := range stacks {
-		var callers []result.Growth
-		for frame := range strings.SplitSeq(stack.Frames, ";") {
-			callee, ok := byName[frame]
-			if !ok {
-				continue
-			}
-			for _, caller := range callers {
-				if strings.Contains(frame, "(salt/") && callee.HeadMS-callee.BaseMS >= most*(caller.HeadMS-caller.BaseMS) && callee.HeadMS*caller.BaseMS > caller.HeadMS*callee.BaseMS {
-					mere[caller.Function] = true
-				}
-			}
-			callers = append(callers, callee)
-		}
-	}
-	return slices.DeleteFunc(grew, func(g result.Growth) bool { return mere[g.Function] })
 }
 
 func stackCosts(stacks [2][]*event.Profiled, worth [2]float64) map[string][]result.StackCost {
