@@ -14,6 +14,7 @@ import (
 
 	"brine/internal/exit"
 	"brine/internal/host/proc"
+	"brine/internal/salt/realsalt"
 	"brine/scenarios"
 	"brine/sim/internal/bench"
 	"brine/sim/internal/run"
@@ -33,7 +34,7 @@ type BenchSide struct {
 // BenchOptions describe a comparison.
 type BenchOptions struct {
 	Base, Head BenchSide
-	// Dir gets a run folder for each side in each sitting.
+	// Dir gets a run folder for each start of each side.
 	Dir string
 	// Only, if set, names the one figure to measure.
 	Only string
@@ -67,10 +68,11 @@ func Bench(ctx context.Context, options BenchOptions) (*result.Bench, error) {
 	found, err := bench.Compare(ctx, bench.Config{
 		Scenario: sides[0].Scenario, EachAlone: options.Base.Scenario == nil, Seed: options.Base.Options.Seed, Only: options.Only,
 		Budget: options.Budget, Tolerance: options.Tolerance, LatencyTolerance: options.LatencyTolerance, Profile: options.Profile, Progress: progress,
-		Run: func(ctx context.Context, side, sitting int, conduct func(*run.Stage)) (*result.Result, error) {
+		CompiledSince: realsalt.CompiledSince,
+		Run: func(ctx context.Context, side, start int, conduct func(*run.Stage)) (*result.Result, error) {
 			o := sides[side].Options
-			o.Dir, o.conduct = filepath.Join(options.Dir, fmt.Sprintf("%s-%d", names[side], sitting)), conduct
-			if o.Profile = options.Profile && o.Target.Salt != ""; sitting == 1 {
+			o.Dir, o.conduct = filepath.Join(options.Dir, fmt.Sprintf("%s-%d", names[side], start)), conduct
+			if o.Profile = options.Profile && o.Target.Salt != ""; start == 1 {
 				o.Notices = progress
 			}
 			judged, _, err := Run(ctx, sides[side].Scenario, o)
@@ -96,6 +98,7 @@ func (s *BenchSide) prepare(ctx context.Context, notices io.Writer) (err error) 
 	if s.Options.Target.Attached() {
 		return exit.Badf("bench starts masters of its own")
 	}
+	s.Options.Target.KeepBytecode = true
 	_, _, err = resolve(ctx, s.Options, notices)
 	return err
 }

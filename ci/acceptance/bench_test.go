@@ -39,7 +39,7 @@ func TestSaltThatWastesCPUIsFlaggedAndItsFunctionNamed(t *testing.T) {
 	file := scenarioFile(t, `{duration: 1s, master: {config: {worker_threads: 1}}, minions: [{name: web, skip_first_pillar: true}],
 workloads: [{kind: events, concurrency: 1}], checks: all}`)
 	found, printed := benched(t, exit.Fail, file, "--base", salttest.LTS, "--head", wasteful, "--only", "master CPU", "--profile", "--budget", "10m")
-	if len(found.Profiles) != 1 || found.Figures[0].Finding != result.Regression || found.Sittings < 2 {
+	if len(found.Profiles) != 1 || found.Figures[0].Finding != result.Regression || found.Sittings < 2 || !strings.Contains(printed.Stderr, "had to compile") {
 		t.Fatalf("got %s", printed)
 	}
 	if grew := found.Profiles[0].Grew; !slices.ContainsFunc(grew[:min(len(grew), 3)], func(g result.Growth) bool { return strings.HasPrefix(g.Function, "_waste ") }) {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"brine/internal/exit"
 	"brine/internal/host/atomicfile"
@@ -38,7 +40,10 @@ func openFolder(ctx context.Context, name string, options Options) (*Install, er
 			recorded, _ := readRecord(dir, note)
 			install.Differences = recorded.Differences
 		}
-		return install, install.askVersions(ctx)
+		if err := install.askVersions(ctx); err != nil || !options.KeepBytecode {
+			return install, err
+		}
+		return install, install.keepBytecode()
 	case firstFile(dir, "salt/version.py") != "":
 		return openCheckout(ctx, dir, options)
 	}
@@ -66,13 +71,31 @@ func openCheckout(ctx context.Context, dir string, options Options) (*Install, e
 	if err := install.askVersions(ctx); err != nil {
 		return nil, err
 	}
-	if python := install.Versions.Python; strings.HasPrefix(python, "2.") || strings.HasPrefix(python, "3.7.") || strings.HasPrefix(python, "3.6.") {
-		return install, nil
+	return install, install.keepBytecode()
+}
+
+// keepBytecode has Python keep what it compiles in brine's cache, as it can from 3.8.
+func (i *Install) keepBytecode() error {
+	if python := i.Versions.Python; strings.HasPrefix(python, "2.") || strings.HasPrefix(python, "3.7.") || strings.HasPrefix(python, "3.6.") {
+		return nil
 	}
-	// From 3.8 the bytecode can be kept outside the source.
 	bytecode, err := cachedir.Dir("bytecode")
-	install.Env = append(isolatedEnv(), "PYTHONPATH="+dir, "PYTHONPYCACHEPREFIX="+bytecode)
-	return install, err
+	i.Env[slices.Index(i.Env, noBytecode)] = "PYTHONDONTWRITEBYTECODE="
+	i.Env = append(i.Env, "PYTHONPYCACHEPREFIX="+bytecode)
+	return err
+}
+
+// CompiledSince reports whether any Salt from a folder has had to compile a module since then.
+func CompiledSince(then time.Time) (compiled bool) {
+	bytecode, _ := cachedir.Dir("bytecode")
+	_ = filepath.WalkDir(bytecode, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			info, err := entry.Info()
+			compiled = compiled || err == nil && info.ModTime().After(then)
+		}
+		return nil
+	})
+	return compiled
 }
 
 // checkoutVenv returns a virtualenv with a checkout's dependencies. Checkouts that lock the same ones share it.

@@ -23,6 +23,8 @@ type Options struct {
 	Python string
 	// Packages are requirements to install beside it.
 	Packages []string
+	// KeepBytecode spares a virtualenv with edited files their compiling at each start, as a checkout is spared it.
+	KeepBytecode bool
 	// Progress, if set, is told when a slow install begins, and how an install differs from what ships.
 	Progress io.Writer
 }

@@ -52,8 +52,10 @@ type Config struct {
 	Tolerance, LatencyTolerance float64
 	Profile                     bool
 	Progress                    io.Writer
-	// Run makes one side's run of a sitting, which counts from 1, with conduct in place of its plan.
-	Run func(ctx context.Context, side, sitting int, conduct func(*run.Stage)) (*result.Result, error)
+	// CompiledSince reports whether a side's Python has had to compile a module.
+	CompiledSince func(time.Time) bool
+	// Run makes a side's run for one start of both, counted from 1, with conduct in place of its plan.
+	Run func(ctx context.Context, side, start int, conduct func(*run.Stage)) (*result.Result, error)
 }
 
 type comparison struct {
@@ -63,6 +65,8 @@ type comparison struct {
 	found   *result.Bench
 	// setUp is how long the last sitting took to come to its first round.
 	setUp time.Duration
+	// starts counts the sittings and the rehearsal, if there was one.
+	starts int
 	// over is set by the last sitting.
 	over bool
 }
@@ -78,6 +82,7 @@ func Compare(ctx context.Context, config Config) (*result.Bench, error) {
 	var err error
 	for !c.over && err == nil && ctx.Err() == nil {
 		c.found.Sittings++
+		c.starts++
 		err = c.sit(ctx)
 	}
 	if _, turnedDown := errors.AsType[*failure](err); err != nil && !turnedDown && ctx.Err() == nil && c.found.Sittings == 1 {
@@ -99,6 +104,12 @@ func (c *comparison) measure(ctx context.Context, p *pair, began time.Time) erro
 		if err := p.warmUp(ctx, l); err != nil {
 			return err
 		}
+	}
+	// Compiling leaves a process's heap such that a file request costs 4% more for the rest of its life.
+	if c.starts == 1 && c.CompiledSince(began) {
+		fmt.Fprintln(c.Progress, "Python had to compile modules, so that start does not count")
+		c.found.Sittings--
+		return nil
 	}
 	c.setUp = time.Since(began)
 	end := time.Now().Add(time.Duration(sittingShare * float64(c.Budget)))

@@ -135,4 +135,3 @@ func withoutMereCallers(grew []result.Growth, stacks []*event.Profiled) []result
 	}
 	return slices.DeleteFunc(grew, func(g result.Growth) bool { return mere[g.Function] })
 }
-

@@ -37,7 +37,7 @@ func (c *comparison) sit(ctx context.Context) error {
 		ready := sync.OnceFunc(func() { close(s.ready) })
 		runs.Go(func() {
 			defer ready()
-			s.result, s.err = c.Run(starting, i, c.found.Sittings, func(stage *run.Stage) {
+			s.result, s.err = c.Run(starting, i, c.starts, func(stage *run.Stage) {
 				s.stage = stage
 				ready()
 				<-adjourned

@@ -38,6 +38,8 @@ type Flags struct {
 	MasterQuirks, MinionQuirks []string
 	// Executable is the brine binary that built-in daemons run; "" means this one.
 	Executable string
+	// KeepBytecode has a Salt in a virtualenv keep what it compiles in brine's cache. Bench sets it.
+	KeepBytecode bool
 }
 
 type textFlag struct {

@@ -66,7 +66,7 @@ func (t *target) openSalt(ctx context.Context, name string) (*realsalt.Install, 
 	if name == "" {
 		return nil, nil
 	}
-	return realsalt.Open(ctx, name, realsalt.Options{Python: t.flags.Python, Packages: t.flags.PythonPackages, Progress: t.notices})
+	return realsalt.Open(ctx, name, realsalt.Options{Python: t.flags.Python, Packages: t.flags.PythonPackages, KeepBytecode: t.flags.KeepBytecode, Progress: t.notices})
 }
 
 func (t *target) Info() history.Target {
