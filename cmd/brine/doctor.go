@@ -86,7 +86,7 @@ func examineCache() diagnosis {
 
 func examinePythons(ctx context.Context) (all []diagnosis) {
 	for _, need := range []struct{ minor, releases string }{
-		{"3.14", "3008"}, {"3.11", "3006.27 and 3007.15 on"}, {"3.10", "earlier 3006 and 3007"}, {"3.9", "3005"}, {"3.8", "3001 to 3004"}, {"2.7", "3000 and older"},
+		{"3.14", "3008"}, {"3.11", "3006.27 and 3007.15 on"}, {"3.10", "3006 and 3007 before those"}, {"3.9", "3005"}, {"3.8", "3001 to 3004"}, {"2.7", "3000 and older"},
 	} {
 		d := diagnosis{subject: "Python " + need.minor}
 		switch path, installer := realsalt.LookForPython(ctx, need.minor); {
