@@ -20,7 +20,13 @@ func TestEachStarterRunsAsItIs(t *testing.T) {
 			if !strings.HasPrefix(text, "# yaml-language-server: $schema=") {
 				t.Errorf("it begins %.60q", text)
 			}
-			run(t, exit.Pass, scenarioFile(t, text))
+			file := scenarioFile(t, text)
+			if printed := brine(t, "validate", file); !strings.HasPrefix(printed.Stdout, file+" is valid: ") {
+				t.Errorf("got %s", printed)
+			}
+			if printed := run(t, exit.Pass, file).printed; strings.Contains(printed.Stdout, "is unknown to") {
+				t.Errorf("it sets an option that does nothing: %s", printed)
+			}
 		})
 	}
 }

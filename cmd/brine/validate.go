@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,7 @@ func newValidateCommand() *cobra.Command {
 			for _, source := range args {
 				scenario, code, err := flags.read(command, source)
 				if err == nil {
-					_, err = fmt.Fprintln(command.OutOrStdout(), safetext.Lines(describeValid(source, scenario, code)))
+					_, err = fmt.Fprintln(command.OutOrStdout(), strings.Join(safetext.Lines(describeValid(source, scenario, code)), "\n"))
 				}
 				problems = append(problems, err)
 			}

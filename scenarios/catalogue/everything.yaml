@@ -8,8 +8,8 @@ master:
   config: {worker_threads: 3}
 minions:
   # On a busy machine a minion would otherwise send its return again, which Salt puts on the bus twice, as resent-return shows.
-  - {name: real, kind: real, count: 2, config: &timers {random_reauth_delay: 1, return_retry_timer: 30, return_retry_timer_max: 30}}
-  - {name: sim, count: 10, config: *timers}
+  - {name: real, kind: real, count: 2, config: {random_reauth_delay: 1, return_retry_timer: 30, return_retry_timer_max: 30}}
+  - {name: sim, count: 10, config: &timers {return_retry_timer: 30, return_retry_timer_max: 30}}
   - {name: new, count: 1, config: *timers}
 workloads:
   - {kind: promises, burst: 1, timeout: 1m}

@@ -5,8 +5,8 @@ drain: 20s
 master:
   config: {worker_threads: 3}
 minions:
-  - {name: real, kind: real, config: &timers {random_reauth_delay: 1, recon_default: 200, recon_max: 1000, acceptance_wait_time: 1}}
-  - {name: web, count: 10, config: *timers}
+  - {name: real, kind: real, config: {random_reauth_delay: 1, recon_default: 200, recon_max: 1000, acceptance_wait_time: 1}}
+  - {name: web, count: 10, config: {recon_default: 200, recon_max: 1000, acceptance_wait_time: 1}}
 workloads:
   # The load stops before the master does: Salt gives up a return that meets a restart, as tcp-lost-return shows.
   - {name: echoes, kind: job, minions: web, function: test.echo, size: 1KiB, rate: 2/s, for: 18s, timeout: 20s}

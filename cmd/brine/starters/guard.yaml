@@ -18,7 +18,6 @@ minions:
   - name: web
     count: 20
     grains: {role: web}
-    config: {random_reauth_delay: 1}
 
 # The load. Each workload needs one pace: rate, concurrency, burst or every_minion.
 # "brine list job" explains the keys of the kind job, and so on.
