@@ -82,7 +82,8 @@ func BenchmarkLinkFaults(b *testing.B) {
 func BenchmarkJudging(b *testing.B) {
 	peak := func(duration string) float64 {
 		var judged result.Result
-		dir := brine(b, &judged, "run", "fleet", "--minions", strconv.Itoa(sized(2000)), "--set", "workloads.pings.rate=2/s", "--set", "duration="+duration)
+		dir := brine(b, &judged, "run", "fleet", "--minions", strconv.Itoa(sized(500)), "--set", "master.config.job_cache=false",
+			"--set", "workloads.pings.rate=2/s", "--set", "duration="+duration)
 		report := exec.CommandContext(b.Context(), salttest.Brine(b), "report", dir)
 		if printed, err := report.CombinedOutput(); err != nil {
 			b.Fatalf("%v: %s", err, printed)
