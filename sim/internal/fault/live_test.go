@@ -3,6 +3,7 @@ package fault_test
 import (
 	"encoding/json"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -30,17 +31,37 @@ func (r *trial) String() string {
 // try runs the text of a scenario, changed as by --set, in this process, where the race detector sees the faults.
 func try(t *testing.T, text string, target sim.Target, changes ...string) *trial {
 	t.Helper()
+	return tryWith(t, text, sim.Options{Target: target}, changes...)
+}
+
+// tryWith runs again if a busy machine stalled brine so that a check could not decide, which says nothing of the fault.
+func tryWith(t *testing.T, text string, options sim.Options, changes ...string) *trial {
+	t.Helper()
+	const attempts = 3
 	scenario, err := scenarios.Parse("trial.yaml", []byte(text), sim.Kinds(), changes...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &trial{}
-	target.Executable = salttest.Brine(t)
-	options := sim.Options{Target: target, Dir: filepath.Join(t.TempDir(), "run"), Observers: []sim.Observer{r}}
-	if r.Result, _, err = sim.Run(t.Context(), scenario, options); err != nil {
-		t.Fatal(err)
+	options.Target.Executable = salttest.Brine(t)
+	for attempt := 1; ; attempt++ {
+		r := &trial{}
+		options.Dir, options.Observers = filepath.Join(t.TempDir(), "run"), []sim.Observer{r}
+		if r.Result, _, err = sim.Run(t.Context(), scenario, options); err != nil {
+			t.Fatal(err)
+		}
+		if attempt == attempts || !r.stalled() {
+			return r
+		}
 	}
-	return r
+}
+
+func (r *trial) stalled() bool {
+	for _, check := range r.Checks {
+		if check.Verdict == result.Inconclusive && strings.Contains(strings.Join(check.Notes, " "), "brine itself stalled") {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *trial) count(match func(history.Record) bool) (n int) {

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/salt/realsalt/salttest"
-	"brine/scenarios"
 	"brine/sim"
 	"brine/sim/history"
 	"brine/sim/result"
@@ -79,16 +77,7 @@ func (r *trial) wantYearsBack(t *testing.T) {
 // tryWithQuirk is try on the built-in target with a quirk.
 func tryWithQuirk(t *testing.T, text, quirk string, changes ...string) *trial {
 	t.Helper()
-	scenario, err := scenarios.Parse("trial.yaml", []byte(text), sim.Kinds(), changes...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := &trial{}
-	options := sim.Options{Target: sim.Target{Executable: salttest.Brine(t)}, Dir: t.TempDir(), Quirks: []string{quirk}, Observers: []sim.Observer{r}}
-	if r.Result, _, err = sim.Run(t.Context(), scenario, options); err != nil {
-		t.Fatal(err)
-	}
-	return r
+	return tryWith(t, text, sim.Options{Quirks: []string{quirk}}, changes...)
 }
 
 func TestProcessFaultsHitAndHeal(t *testing.T) {
