@@ -27,9 +27,7 @@ func TestSaltsPythonsShowOnlyTheThreadThatRuns(t *testing.T) {
 		python := salttest.Start(t, nil, filepath.Join(salttest.Install(t, release).Dir, "bin", "python"), filepath.Join(dir, "script.py"))
 		python.Await(t, "its threads", func() bool { return strings.Contains(python.Log(), "spinning") })
 		spy, err := Install(t.Context())
-		if obstacle := Obstacle(); obstacle != nil {
-			t.Skip(obstacle)
-		} else if err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
 		var samples []Sample
