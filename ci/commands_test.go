@@ -109,6 +109,16 @@ func TestASuiteInShardsAndWhatIsDoneWithItsRuns(t *testing.T) {
 	})
 }
 
+func TestASuiteSaysHowManyCasesRunAtOnceUnlessTheFlagDoes(t *testing.T) {
+	t.Parallel()
+	dir := salttest.TempDir(t)
+	salttest.WriteTree(t, dir, map[string]string{"tiny.yaml": tinyScenario,
+		"suite.yaml": "parallel: 2\ncases: [{name: a, scenario: tiny.yaml}, {name: b, scenario: tiny.yaml}]"})
+	suite := filepath.Join(dir, "suite.yaml")
+	matches(t, brine(t, exit.Pass, "suite", suite, "--out", filepath.Join(dir, "two")), `begins\n.*begins\n`)
+	matches(t, brine(t, exit.Pass, "suite", suite, "--out", filepath.Join(dir, "one"), "-j", "1"), `begins\n.*passed\n.*begins\n`)
+}
+
 func TestMetricsAreServedDuringARun(t *testing.T) {
 	t.Parallel()
 	run := salttest.Start(t, nil, salttest.Brine(t), "run", filepath.Join(project(t), "tiny.yaml"), "--out", t.TempDir(), "--set", "duration=10m", "--metrics", "0")

@@ -1,5 +1,6 @@
 name: gate
 summary: What a change to Salt must not break. Sound Salt keeps every promise, leaks nothing and recovers from faults, on each transport.
+parallel: 2
 cases:
   - {name: everything-zeromq, scenario: everything, tags: [zeromq]}
   - {name: everything-tcp, scenario: everything, set: [master.config.transport=tcp], tags: [tcp]}

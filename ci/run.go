@@ -44,7 +44,7 @@ type Options struct {
 	MasterListen string
 	// Seed is that of each case's first run. Later runs count up from it.
 	Seed int64
-	// Parallel is how many cases run at a time.
+	// Parallel is how many cases run at a time. By default the suite says, but agents serve one at a time.
 	Parallel int
 	// Repeat, if above 0, runs each case exactly so often, in place of its attempts.
 	Repeat int
@@ -79,6 +79,9 @@ func Run(ctx context.Context, suite *scenarios.Suite, options Options) (*reports
 	}
 	outcome := &reports.Suite{Name: suite.Name, Summary: suite.Summary, Cases: make([]reports.Case, len(cases))}
 	var group errgroup.Group
+	if options.Parallel == 0 && options.Agents.Count == 0 {
+		options.Parallel = suite.Parallel
+	}
 	group.SetLimit(max(options.Parallel, 1))
 	for i, c := range cases {
 		group.Go(func() error {

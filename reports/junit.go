@@ -67,7 +67,7 @@ func (s *junitSuite) skip(name, why string) {
 
 // block joins texts into printable lines.
 func block(texts ...string) string {
-	return strings.Join(safetext.Lines(strings.Join(texts, "\n")), "\n")
+	return safetext.Block(strings.Join(texts, "\n"))
 }
 
 func (s *junitSuite) write(out io.Writer) error {

@@ -11,9 +11,10 @@ import (
 
 // Suite is a list of runs, each with the verdict that it should get.
 type Suite struct {
-	Name    string `yaml:"name" doc:"Names the suite in reports. By default, the file's name."`
-	Summary string `yaml:"summary" doc:"What the suite is for."`
-	Cases   []Case `yaml:"cases" required:"" doc:"The runs."`
+	Name     string `yaml:"name" doc:"Names the suite in reports. By default, the file's name."`
+	Summary  string `yaml:"summary" doc:"What the suite is for."`
+	Cases    []Case `yaml:"cases" required:"" doc:"The runs."`
+	Parallel int    `yaml:"parallel" min:"1" max:"256" doc:"How many cases run at a time, unless --parallel says otherwise. By default, one."`
 }
 
 // Case is a scenario, a target and an expected verdict.

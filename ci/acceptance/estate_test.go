@@ -31,26 +31,17 @@ func trees(t *testing.T, states, pillar map[string]string) []string {
 // requestsOf counts one minion's requests under the load, by command.
 func (r ran) requestsOf(t *testing.T, minion string) map[string]int {
 	t.Helper()
-	file, err := os.Open(filepath.Join(r.dir, history.FileName))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	reader, err := history.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
 	counts, loading := map[string]int{}, false
-	err = event.Each(reader, func(e event.Event) {
-		if _, planned := e.(*event.Planned); planned {
+	salttest.EachRecord(t, r.dir, func(record history.Record) {
+		switch e := event.Of(&record).(type) {
+		case *event.Planned:
 			loading = true
-		} else if request, is := e.(*event.Requested); is && loading && request.Minion == minion {
-			counts[request.Command]++
+		case *event.Requested:
+			if loading && e.Minion == minion {
+				counts[e.Command]++
+			}
 		}
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 	return counts
 }
 

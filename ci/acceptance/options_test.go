@@ -80,7 +80,7 @@ func TestOptionsThatNoDaemonCouldWorkWithAreRefusedAtTheirLine(t *testing.T) {
 const misspelt = `duration: 1s
 master: {config: {worker_threads: "2", worker_thread: 8, job_cache: "false"}}
 minions:
-  - {name: web, config: {auth_timeot: 5}}
+  - {name: web, config: {auth_timeot: 5, random_reauth_delay: 1}}
   - {name: host, kind: real, config: {process_cont_max: 5, auth_tries: "3"}}
 workloads: [{kind: job, minions: web, burst: 1}]
 checks: [no-lost-return]
@@ -89,8 +89,9 @@ checks: [no-lost-return]
 func TestAnUnknownOptionGetsANoteWithTheNearestName(t *testing.T) {
 	r := run(t, exit.Pass, scenarioFile(t, misspelt))
 	r.notes(t, `line 2: worker_thread is unknown to the built-in master; did you mean "worker_threads"?`,
-		`line 4: auth_timeot is unknown to a simulated minion; did you mean "auth_timeout"?`, `did you mean "process_count_max"?`)
-	if string(r.option(t, "worker_threads").Value) != "2" || string(r.option(t, "job_cache").Value) != "false" || strings.Count(r.printed.Stderr, "note:") != 3 {
+		`line 4: auth_timeot is unknown to a simulated minion; did you mean "auth_timeout"?`, `did you mean "process_count_max"?`,
+		"random_reauth_delay is unknown to a simulated minion\n")
+	if string(r.option(t, "worker_threads").Value) != "2" || string(r.option(t, "job_cache").Value) != "false" || strings.Count(r.printed.Stderr, "note:") != 4 {
 		t.Errorf("got %s", r.printed)
 	}
 }

@@ -60,7 +60,7 @@ func measure(b *testing.B, scenario string, minions int, flags ...string) measur
 	m := measured{by: map[history.Role]spent{}}
 	dir := brine(b, &m.Result, append([]string{"run", scenario, "--minions", strconv.Itoa(minions)}, flags...)...)
 	latest := map[string]sampling{}
-	eachRecord(b, dir, func(record history.Record) {
+	salttest.EachRecord(b, dir, func(record history.Record) {
 		switch {
 		case record.Kind == history.Sampled:
 			latest[record.Name] = latest[record.Name].with(record)
@@ -74,22 +74,6 @@ func measure(b *testing.B, scenario string, minions int, flags ...string) measur
 		}
 	})
 	return m
-}
-
-func eachRecord(b *testing.B, dir string, take func(history.Record)) {
-	b.Helper()
-	file, err := history.Open(dir)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer file.Close()
-	reader, err := history.NewReader(file)
-	if err == nil {
-		err = reader.Each(take)
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
 }
 
 // sampling sums one daemon's processes at one moment.

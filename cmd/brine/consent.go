@@ -63,7 +63,7 @@ func consents(command *cobra.Command, warning string) bool {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return false
 	}
-	command.PrintErrf("%s\nGo on? [y/N] ", strings.Join(safetext.Lines(warning), "\n"))
+	command.PrintErrf("%s\nGo on? [y/N] ", safetext.Block(warning))
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')

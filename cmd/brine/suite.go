@@ -48,7 +48,7 @@ func newSuiteCommand() *cobra.Command {
 	flags.StringSliceVar(&f.filter.Tags, "tag", nil, "run only cases with this `tag` (repeatable: all must be there)")
 	flags.StringSliceVar(&f.filter.SkipTags, "skip-tag", nil, "leave out cases with this `tag` (repeatable)")
 	flags.StringVar(&f.shard, "shard", "", "run only share `I/N` of the cases, such as 2/4")
-	flags.IntVarP(&f.options.Parallel, "parallel", "j", 1, "run `N` cases at a time")
+	flags.IntVarP(&f.options.Parallel, "parallel", "j", 0, "run `N` cases at a time (default: as the suite says, or 1)")
 	flags.IntVar(&f.options.Repeat, "repeat", 0, "run each case `N` times, in place of its attempts")
 	flags.IntVar(&f.options.Need, "need", 0, "with --repeat, a known bug must show in `N` of the runs (default: all)")
 	flags.Int64Var(&f.options.Seed, "seed", 1, "the seed of each case's first run; later runs count up")
@@ -64,7 +64,7 @@ func newSuiteCommand() *cobra.Command {
 	return command
 }
 
-func (f *suiteFlags) check() error {
+func (f *suiteFlags) check(command *cobra.Command) error {
 	if f.shard != "" {
 		shard, shards, _ := strings.Cut(f.shard, "/")
 		f.filter.Shard, _ = strconv.Atoi(shard)
@@ -74,7 +74,7 @@ func (f *suiteFlags) check() error {
 		}
 	}
 	switch o := f.options; {
-	case o.Parallel < 1 || o.Parallel > maxParallelCases:
+	case command.Flags().Changed("parallel") && (o.Parallel < 1 || o.Parallel > maxParallelCases):
 		return exit.Badf("--parallel must be from 1 to %d", maxParallelCases)
 	case o.Repeat < 0 || o.Repeat > maxRepeats:
 		return exit.Badf("--repeat must be from 1 to %d", maxRepeats)
@@ -89,7 +89,7 @@ func (f *suiteFlags) check() error {
 }
 
 func (f *suiteFlags) run(command *cobra.Command, name string) error {
-	if err := f.check(); err != nil {
+	if err := f.check(command); err != nil {
 		return err
 	}
 	suite, err := ci.Load(name, f.filter)

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +22,7 @@ func newValidateCommand() *cobra.Command {
 			for _, source := range args {
 				scenario, code, err := flags.read(command, source)
 				if err == nil {
-					_, err = fmt.Fprintln(command.OutOrStdout(), strings.Join(safetext.Lines(describeValid(source, scenario, code)), "\n"))
+					_, err = fmt.Fprintln(command.OutOrStdout(), safetext.Block(describeValid(source, scenario, code)))
 				}
 				problems = append(problems, err)
 			}

@@ -35,3 +35,6 @@ func Lines(text string) []string {
 	}
 	return lines
 }
+
+// Block is Lines as one text.
+func Block(text string) string { return strings.Join(Lines(text), "\n") }

@@ -36,6 +36,15 @@ func Nearest(name string, known []string) string {
 	return nearest
 }
 
+// Slip is Nearest where known holds only some of the right names. It allows for a slip of the fingers and no more,
+// since a name that differs by a word is more likely one of the others.
+func Slip(name string, known []string) string {
+	if nearest := Nearest(name, known); nearest != "" && levenshtein.ComputeDistance(strings.ToLower(name[:min(len(name), longestName)]), nearest) <= 2 {
+		return nearest
+	}
+	return ""
+}
+
 // distance is the edit distance, made to favour the slips that people make:
 // letters in the wrong order, a name cut short, and errors after the first letter.
 func distance(name, candidate string) float64 {

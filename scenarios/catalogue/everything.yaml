@@ -41,6 +41,8 @@ allow:
   - master raised FileNotFoundError in atomicfile.py:close.*/cache/jobs
   # Over TCP, a minion of 3006 logs this as it starts.
   - minion logged Got response for message_id None
+  # find-job gives the API a short timeout, which Salt holds the publish to as well. Over TCP, a busy master's late reply is logged.
+  - api logged Got response for message_id .* that we are not tracking
   # With TLS, a master logs the name of each client as an error.
   - master logged Request client cert
   # Salt leaves the session of each request on a WebSocket open, as ws-sessions shows, and its loop has gone when that is collected.

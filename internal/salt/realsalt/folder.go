@@ -90,8 +90,10 @@ func CompiledSince(then time.Time) (compiled bool) {
 	bytecode, _ := cachedir.Dir("bytecode")
 	_ = filepath.WalkDir(bytecode, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			info, err := entry.Info()
-			compiled = compiled || err == nil && info.ModTime().After(then)
+			if info, err := entry.Info(); err == nil && info.ModTime().After(then) {
+				compiled = true
+				return fs.SkipAll
+			}
 		}
 		return nil
 	})

@@ -16,8 +16,8 @@ func newDowntime() downtime { return downtime{How: "kill"} }
 
 func (d downtime) freezes() bool { return d.How == "freeze" }
 
-// takeDown takes a master too, whose daemon has the methods of a minion's.
-func (d downtime) takeDown(env *Env, v fleet.Member, who event.Subject) error {
+// takeDown takes a master too, whose daemon has the methods of a minion's. The history gets the sequel after the way.
+func (d downtime) takeDown(env *Env, v fleet.Member, who event.Subject, sequel string) error {
 	switch d.How {
 	case "kill":
 		v.Kill()
@@ -28,7 +28,7 @@ func (d downtime) takeDown(env *Env, v fleet.Member, who event.Subject) error {
 			return fmt.Errorf("freezing: %w", err)
 		}
 	}
-	env.Hit(event.FaultHit{Subject: who, Detail: d.How})
+	env.Hit(event.FaultHit{Subject: who, Detail: d.How + sequel})
 	return nil
 }
 

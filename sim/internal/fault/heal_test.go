@@ -134,3 +134,28 @@ func checkOnSalt(t *testing.T, release string, changes ...string) {
 }
 
 func TestSaltWorkersAndKey(t *testing.T) { checkOnSalt(t, salttest.Python2) }
+
+const upgrade = `duration: 4s
+drain: 2m
+master: {config: {worker_threads: 2}}
+minions: [{name: web, count: 2, skip_first_pillar: true, config: {recon_default: 100, recon_max: 200}}]
+workloads: [{name: fetches, kind: file, rate: 2/s, timeout: 1m}]
+faults: [{kind: master-down, release: ` + salttest.Latest + `, at: 2s, for: 1s}]
+checks: [intact, no-stuck-minion: {within: 3m}]
+`
+
+func TestAMasterComesBackOnAnotherRelease(t *testing.T) {
+	salttest.Install(t, salttest.Latest)
+	r := try(t, upgrade, sim.Target{Salt: salttest.LTS})
+	// Only 3008 has pools of workers, and names them in its processes' titles.
+	pooled := func(record history.Record) bool {
+		return record.Kind == history.Sampled && strings.Contains(record.Usage.Title, "MWorker-default")
+	}
+	if after := r.fromFaultToStop().count(pooled); r.Verdict != result.Pass || after == 0 {
+		t.Errorf("%d samples of the new release's workers: %s", after, r)
+	}
+	hit := slices.IndexFunc(r.records, ofKind(history.FaultHit))
+	if hit < 0 || !strings.Contains(r.records[hit].Text, salttest.Latest) || slices.ContainsFunc(r.records[:hit], pooled) {
+		t.Errorf("want the old release until a hit that names the new one: %s", r)
+	}
+}

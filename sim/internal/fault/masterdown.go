@@ -44,10 +44,14 @@ func (f *masterDown) Inject(ctx context.Context, env *Env) error {
 	if f.freezes() {
 		env.clusterCut()
 	}
+	sequel := ""
+	if f.Release != "" {
+		sequel = ", to come back on Salt " + f.Release
+	}
 	return f.each(env, func(master *daemon.Daemon) error {
 		return env.inTurn(ctx, master.Name, func(held *subject) error {
 			env.OutageStarted(event.OutageStarted{Subject: master.Subject})
-			if err := f.takeDown(env, master, master.Subject); err != nil {
+			if err := f.takeDown(env, master, master.Subject, sequel); err != nil {
 				return err
 			}
 			<-ctx.Done()

@@ -61,7 +61,7 @@ func (f *minionDown) Inject(ctx context.Context, env *Env) error {
 		minion := env.Fleet.Member(id)
 		minions.Go(func() error {
 			return env.inTurn(ctx, "minion-"+id, func(held *subject) error {
-				if err := f.takeDown(env, minion, event.Subject{Minion: id}); err != nil {
+				if err := f.takeDown(env, minion, event.Subject{Minion: id}, ""); err != nil {
 					return err
 				}
 				<-ctx.Done()

@@ -68,7 +68,7 @@ func (t *target) review(of string, role saltconf.Role, options *value.Map, sourc
 		return nil, nil
 	}
 	var known, otherRole []string
-	other := saltconf.Minion
+	other, meant := saltconf.Minion, suggest.Nearest
 	if salt == nil {
 		config := saltconf.FromMap(role, "", nil)
 		for name, v := range options.Named() {
@@ -80,7 +80,7 @@ func (t *target) review(of string, role saltconf.Role, options *value.Map, sourc
 		if err := read(config); err != nil {
 			return nil, exit.Badf("%w", err)
 		}
-		known = config.Known()
+		known, meant = config.Known(), suggest.Slip
 	} else if tables, err := t.askOptions(salt, options.Names()); err != nil {
 		deploy.Notef(t.notices, "the options go unchecked: %v", err)
 		known = options.Names()
@@ -95,7 +95,7 @@ func (t *target) review(of string, role saltconf.Role, options *value.Map, sourc
 	}
 	for name, v := range options.Named() {
 		option := deploy.ShowOption(of, name, v, sourceOf(name))
-		switch nearest := suggest.Nearest(name, known); {
+		switch nearest := meant(name, known); {
 		case slices.Contains(known, name):
 		case slices.Contains(otherRole, name):
 			option.Note = fmt.Sprintf("is a %s's option in %s, not a %s's", other, reader, role)

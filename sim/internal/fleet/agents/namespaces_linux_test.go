@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -85,21 +84,13 @@ func BenchmarkOwnShare(b *testing.B) {
 // ownCPU is what the run's process had used at its last sample.
 func (r run) ownCPU(b *testing.B) (cpu time.Duration) {
 	b.Helper()
-	file, err := os.Open(filepath.Join(r.dir, history.FileName))
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer file.Close()
-	reader, err := history.NewReader(file)
-	if err == nil {
-		err = reader.Each(func(record history.Record) {
-			if record.Kind == history.Sampled && record.Usage.PID == r.PID() {
-				cpu = record.Usage.CPU
-			}
-		})
-	}
-	if err != nil || cpu == 0 {
-		b.Fatalf("no sample of the run's process: %v", err)
+	salttest.EachRecord(b, r.dir, func(record history.Record) {
+		if record.Kind == history.Sampled && record.Usage.PID == r.PID() {
+			cpu = record.Usage.CPU
+		}
+	})
+	if cpu == 0 {
+		b.Fatal("no sample of the run's process")
 	}
 	return cpu
 }
