@@ -29,11 +29,16 @@ func TestPresence(t *testing.T) {
 		return one(when, history.Record{Kind: "present", Minions: ids})
 	}
 	left := one(10, history.Record{Kind: history.MinionDown, Minion: "web-1"})
+	signsIn := func(when float64) records {
+		return one(when, history.Record{Kind: history.SignedIn, Minion: "web-1", Outcome: history.OK})
+	}
 	judgeStories(t, "presence",
 		tell("all that are connected", pass, 2, "", lists(20, "web-0", "web-1")),
 		tell("one left out", fail, 2, "left-out", lists(20, "web-0")),
 		tell("one that has gone", fail, 2, "gone", left, lists(20, "web-0", "web-1")),
 		tell("one that has only just gone", pass, 1, "", left, lists(12, "web-0", "web-1")),
+		tell("one that is coming back", pass, 1, "", left, signsIn(19), lists(20, "web-0", "web-1")),
+		tell("one that signed in before it went", fail, 2, "gone", signsIn(9), left, lists(20, "web-0", "web-1")),
 		tell("behind a dead link", pass, 1, "", cut(9, 30, "", "web-1"), lists(20, "web-0")),
 		tell("no list", inconclusive, 0, ""),
 	)

@@ -75,6 +75,8 @@ type member struct {
 	// index counts over the whole fleet.
 	index int
 	links []link
+	// signedIn is when it last did so. It then subscribes, some time before it counts as up.
+	signedIn time.Duration
 	// active is when it was last seen to get on with a job.
 	active time.Duration
 	// heldUp remembers the answers of facts.heldUp.
@@ -151,6 +153,10 @@ func (f *facts) observe(e event.Event) *submission {
 	switch e := e.(type) {
 	case *event.Planned:
 		return f.plan(e)
+	case *event.SignedIn:
+		if m := f.members[e.Minion]; m != nil && e.Outcome == history.OK {
+			m.signedIn = e.At
+		}
 	case *event.MinionUp:
 		f.observeLink(e, true)
 	case *event.MinionDown:

@@ -42,7 +42,7 @@ func (presence) start(facts *facts, found *finding) examination {
 }
 
 // connected says whether a minion was subscribed for a whole span, or for none of it. It is not known
-// otherwise, nor behind a fault that can keep the news of a change from the master. A master
+// otherwise, nor while it starts, nor behind a fault that can keep the news of a change from the master. A master
 // knows a minion by its cached grains, which go with a deleted key.
 func (f *facts) connected(m *member, master int, during span) (connected, known bool) {
 	if slices.ContainsFunc(f.outages, func(o outage) bool {
@@ -51,5 +51,9 @@ func (f *facts) connected(m *member, master int, during span) (connected, known 
 		return false, false
 	}
 	i := slices.IndexFunc(m.links, func(l link) bool { return l.master == master && l.touches(during) })
-	return i >= 0, i < 0 || (m.links[i].from <= during.from && during.to <= m.links[i].to)
+	if i >= 0 {
+		return true, m.links[i].from <= during.from && during.to <= m.links[i].to
+	}
+	starting := m.signedIn > 0 && !slices.ContainsFunc(m.links, func(l link) bool { return l.master == master && l.to >= m.signedIn })
+	return false, !starting
 }
