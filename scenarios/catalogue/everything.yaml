@@ -38,7 +38,7 @@ checks:
 allow:
   # Salt's sweep of the job cache takes the folder of a job that is just being stored for a damaged one.
   - master logged Unable to remove .*Directory not empty
-  - master raised FileNotFoundError in atomicfile.py:close.*/cache/jobs
+  - master raised FileNotFoundError in (atomicfile.py:close|tempfile.py:_mkstemp_inner).*/cache/jobs
   # Over TCP, a minion of 3006 logs this as it starts.
   - minion logged Got response for message_id None
   # find-job gives the API a short timeout, which Salt holds the publish to as well. Over TCP, a busy master's late reply is logged.

@@ -30,4 +30,4 @@ checks:
   - error-rate
 allow:
   # Salt's sweep of the job cache takes the folder of a job that is just being stored for a damaged one.
-  - master raised FileNotFoundError in atomicfile.py:close.*/cache/jobs
+  - master raised FileNotFoundError in (atomicfile.py:close|tempfile.py:_mkstemp_inner).*/cache/jobs

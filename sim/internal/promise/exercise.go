@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,9 @@ type tour struct {
 	patience time.Duration
 	bus      *observe.Transcript
 	marks    atomic.Int64
+	// refreshes is shared by those that refresh a pillar, and held alone to target by pillar. Salt 3008 drops its copy
+	// of a minion's pillar while it compiles the next, and meanwhile leaves that minion out of such a target.
+	refreshes sync.RWMutex
 }
 
 // exercise is one script at work. After its first difference, each of its steps does nothing,

@@ -66,6 +66,7 @@ func pillar(e *exercise) {
 		return data
 	}
 	changed := e.few(1)
+	e.refreshes.RLock()
 	for round := range 2 {
 		version = e.mark()
 		for _, id := range changed {
@@ -86,6 +87,7 @@ func pillar(e *exercise) {
 			e.eventually(about("stale", "the pillar that %s holds after a change and a refresh", id).on(id, ""), want(id), e.answerOf(id, ownPillar, "pillar.raw"))
 		}
 	}
+	e.refreshes.RUnlock()
 	// The master targets by the data that came with the last pillar.
 	e.witness(step{Job: client.Job{Target: grainName + ":" + version, TargetType: "grain"}, targets: changed})
 	e.witness(step{Job: client.Job{Target: sharedPillar + ":version:" + version, TargetType: "pillar"}, targets: e.sample})

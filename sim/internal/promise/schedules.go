@@ -26,8 +26,16 @@ func scheduleNeeds(r *roster) deploy.Needs {
 func schedules(e *exercise) {
 	minion, name := e.real[len(e.real)-1:], e.mark()
 	schedule := func(jobs *value.Map) {
+		e.refreshes.RLock()
+		defer e.refreshes.RUnlock()
 		e.editPillar(schedulePillar, value.NewMap("schedule", jobs))
 		e.job(on(minion, "saltutil.refresh_pillar"))
+		isScheduled := func(pillar any) any {
+			all, _ := pillar.(*value.Map)
+			return all.Map("schedule").Has(name)
+		}
+		e.eventually(about("stale", "whether the pillar of %s has a scheduled job after a change and a refresh", minion[0]).on(minion[0], ""),
+			jobs.Has(name), e.answerOf(minion[0], isScheduled, "pillar.raw"))
 	}
 	schedule(value.NewMap(name, scheduled(name, "args", "kwargs")))
 	e.timeSchedule(minion, name, func() { schedule(value.NewMap()) })

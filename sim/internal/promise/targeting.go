@@ -82,6 +82,10 @@ func targeting(e *exercise) {
 // witness has the step's function fire an event each time that it is called. That shows who really ran
 // the job, and how often, on a real minion as on a simulated one and whatever became of the returns.
 func (e *exercise) witness(s step) {
+	if strings.HasPrefix(s.TargetType, "pillar") || s.TargetType == "compound" {
+		e.refreshes.Lock()
+		defer e.refreshes.Unlock()
+	}
 	tag, data := ownTags+e.mark(), value.NewMap("number", 7, "texts", []any{"é", ""})
 	s.Function, s.Args = "event.send", []any{tag, data}
 	r := e.job(s.giving(true))
