@@ -253,3 +253,7 @@ cases:
   - {scenario: ws-sessions, salt: 3008.3, fails: [healthy], tags: [reported]}
   - {name: ws-sessions-control, scenario: ws-sessions, salt: 3008.3, tags: [control], set: [master.config.transport=tcp]}
   - {scenario: ws-sessions, tags: [builtin]}
+
+  # Seen in 3008.3, with no report. The peers must fall a minute behind, as they do on two cores.
+  - {name: cluster-500, scenario: cluster, salt: 3008.3, set: [minions.web.count=500, drain=10m], fails: [healthy], tags: [reported, heavy]}
+  - {name: cluster-500-control, scenario: cluster, salt: 3008.3, set: [minions.web.count=500, 'faults=[]'], tags: [control, heavy]}

@@ -1,5 +1,6 @@
 name: cluster
 summary: A cluster of three keeps its promises through a partition and the loss of a peer.
+class: machine-limit
 duration: 100s
 drain: 2m
 master:
