@@ -78,6 +78,32 @@ func TestLeaksByProcess(t *testing.T) {
 	)
 }
 
+// A busy machine sends fewer requests at times, while the worker's clockwork goes on.
+func TestCreepUnderAnUnevenLoad(t *testing.T) {
+	uneven := func(creep float64) records {
+		all := slices.Concat(one(165, history.Record{Kind: history.PhaseBegan, Name: history.PhaseDrain}), one(166, history.Record{Kind: history.Ended, Outcome: history.OK}))
+		var worker, bus float64
+		for second := 5; second <= 165; second++ {
+			for _, u := range []history.Usage{{PID: 1, Title: "salt-master MainProcess"},
+				{PID: 2, Parent: 1, Title: workerTitle, CPU: at(worker)}, {PID: 3, Parent: 1, Title: "salt-master EventPublisher", CPU: at(bus)}} {
+				u.Role = history.RoleMaster
+				all = append(all, one(float64(second), history.Record{Kind: history.Sampled, Name: "master-0", Usage: &u})...)
+			}
+			requests := 8 + second/8 + 6*(second/10%2)
+			for i := range requests {
+				all = append(all, submit(int64(second*40+i), "fetches", "web-0", float64(second)+float64(i)/40)...)
+			}
+			worker += 0.1 + float64(requests)*0.005*(1+creep*float64(second)/160)
+			bus += float64(requests) * 0.001
+		}
+		return all
+	}
+	judgeStoriesOn(t, soakLayout(), "bounded: {resource: cpu}",
+		tell("sound", pass, 2, "", uneven(0)),
+		tell("each request comes to cost thrice as much", fail, 2, "CPU time of MWorker-default-0 of master-0 crept", uneven(2)),
+	)
+}
+
 func TestRetention(t *testing.T) {
 	look := func(kind history.Kind, age float64) records {
 		return one(90, history.Record{Kind: kind, Count: 5, Took: at(age)})
