@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"brine/internal/event"
+	"brine/internal/event/eventtest"
 	"brine/internal/exit"
 	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/history"
@@ -32,7 +33,7 @@ func trees(t *testing.T, states, pillar map[string]string) []string {
 func (r ran) requestsOf(t *testing.T, minion string) map[string]int {
 	t.Helper()
 	counts, loading := map[string]int{}, false
-	salttest.EachRecord(t, r.dir, func(record history.Record) {
+	eventtest.EachRecord(t, r.dir, func(record history.Record) {
 		switch e := event.Of(&record).(type) {
 		case *event.Planned:
 			loading = true

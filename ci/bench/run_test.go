@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"brine/internal/event/eventtest"
 	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/history"
 	"brine/sim/result"
@@ -60,7 +61,7 @@ func measure(b *testing.B, scenario string, minions int, flags ...string) measur
 	m := measured{by: map[history.Role]spent{}}
 	dir := brine(b, &m.Result, append([]string{"run", scenario, "--minions", strconv.Itoa(minions)}, flags...)...)
 	latest := map[string]sampling{}
-	salttest.EachRecord(b, dir, func(record history.Record) {
+	eventtest.EachRecord(b, dir, func(record history.Record) {
 		switch {
 		case record.Kind == history.Sampled:
 			latest[record.Name] = latest[record.Name].with(record)

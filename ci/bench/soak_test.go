@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/salt/realsalt/salttest"
+	"brine/internal/event/eventtest"
 	"brine/sim/history"
 	"brine/sim/result"
 )
@@ -81,7 +81,7 @@ func BenchmarkSoak(b *testing.B) {
 func loadedSeries(b *testing.B, dir string) map[string][]int64 {
 	b.Helper()
 	series, loaded := map[string][]int64{}, false
-	salttest.EachRecord(b, dir, func(record history.Record) {
+	eventtest.EachRecord(b, dir, func(record history.Record) {
 		if record.Kind == history.PhaseBegan {
 			loaded = record.Name == history.PhaseLoad
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"brine/internal/event/eventtest"
 	"brine/internal/exit"
 	"brine/internal/salt/realsalt/salttest"
 	"brine/sim/history"
@@ -84,7 +85,7 @@ func BenchmarkOwnShare(b *testing.B) {
 // ownCPU is what the run's process had used at its last sample.
 func (r run) ownCPU(b *testing.B) (cpu time.Duration) {
 	b.Helper()
-	salttest.EachRecord(b, r.dir, func(record history.Record) {
+	eventtest.EachRecord(b, r.dir, func(record history.Record) {
 		if record.Kind == history.Sampled && record.Usage.PID == r.PID() {
 			cpu = record.Usage.CPU
 		}

@@ -1,4 +1,5 @@
-package salttest
+// Package eventtest reads the histories that tests and benchmarks make.
+package eventtest
 
 import (
 	"testing"
