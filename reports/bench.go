@@ -35,7 +35,7 @@ const noneGrew = "No function grew by more than chance would explain."
 func viewBench(b *result.Bench) benchView {
 	view := benchView{Bench: b, Headline: benchHeadline(b), Table: table{Labels: 2}, Facts: []string{
 		"Base: " + benchSide(b.Base), "Head: " + benchSide(b.Head),
-		fmt.Sprintf("%s in %s, on %s. The intervals hold together with %.0f%% confidence.", plural(b.Sittings, "sitting"), seconds(b.Seconds), plural(b.Repeat.Cores, "core"), 100*b.Confidence),
+		fmt.Sprintf("%s in %s, on %s. The intervals allow for the number of figures, at %.0f%% confidence.", plural(b.Sittings, "sitting"), seconds(b.Seconds), plural(b.Repeat.Cores, "core"), 100*b.Confidence),
 	}}
 	view.Table.add("figure", "finding", "base", "head", "change", "interval", "tolerance")
 	for _, f := range b.Figures {

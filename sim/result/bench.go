@@ -21,7 +21,7 @@ type Bench struct {
 	Seconds  float64   `json:"seconds"`
 	// Sittings counts the times that both sides were started afresh.
 	Sittings int `json:"sittings"`
-	// Confidence is that with which all the intervals hold together.
+	// Confidence is that with which no figure shows a change that is not there.
 	Confidence float64  `json:"confidence"`
 	Figures    []Figure `json:"figures"`
 	// Problems ended the comparison, and Notes say what it left out.

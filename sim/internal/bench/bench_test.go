@@ -39,7 +39,9 @@ func TestFindingsOfSeededComparisons(t *testing.T) {
 		"and is mostly shown to be":      {1, 0.015, 3, 10, result.WithinTolerance, 380, draws},
 		"5% more is flagged":             {1.05, 0.015, 2, 10, result.Regression, 390, draws},
 		"and never passes, in any noise": {1.05, 0.15, 2, 5, result.WithinTolerance, 0, 1},
-		"much noise decides nothing":     {1, 0.3, 2, 5, result.Undecided, 390, draws},
+		"nor in the noise of few rounds": {1.05, 0.03, 2, 5, result.WithinTolerance, 0, 1},
+		"the same is not better":         {1, 0.1, 2, 10, result.Better, 0, 1},
+		"much noise decides nothing":     {1, 0.3, 2, 5, result.Undecided, 380, draws},
 		"nor does one sitting":           {1.5, 0.01, 1, 50, result.Undecided, draws, draws},
 		"10% less is better":             {0.9, 0.015, 2, 10, result.Better, 390, draws},
 	} {
@@ -76,11 +78,11 @@ func TestStallsAreToldFromWhatBothSidesMeet(t *testing.T) {
 		"both sides'":      {800, [2]time.Duration{300 * ms, 320 * ms}, result.WithinTolerance},
 		"too few to tell":  {40, [2]time.Duration{5 * ms, 5 * ms}, result.Undecided},
 	} {
-		l := &load{each: 1}
-		f := &figure{measure: stalls, load: l, tolerance: stallTolerance}
+		free, confined := &load{each: 1}, &load{each: 1, oneCore: true}
+		f := &figure{measure: stalls, load: free, tolerance: stallTolerance}
 		for i := range c.requests {
 			waits := map[bool][2]time.Duration{true: c.rare, false: {5 * ms, 6 * ms}}[i%50 == 0]
-			f.take(2*i/c.requests, &round{load: l, waits: map[int][][2]time.Duration{0: {waits}}})
+			f.take(2*i/c.requests, &round{load: []*load{confined, free}[i%2], waits: map[int][][2]time.Duration{0: {waits}}})
 		}
 		if e := f.estimate(figures, 1); e.Finding != c.want {
 			t.Errorf("%s: got %+v", name, e)

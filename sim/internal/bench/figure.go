@@ -11,8 +11,12 @@ import (
 	"brine/sim/result"
 )
 
-// confidence is that with which all of a comparison's intervals hold together.
+// confidence is that with which no figure of a comparison shows a change that is not there.
 const confidence = 0.95
+
+// passLevel is the confidence of an interval's high end. It need not allow for the number of figures: any one of
+// them can raise a false alarm, but a false pass needs the very figure that grew to be wrong.
+const passLevel = 0.99
 
 // A request stalls if it takes longer than its twin on the other side by both stallTime and stallShare.
 const stallTime, stallShare = 100 * time.Millisecond, 0.25
@@ -52,8 +56,9 @@ type reading struct {
 }
 
 func (f *figure) take(sitting int, r *round) {
+	// Stalls are rare, so they are counted in the rounds for CPU too.
 	waits := r.waits[f.workload]
-	if r.load != f.load || (len(waits) == 0 && (f.measure == latency || f.measure == stalls)) {
+	if (r.load != f.load && f.measure != stalls) || (len(waits) == 0 && (f.measure == latency || f.measure == stalls)) {
 		return
 	}
 	taken := reading{sitting: sitting, count: 1}
@@ -104,21 +109,25 @@ func (f *figure) estimate(figures, repeats int) result.Figure {
 	e.Base, e.Head = sum.cost[base]/sum.count, sum.cost[head]/sum.count
 	// Bonferroni's bound shares the chance of a wrong interval among the figures, and between its two ends.
 	level := 1 - (1-confidence)/float64(2*figures)
+	surelyLess := false
 	switch {
 	case f.measure == stalls:
+		// At passLevel, this interval would be too narrow where no request stalled.
 		e.Unit, e.Change, e.Interval = "share", e.Head-e.Base, excess(sum, float64(repeats), level)
+		surelyLess = e.Interval[1] < 0
 	case e.Base > 0 && e.Head > 0:
 		e.Ratio, e.Change = e.Head/e.Base, e.Head/e.Base-1
-		if spread, ok := f.spread(e.Ratio, sittings, level); ok {
-			spread /= math.Sqrt(float64(repeats))
-			e.Interval = &[2]float64{e.Ratio*math.Exp(-spread) - 1, e.Ratio*math.Exp(spread) - 1}
+		if below, ok := f.spread(e.Ratio, sittings, level); ok {
+			above, _ := f.spread(e.Ratio, sittings, min(level, passLevel))
+			end := func(spread float64) float64 { return e.Ratio*math.Exp(spread/math.Sqrt(float64(repeats))) - 1 }
+			e.Interval, surelyLess = &[2]float64{end(-below), end(above)}, end(below) < 0
 		}
 	}
 	if f.measure == memory {
 		e.Unit = "bytes"
 	}
 	if e.Interval != nil && len(sittings)*repeats >= leastSittings {
-		e.Finding = findingOf(e)
+		e.Finding = findingOf(e, surelyLess)
 	}
 	return e
 }
@@ -178,11 +187,11 @@ func (f *figure) spread(ratio float64, sittings [][]reading, level float64) (flo
 }
 
 // findingOf calls a figure a regression if it is over the tolerance and surely over nothing, and within it only if it surely is.
-func findingOf(e result.Figure) result.Finding {
+func findingOf(e result.Figure, surelyLess bool) result.Finding {
 	switch low, high := e.Interval[0], e.Interval[1]; {
 	case e.Change > e.Tolerance && low > 0:
 		return result.Regression
-	case e.Change < -e.Tolerance && high < 0:
+	case e.Change < -e.Tolerance && surelyLess:
 		return result.Better
 	case high < e.Tolerance:
 		return result.WithinTolerance
