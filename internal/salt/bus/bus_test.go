@@ -43,11 +43,9 @@ func serve(t *testing.T, endpoint Endpoint, options ServerOptions) *Server {
 func onLoopback() Endpoint { return Endpoint{Network: "tcp", Pub: "127.0.0.1:0", Pull: "127.0.0.1:0"} }
 
 func listen(t *testing.T, server *Server) *Listener {
-	before := server.Listeners()
 	listener, err := Listen(t.Context(), server.Endpoint())
 	must(t, err)
 	t.Cleanup(listener.Close)
-	eventually(t, "the listener is known", func() bool { return server.Listeners() > before })
 	return listener
 }
 
@@ -58,6 +56,21 @@ func next(t *testing.T, listener *Listener, tag string) Event {
 		t.Fatalf("got %q, %v; want %q", event.Tag, err, tag)
 	}
 	return event
+}
+
+func TestAListenerGetsWhatIsFiredAsSoonAsItHasConnected(t *testing.T) {
+	for _, endpoint := range []Endpoint{InDir(t.TempDir()), onLoopback()} {
+		server := serve(t, endpoint, ServerOptions{})
+		for range 200 {
+			listener := listen(t, server)
+			must(t, server.Fire("at once", value.NewMap()))
+			eventually(t, "the listener is known", func() bool { return server.Listeners() > 0 })
+			must(t, server.Fire("later", value.NewMap()))
+			next(t, listener, "at once")
+			listener.Close()
+			eventually(t, "the listener has gone", func() bool { return server.Listeners() == 0 })
+		}
+	}
 }
 
 func TestEveryWayOfFiringReachesEveryListener(t *testing.T) {

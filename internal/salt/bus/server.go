@@ -26,7 +26,6 @@ type ServerOptions struct {
 	// SharedMark, if positive, discards an event for every listener while any one has
 	// this many waiting. It exists to reproduce that bug.
 	SharedMark int
-	Listen     netconn.Listen
 	// Log is told why each peer was cut off.
 	Log *slog.Logger
 }
@@ -35,26 +34,30 @@ type ServerOptions struct {
 type Server struct {
 	options   ServerOptions
 	pub, pull *netconn.Server
+	doorway   *doorway
 
 	mu        sync.Mutex
-	listeners map[*sendqueue.Queue]struct{} // nil once closed
+	listeners map[net.Conn]*sendqueue.Queue
 }
 
 // Serve binds both sockets, replacing any that a dead process left behind. Their
 // folder must exist.
 func Serve(endpoint Endpoint, options ServerOptions) (*Server, error) {
 	options.MaxEventSize, options.Log = cmp.Or(options.MaxEventSize, DefaultMaxEventSize), netconn.Logger(options.Log)
-	pub, err := bind(options.Listen, endpoint.Network, endpoint.Pub)
+	pub, err := bind(endpoint.Network, endpoint.Pub)
 	if err != nil {
 		return nil, err
 	}
-	pull, err := bind(options.Listen, endpoint.Network, endpoint.Pull)
+	pull, err := bind(endpoint.Network, endpoint.Pull)
 	if err != nil {
 		_ = pub.Close()
 		return nil, err
 	}
-	s := &Server{options: options, listeners: map[*sendqueue.Queue]struct{}{}}
-	s.pub = netconn.Serve(pub, options.Log, func(_ context.Context, conn net.Conn) { s.watch(conn, s.add(conn)) })
+	s := &Server{options: options, listeners: map[net.Conn]*sendqueue.Queue{}}
+	if s.doorway, err = newDoorway(pub.(socket), &s.mu, s.add); err != nil {
+		return nil, errors.Join(err, pub.Close(), pull.Close())
+	}
+	s.pub = netconn.Serve(s.doorway, options.Log, s.watch)
 	s.pull = netconn.Serve(pull, options.Log, s.relay)
 	return s, nil
 }
@@ -62,9 +65,9 @@ func Serve(endpoint Endpoint, options ServerOptions) (*Server, error) {
 // maxSocketPath is the longest path of a Unix socket on Linux.
 const maxSocketPath = 107
 
-func bind(listen netconn.Listen, network, address string) (net.Listener, error) {
-	if network != "unix" || listen != nil {
-		return listen.Open(network, address)
+func bind(network, address string) (net.Listener, error) {
+	if network != "unix" {
+		return netconn.Listen(nil).Open(network, address)
 	}
 	if len(address) > maxSocketPath {
 		return nil, fmt.Errorf("the socket path %s is over %d bytes: shorten sock_dir or root_dir", address, maxSocketPath)
@@ -92,8 +95,8 @@ func (s *Server) Endpoint() Endpoint {
 	return Endpoint{Network: s.pub.Addr().Network(), Pub: s.pub.Addr().String(), Pull: s.pull.Addr().String()}
 }
 
-// Fire stamps an event, trims it and sends it to every listener. It does not
-// block, and neither changes nor keeps data.
+// Fire stamps an event, trims it and sends it to every listener. It waits for no
+// reader, and neither changes nor keeps data.
 func (s *Server) Fire(tag string, data *value.Map) error {
 	event, err := stamp(tag, data)
 	if err != nil {
@@ -116,7 +119,7 @@ func (s *Server) send(event Packed) error {
 	if s.pastSharedMark() {
 		return nil
 	}
-	for listener := range s.listeners {
+	for _, listener := range s.listeners {
 		_ = listener.Send(frame) // watch reports why a send failed.
 	}
 	return nil
@@ -127,7 +130,7 @@ func (s *Server) pastSharedMark() bool {
 	if s.options.SharedMark <= 0 {
 		return false
 	}
-	for listener := range s.listeners {
+	for _, listener := range s.listeners {
 		if listener.Backlog() >= s.options.SharedMark {
 			return true
 		}
@@ -139,6 +142,7 @@ func (s *Server) pastSharedMark() bool {
 func (s *Server) Listeners() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.doorway.awaitArrivals()
 	return len(s.listeners)
 }
 
@@ -146,32 +150,20 @@ func (s *Server) Listeners() int {
 func (s *Server) Close() {
 	s.pub.Close()
 	s.pull.Close()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for listener := range s.listeners {
-		_ = listener.Close(net.ErrClosed)
-	}
-	s.listeners = nil
 }
 
-func (s *Server) add(conn net.Conn) *sendqueue.Queue {
-	outbox := sendqueue.New(conn, s.options.Limits)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.listeners == nil {
-		_ = outbox.Close(net.ErrClosed)
-	} else {
-		s.listeners[outbox] = struct{}{}
-	}
-	return outbox
-}
+// add needs mu.
+func (s *Server) add(conn net.Conn) { s.listeners[conn] = sendqueue.New(conn, s.options.Limits) }
 
 // watch waits for a listener's connection to end.
-func (s *Server) watch(conn net.Conn, outbox *sendqueue.Queue) {
+func (s *Server) watch(_ context.Context, conn net.Conn) {
+	s.mu.Lock()
+	outbox := s.listeners[conn]
+	s.mu.Unlock()
 	_, err := io.Copy(io.Discard, conn)
 	err = outbox.Close(cmp.Or(err, io.EOF))
 	s.mu.Lock()
-	delete(s.listeners, outbox)
+	delete(s.listeners, conn)
 	s.mu.Unlock()
 	if errors.Is(err, sendqueue.ErrTooSlow) {
 		s.options.Log.Warn("cut off an event listener", "reason", err)
