@@ -89,7 +89,7 @@ func TestTwoRunsAtOnceDoNotCollide(t *testing.T) {
 		runs = append(runs, salttest.Start(t, nil, "sh", "-c", `cd "$0" && exec "$@"`, folder, salttest.Brine(t), "run", scenario))
 	}
 	for _, running := range runs {
-		if status := running.Exit(); status.Code != int(exit.Pass) {
+		if status := running.AwaitExit(t); status.Code != int(exit.Pass) {
 			t.Errorf("got %v:\n%s", status, running.Log())
 		}
 	}

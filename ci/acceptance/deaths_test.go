@@ -36,7 +36,7 @@ func TestTheDeathOfTheOnlyMasterEndsTheLoad(t *testing.T) {
 			_ = syscall.Kill(process.PID, syscall.SIGKILL)
 		}
 	}
-	status := running.Exit()
+	status := running.AwaitExit(t)
 	if saved, err := result.Load(dir); err != nil || status.Code == 0 || !strings.Contains(saved.Error, "no master is left") {
 		t.Errorf("got %v, %v:\n%s", status, err, running.Log())
 	}

@@ -3,6 +3,7 @@ package acceptance
 import (
 	"encoding/json"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -75,17 +76,23 @@ func TestAMasterThatNeverComesUpExitsWith4(t *testing.T) {
 
 func TestCtrlCStopsEverythingAndNeverPasses(t *testing.T) { stopsEverything(t, syscall.SIGINT) }
 
-func TestAHangUpLeavesAResultAndNoDaemons(t *testing.T) { stopsEverything(t, syscall.SIGHUP) }
+func TestAHangUpLeavesAResultAndNoDaemons(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		// Under nohup brine would inherit that, and go on. A signal that is handled is not inherited.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	stopsEverything(t, syscall.SIGHUP)
+}
 
-func stopsEverything(t *testing.T, signal syscall.Signal) {
+func stopsEverything(t *testing.T, stop syscall.Signal) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "run")
 	running := salttest.Start(t, nil, salttest.Brine(t), "run", scenarioFile(t, small), "--set", "duration=1h", "--out", dir)
 	running.Await(t, "a job to end", historyHas(dir, `"kind":"done"`))
-	if err := running.Signal(signal); err != nil {
+	if err := running.Signal(stop); err != nil {
 		t.Fatal(err)
 	}
-	status := running.Exit()
+	status := running.AwaitExit(t)
 	saved, err := result.Load(dir)
 	if err != nil || status.Code != int(exit.Inconclusive) || saved.Verdict != result.Inconclusive || saved.Complete {
 		t.Fatalf("got %v, %+v, %v:\n%s", status, saved, err, running.Log())

@@ -56,7 +56,7 @@ func TestCommandsThatOnlyReadHeedSignals(t *testing.T) {
 		if err := running.Signal(signal); err != nil {
 			t.Fatal(err)
 		}
-		if status := running.Exit(); status.Code != int(exit.Inconclusive) || !strings.Contains(running.Log(), "interrupted") {
+		if status := running.AwaitExit(t); status.Code != int(exit.Inconclusive) || !strings.Contains(running.Log(), "interrupted") {
 			t.Errorf("%q: got %v and %s", args, status, running.Log())
 		}
 		writer.Close()

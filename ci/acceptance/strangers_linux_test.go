@@ -131,7 +131,7 @@ checks: [no-lost-return, error-rate: {max: 0%}]
 			if err != nil || scraped.Body.Close() != nil || scraped.StatusCode != http.StatusOK {
 				t.Errorf("the metrics: %v, %v", scraped, err)
 			}
-			if status := running.Exit(); status.Code != int(exit.Pass) {
+			if status := running.AwaitExit(t); status.Code != int(exit.Pass) {
 				t.Errorf("got %v:\n%s", status, running.Log())
 			}
 		})

@@ -200,3 +200,14 @@ func (d *Daemon) Await(t testing.TB, what string, holds func() bool) {
 		return holds()
 	})
 }
+
+// AwaitExit waits for it to end, and fails the test after Patience.
+func (d *Daemon) AwaitExit(t testing.TB) proc.Exit {
+	t.Helper()
+	select {
+	case <-d.Done():
+	case <-time.After(Patience):
+		t.Fatalf("%q had not ended after %v", d.spec.Argv, Patience)
+	}
+	return d.Exit()
+}
