@@ -46,15 +46,7 @@ func (s site) run(t testing.TB, args ...string) run {
 
 func exits(t testing.TB, process *salttest.Daemon, want exit.Code, says string) {
 	t.Helper()
-	salttest.Eventually(t, "the process's end", func() bool {
-		select {
-		case <-process.Done():
-			return true
-		default:
-			return false
-		}
-	})
-	if process.Exit().Code != int(want) || !strings.Contains(process.Log(), says) {
+	if process.AwaitExit(t).Code != int(want) || !strings.Contains(process.Log(), says) {
 		t.Fatalf("want exit status %d and %q, got %v:\n%s", want, says, process.Exit(), process.Log())
 	}
 }
