@@ -1,6 +1,7 @@
 package crypt
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -15,10 +16,14 @@ func TestPowersAreThoseOfMathBig(t *testing.T) {
 	}
 	for _, prime := range NewWeakKeys().pool {
 		for range 10 {
-			base, exponent := residue{word(), word(), word(), word()}, residue{word(), word(), word(), word()}
-			got := base.power(exponent, prime.gap).into(new(big.Int))
-			if want := new(big.Int).Exp(base.into(new(big.Int)), exponent.into(new(big.Int)), prime.p); got.Mod(got, prime.p).Cmp(want) != 0 {
-				t.Fatalf("%x to the %x modulo %x gave %x", base, exponent, prime.p, got)
+			var number []byte
+			for range 1 + random.IntN(4) {
+				number = binary.BigEndian.AppendUint64(number, word())
+			}
+			exponent := word()
+			got := prime.power(prime.reduce(number), exponent) % prime.p
+			if want := new(big.Int).Exp(new(big.Int).SetBytes(number), new(big.Int).SetUint64(exponent), new(big.Int).SetUint64(prime.p)); got != want.Uint64() {
+				t.Fatalf("%x to the %x modulo %x gave %x", number, exponent, prime.p, got)
 			}
 		}
 	}

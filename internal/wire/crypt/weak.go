@@ -6,6 +6,7 @@ import (
 	"crypto/rsa"
 	"crypto/sha256"
 	"encoding/binary"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -13,36 +14,32 @@ import (
 
 const (
 	publicExponent = 65537
-	primesPerKey   = 8
+	primesPerKey   = KeyBits / 64
 	poolSize       = 128
 )
 
-// WeakKeys derives keys that cost almost nothing to make and a fraction of the
-// usual to use. Each is the product of eight small primes from a fixed pool. To
-// a master it is an ordinary 2048-bit key, with the ordinary cost.
+// WeakKeys derives keys that cost almost nothing to make or to use. Each is the
+// product of 32 primes of one word, from a fixed pool. To a master it is an
+// ordinary 2048-bit key, with the ordinary cost.
 //
 // ANYONE CAN WORK OUT THE PRIVATE HALF. They are for throwaway masters only.
 type WeakKeys struct{ pool []*weakPrime }
 
 type weakPrime struct {
-	p        *big.Int
-	gap      uint64  // How far p is below 2^256.
-	exponent residue // The private exponent, modulo p-1.
+	field
+	exponent uint64 // The private exponent, modulo p-1.
 }
 
-// NewWeakKeys finds the pool: the largest primes that fit, so that any eight
+// NewWeakKeys finds the pool: the largest primes that fit, so that any 32
 // make a modulus of full length.
 func NewWeakKeys() *WeakKeys {
-	one, e := big.NewInt(1), big.NewInt(publicExponent)
-	candidate := new(big.Int).Lsh(one, KeyBits/primesPerKey)
-	candidate.Sub(candidate, one)
 	keys := &WeakKeys{}
-	for ; len(keys.pool) < poolSize; candidate.Sub(candidate, big.NewInt(2)) {
-		if !candidate.ProbablyPrime(0) {
+	for candidate := uint64(math.MaxUint64); len(keys.pool) < poolSize; candidate -= 2 {
+		if !new(big.Int).SetUint64(candidate).ProbablyPrime(0) {
 			continue
 		}
-		if d := new(big.Int).ModInverse(e, new(big.Int).Sub(candidate, one)); d != nil {
-			keys.pool = append(keys.pool, &weakPrime{p: new(big.Int).Set(candidate), gap: -residueOf(candidate)[0], exponent: residueOf(d)})
+		if d := new(big.Int).ModInverse(big.NewInt(publicExponent), new(big.Int).SetUint64(candidate-1)); d != nil {
+			keys.pool = append(keys.pool, &weakPrime{field{candidate}, d.Uint64()})
 		}
 	}
 	return keys
@@ -52,29 +49,34 @@ func NewWeakKeys() *WeakKeys {
 func (w *WeakKeys) For(id string) *PrivateKey {
 	random := rand.NewChaCha8(sha256.Sum256([]byte(id)))
 	primes := make([]*weakPrime, 0, primesPerKey)
-	n := big.NewInt(1)
+	n, factor := big.NewInt(1), new(big.Int)
 	for len(primes) < primesPerKey {
 		if prime := w.pool[random.Uint64()%poolSize]; !slices.Contains(primes, prime) {
 			primes = append(primes, prime)
-			n.Mul(n, prime.p)
+			n.Mul(n, factor.SetUint64(prime.p))
 		}
 	}
 	return &PrivateKey{public: &PublicKey{&rsa.PublicKey{N: n, E: publicExponent}}, weak: primes}
 }
 
-// exponentiateWeakly joins the result modulo each prime by Garner's method.
+// exponentiateWeakly works modulo each prime, and joins the results by the Chinese remainder theorem.
 func (k *PrivateKey) exponentiateWeakly(block []byte) []byte {
-	c := new(big.Int).SetBytes(block)
-	result, product := new(big.Int), big.NewInt(1)
-	var part, inverse big.Int
+	// Each result is multiplied by the product of all the other primes, so it is first divided by that.
+	sum, product := new(big.Int), big.NewInt(1)
+	var term, word big.Int
 	for _, prime := range k.weak {
-		residueOf(part.Mod(c, prime.p)).power(prime.exponent, prime.gap).into(&part)
-		inverse.ModInverse(inverse.Mod(product, prime.p), prime.p)
-		part.Mod(part.Mul(part.Sub(&part, result), &inverse), prime.p)
-		result.Add(result, part.Mul(&part, product))
-		product.Mul(product, prime.p)
+		others := uint64(1)
+		for _, other := range k.weak {
+			if other != prime {
+				others = prime.times(others, other.p)
+			}
+		}
+		part := prime.times(prime.power(prime.reduce(block), prime.exponent), prime.inverse(others))
+		term.Mul(product, word.SetUint64(part))
+		sum.Add(sum.Mul(sum, word.SetUint64(prime.p)), &term)
+		product.Mul(product, &word)
 	}
-	return result.FillBytes(make([]byte, len(block)))
+	return sum.Mod(sum, product).FillBytes(make([]byte, len(block)))
 }
 
 // decryptWeakly is OAEP decoding (RFC 8017, 7.1.2) with no care for timing.
