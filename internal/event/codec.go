@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"unsafe"
 
 	fastjson "github.com/segmentio/encoding/json"
 
@@ -12,35 +13,65 @@ import (
 
 // layout pairs the fields of one type of event with those of a record.
 type layout struct {
-	kind              history.Kind
-	of                reflect.Type
-	inEvent, inRecord [][]int
+	kind history.Kind
+	of   reflect.Type
+	// The fields are by their offsets. A return makes six records, and to reflect on each cost as much as the rest of it.
+	ints, numbers, texts, lists, usages []place
 }
+
+// place is where a field is in an event, and in a record.
+type place [2]uintptr
+
+const inEvent, inRecord = 0, 1
 
 var layoutOfKind, layoutOfType = func() (map[history.Kind]*layout, map[reflect.Type]*layout) {
 	ofKind, ofType := map[history.Kind]*layout{}, map[reflect.Type]*layout{}
 	for kind, example := range kinds {
 		l := &layout{kind: kind, of: reflect.TypeOf(example).Elem()}
-		for _, field := range reflect.VisibleFields(l.of) {
-			if stored, _ := reflect.TypeFor[history.Record]().FieldByName(cmp.Or(field.Tag.Get("as"), field.Name)); !field.Anonymous {
-				l.inEvent, l.inRecord = append(l.inEvent, field.Index), append(l.inRecord, stored.Index)
-			}
-		}
+		l.add(l.of, 0)
 		ofKind[kind], ofType[l.of] = l, l
 	}
 	return ofKind, ofType
 }()
 
-func copyFields(to reflect.Value, toFields [][]int, from reflect.Value, fromFields [][]int) {
-	for i := range toFields {
-		switch field, v := to.FieldByIndex(toFields[i]), from.FieldByIndex(fromFields[i]); {
-		case v.CanInt():
-			field.SetInt(v.Int())
-		case v.Kind() == reflect.String:
-			field.SetString(v.String())
-		default:
-			field.Set(v)
+// add takes in the fields of a struct that lies at offset in the event. It panics, as any program starts, for one that would not be safe to copy.
+func (l *layout) add(part reflect.Type, offset uintptr) {
+	for field := range part.Fields() {
+		if field.Anonymous {
+			l.add(field.Type, offset+field.Offset)
+			continue
 		}
+		stored, _ := reflect.TypeFor[history.Record]().FieldByName(cmp.Or(field.Tag.Get("as"), field.Name))
+		both := func(is func(reflect.Type) bool) bool { return is(field.Type) && is(stored.Type) }
+		switch at := (place{offset + field.Offset, stored.Offset}); {
+		case both(func(t reflect.Type) bool { return t.Kind() == reflect.Int }):
+			l.ints = append(l.ints, at)
+		case both(func(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uint64 && t.Size() == 8 }):
+			l.numbers = append(l.numbers, at)
+		case both(func(t reflect.Type) bool { return t.Kind() == reflect.String }):
+			l.texts = append(l.texts, at)
+		case both(func(t reflect.Type) bool { return t == reflect.TypeFor[[]string]() }):
+			l.lists = append(l.lists, at)
+		case both(func(t reflect.Type) bool { return t == reflect.TypeFor[*history.Usage]() }):
+			l.usages = append(l.usages, at)
+		default:
+			panic(fmt.Sprintf("event: a record cannot hold the field %s of %s", field.Name, l.of))
+		}
+	}
+}
+
+// copy fills to, which is on the given side, from the other side.
+func (l *layout) copy(side int, to, from unsafe.Pointer) {
+	copyFields[int](l.ints, side, to, from)
+	copyFields[uint64](l.numbers, side, to, from)
+	copyFields[string](l.texts, side, to, from)
+	copyFields[[]string](l.lists, side, to, from)
+	copyFields[*history.Usage](l.usages, side, to, from)
+}
+
+func copyFields[T any](places []place, side int, to, from unsafe.Pointer) {
+	for _, at := range places {
+		*(*T)(unsafe.Add(to, at[side])) = *(*T)(unsafe.Add(from, at[1-side]))
 	}
 }
 
@@ -54,15 +85,14 @@ func Of(record *history.Record) Event {
 		return &Unknown{ofRun{moment{record.At}}}
 	}
 	e := reflect.New(l.of)
-	copyFields(e.Elem(), l.inEvent, reflect.ValueOf(record).Elem(), l.inRecord)
+	l.copy(inEvent, e.UnsafePointer(), unsafe.Pointer(record))
 	return e.Interface().(Event)
 }
 
-func recordOf(e Event) *history.Record {
-	fields := reflect.ValueOf(e).Elem()
-	l := layoutOfType[fields.Type()]
-	record := &history.Record{Kind: l.kind}
-	copyFields(reflect.ValueOf(record).Elem(), l.inRecord, fields, l.inEvent)
+func recordOf(e Event) (record history.Record) {
+	l := layoutOfType[reflect.TypeOf(e).Elem()]
+	record.Kind = l.kind
+	l.copy(inRecord, unsafe.Pointer(&record), reflect.ValueOf(e).UnsafePointer())
 	return record
 }
 
@@ -71,15 +101,11 @@ func Name(e Event) string { return string(recordOf(e).Kind) }
 
 // Each passes every event of a history to visit, in the order written.
 func Each(reader *history.Reader, visit func(Event)) error {
-	var latest history.Record // One for the whole pass saves an allocation for each.
-	return reader.Each(func(record history.Record) {
-		latest = record
-		visit(Of(&latest))
-	})
+	return reader.Each(func(record history.Record) { visit(Of(&record)) })
 }
 
 // Marshal gives an event as JSON, with the names that its fields have in a history.
-func Marshal(e Event) ([]byte, error) { return fastjson.Marshal(recordOf(e)) }
+func Marshal(e Event) ([]byte, error) { return fastjson.Marshal(new(recordOf(e))) }
 
 // Unmarshal undoes Marshal.
 func Unmarshal(line []byte) (Event, error) {

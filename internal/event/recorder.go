@@ -46,7 +46,7 @@ func (r Recorder) Record(e Event) {
 	if _, named := e.(*Requested); !named {
 		record.Text, record.Expected, record.Observed = r.Redact(record.Text), r.Redact(record.Expected), r.Redact(record.Observed)
 	}
-	r.history.Record(*record)
+	r.history.Record(record)
 }
 
 // RecordAt gives an event a time, and writes it.

@@ -158,28 +158,28 @@ func (m *Map) Names() []string {
 
 // Text returns the string under key, or "" if there is none.
 func (m *Map) Text(key string) string {
-	s, _ := m.Get(key).(string)
+	s, _ := m.named(key).(string)
 	return s
 }
 
 // Int returns the integer under key and whether there is one.
 func (m *Map) Int(key string) (int64, bool) {
-	n, ok := m.Get(key).(int64)
+	n, ok := m.named(key).(int64)
 	return n, ok
 }
 
 // Bool returns the Python truth of the value under key.
-func (m *Map) Bool(key string) bool { return Truthy(m.Get(key)) }
+func (m *Map) Bool(key string) bool { return Truthy(m.named(key)) }
 
 // Map returns the map under key, or nil if there is none.
 func (m *Map) Map(key string) *Map {
-	child, _ := m.Get(key).(*Map)
+	child, _ := m.named(key).(*Map)
 	return child
 }
 
 // List returns the list under key, or nil if there is none.
 func (m *Map) List(key string) []any {
-	list, _ := m.Get(key).([]any)
+	list, _ := m.named(key).([]any)
 	return list
 }
 
@@ -193,8 +193,35 @@ func (m *Map) Strings(key string) []string {
 	return texts
 }
 
+// named is Get for a key that is text, which it need not box.
+func (m *Map) named(name string) any {
+	if i := m.findName(name); i >= 0 {
+		return m.entries[i].value
+	}
+	return nil
+}
+
+func (m *Map) findName(name string) int {
+	switch {
+	case m == nil:
+	case m.index != nil:
+		if i, ok := m.index[name]; ok {
+			return i
+		}
+	default:
+		for i := range m.entries {
+			if key, ok := m.entries[i].key.(string); ok && key == name {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
 func (m *Map) find(key any) int {
-	if m == nil {
+	if name, ok := key.(string); ok {
+		return m.findName(name)
+	} else if m == nil {
 		return -1
 	}
 	key = indexKey(key)

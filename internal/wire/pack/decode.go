@@ -3,6 +3,8 @@ package pack
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -10,14 +12,32 @@ import (
 	"brine/internal/py/value"
 )
 
+// reader knows its place in data, since the library does not buffer a source that can unread a byte.
+type reader struct {
+	*msgpack.Decoder
+	data []byte
+	rest bytes.Reader
+}
+
+// commonKeys are those of the messages that every job makes. To share them saves half of a decoding's allocations.
+var commonKeys = func() map[string]any {
+	keys := map[string]any{}
+	for key := range strings.FieldsSeq(`enc load version id enc_algo sig_algo cmd success return retcode jid fun fun_args user
+		metadata brine payload out ts nonce tok _stamp data tag pretag path saltenv loc dest`) {
+		keys[key] = key
+	}
+	return keys
+}()
+
 // Decode checks data and returns its value. Both str and bin become strings.
 func Decode(data []byte) (any, error) {
 	if err := Validate(data); err != nil {
 		return nil, err
 	}
-	decoder := msgpack.GetDecoder()
-	defer msgpack.PutDecoder(decoder)
-	decoder.Reset(bytes.NewReader(data))
+	decoder := &reader{Decoder: msgpack.GetDecoder(), data: data}
+	defer msgpack.PutDecoder(decoder.Decoder)
+	decoder.rest.Reset(data)
+	decoder.Reset(&decoder.rest)
 	v, err := decodeValue(decoder)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
@@ -39,7 +59,7 @@ func DecodeMap(data []byte) (*value.Map, error) {
 	return m, nil
 }
 
-func decodeValue(decoder *msgpack.Decoder) (any, error) {
+func decodeValue(decoder *reader) (any, error) {
 	code, err := decoder.PeekCode()
 	switch {
 	case err != nil:
@@ -57,14 +77,14 @@ func decodeValue(decoder *msgpack.Decoder) (any, error) {
 	return value.From(scalar), err
 }
 
-func decodeMap(decoder *msgpack.Decoder) (any, error) {
+func decodeMap(decoder *reader) (any, error) {
 	size, err := decoder.DecodeMapLen()
 	if err != nil {
 		return nil, err
 	}
 	m := value.NewMapSized(size)
 	for range size {
-		key, err := decodeValue(decoder)
+		key, err := decodeKey(decoder)
 		if err != nil {
 			return nil, err
 		}
@@ -77,7 +97,19 @@ func decodeMap(decoder *msgpack.Decoder) (any, error) {
 	return m, nil
 }
 
-func decodeList(decoder *msgpack.Decoder) (any, error) {
+func decodeKey(decoder *reader) (any, error) {
+	// Validate has seen that the key is whole.
+	if next := decoder.data[len(decoder.data)-decoder.rest.Len():]; msgpcode.IsFixedString(next[0]) {
+		size := 1 + next[0]&msgpcode.FixedStrMask
+		if key, common := commonKeys[string(next[1:size])]; common {
+			_, err := decoder.rest.Seek(int64(size), io.SeekCurrent)
+			return key, err
+		}
+	}
+	return decodeValue(decoder)
+}
+
+func decodeList(decoder *reader) (any, error) {
 	size, err := decoder.DecodeArrayLen()
 	if err != nil {
 		return nil, err
@@ -91,7 +123,7 @@ func decodeList(decoder *msgpack.Decoder) (any, error) {
 	return list, nil
 }
 
-func decodeExt(decoder *msgpack.Decoder) (any, error) {
+func decodeExt(decoder *reader) (any, error) {
 	kind, size, err := decoder.DecodeExtHeader()
 	if err != nil {
 		return nil, err

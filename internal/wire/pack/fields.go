@@ -45,8 +45,7 @@ func RawString(data []byte) ([]byte, bool) {
 
 // cut splits data after its first value.
 func cut(data []byte) (first, rest []byte, err error) {
-	var open [16]int
-	s := scanner{open: open[:0]}
+	var s scanner
 	missing, err := s.advance(data)
 	if err != nil {
 		return nil, nil, err

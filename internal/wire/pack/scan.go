@@ -23,14 +23,15 @@ var ErrMalformed = errors.New("malformed msgpack")
 type scanner struct {
 	offset int
 	values int
-	// open holds, for each unfinished container, how many items it still lacks.
-	open []int
+	// open holds, for each of the depth unfinished containers, how many items it still lacks.
+	open  [value.MaxDepth]int32
+	depth int
 }
 
 // advance continues over data, which holds the value from its first byte. It
 // returns how many more bytes are needed at the least, or 0 at the value's end.
 func (s *scanner) advance(data []byte) (int, error) {
-	for s.values == 0 || len(s.open) > 0 {
+	for s.values == 0 || s.depth > 0 {
 		size, items, err := measure(data[s.offset:])
 		if err != nil {
 			return 0, err
@@ -43,9 +44,10 @@ func (s *scanner) advance(data []byte) (int, error) {
 			return 0, fmt.Errorf("%w: more than %d values", ErrMalformed, maxValues)
 		}
 		if items > 0 {
-			if s.open = append(s.open, items); len(s.open) > value.MaxDepth {
+			if s.depth == value.MaxDepth {
 				return 0, fmt.Errorf("%w: nested deeper than %d", ErrMalformed, value.MaxDepth)
 			}
+			s.open[s.depth], s.depth = int32(items), s.depth+1
 			continue
 		}
 		s.finishItem()
@@ -54,12 +56,10 @@ func (s *scanner) advance(data []byte) (int, error) {
 }
 
 func (s *scanner) finishItem() {
-	for len(s.open) > 0 {
-		last := len(s.open) - 1
-		if s.open[last]--; s.open[last] > 0 {
+	for ; s.depth > 0; s.depth-- {
+		if s.open[s.depth-1]--; s.open[s.depth-1] > 0 {
 			return
 		}
-		s.open = s.open[:last]
 	}
 }
 
