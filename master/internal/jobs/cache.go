@@ -10,17 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
-	"syscall"
 
 	"brine/internal/host/atomicfile"
 	"brine/internal/py/value"
-	"brine/internal/wire/pack"
 	"brine/master/internal/packfile"
 )
 
@@ -46,17 +42,18 @@ type Cache struct {
 	uncached    *Recent
 
 	mu   sync.Mutex
-	open map[string]folder
+	open map[string]*folder
 }
 
 type folder struct {
 	path    string
 	noCache bool
+	usual   usualReturn
 }
 
 // Open returns the cache in dir. Without keepReturns it holds only the jobs themselves.
 func Open(dir string, hash crypto.Hash, keepReturns bool) (*Cache, error) {
-	cache := &Cache{dir: dir, hash: hash, keepReturns: keepReturns, uncached: NewRecent(uncachedReturns), open: map[string]folder{}}
+	cache := &Cache{dir: dir, hash: hash, keepReturns: keepReturns, uncached: NewRecent(uncachedReturns), open: map[string]*folder{}}
 	return cache, os.MkdirAll(dir, 0o750)
 }
 
@@ -148,31 +145,27 @@ func (c *Cache) saveReturn(jid, id string, load *value.Map) (first bool, err err
 	if job.noCache || id == jidFile || id == noCacheFile {
 		return c.uncached.Add(jid, id), nil
 	}
-	// Renaming a filled folder stores the return whole or not at all, and fails for a second one.
-	draft := job.path + "/.tmp-" + strconv.FormatUint(rand.Uint64(), 36)
-	if err = writeReturn(draft, load); err == nil {
-		if err = syscall.Rename(draft, job.path+"/"+id); err == nil {
-			return true, nil
-		}
+	stored, err := packReturn(load)
+	if err == nil {
+		err = job.store(id, stored)
 	}
-	_ = os.RemoveAll(draft)
-	if errors.Is(err, fs.ErrExist) {
-		return false, nil
+	if err == nil || errors.Is(err, fs.ErrExist) {
+		return err == nil, nil
 	}
 	return false, fmt.Errorf("store the return of %s for job %s: %w", id, jid, err)
 }
 
 // folderFor makes a record for a job that this master never published, such as a scheduled one.
-func (c *Cache) folderFor(jid string, load *value.Map) (folder, error) {
+func (c *Cache) folderFor(jid string, load *value.Map) (*folder, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if job, ok := c.open[jid]; ok {
 		return job, nil
 	}
-	job := folder{path: c.path(jid)}
+	job := &folder{path: c.path(jid)}
 	if _, err := os.Stat(filepath.Join(job.path, loadFile)); err != nil {
 		if err := c.Save(jid, load, nil, false); err != nil {
-			return folder{}, err
+			return nil, err
 		}
 	}
 	_, err := os.Stat(filepath.Join(job.path, noCacheFile))
@@ -182,38 +175,6 @@ func (c *Cache) folderFor(jid string, load *value.Map) (folder, error) {
 	}
 	c.open[jid] = job
 	return job, nil
-}
-
-func writeReturn(dir string, load *value.Map) error {
-	kept := value.NewMapSized(3)
-	for _, field := range []string{"return", "retcode", "success"} {
-		if v, ok := load.Lookup(field); ok {
-			kept.Set(field, v)
-		}
-	}
-	if err := os.Mkdir(dir, 0o750); err != nil {
-		return err
-	}
-	if out, ok := load.Lookup("out"); ok {
-		if err := writeNew(dir+"/"+outFile, out); err != nil {
-			return err
-		}
-	}
-	return writeNew(dir+"/"+returnFile, kept)
-}
-
-func writeNew(path string, v any) error {
-	data, err := pack.Encode(v)
-	if err != nil {
-		return err
-	}
-	// With O_NONBLOCK, which means nothing for a file, Go spares four fcntl calls.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
 }
 
 // readIDs returns the list of ids in a file, or none if it cannot be read.

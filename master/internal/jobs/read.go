@@ -30,7 +30,7 @@ func (c *Cache) Returns(jid string) (*value.Map, error) {
 	entries, err := os.ReadDir(path)
 	returns := value.NewMapSized(len(entries))
 	for _, entry := range entries {
-		if !entry.IsDir() || entry.Name()[0] == '.' {
+		if entry.Type()&(fs.ModeDir|fs.ModeSymlink) == 0 || entry.Name()[0] == '.' {
 			continue
 		}
 		stored, err := packfile.Read(filepath.Join(path, entry.Name(), returnFile))
