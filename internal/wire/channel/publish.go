@@ -84,6 +84,13 @@ func (s *Session) OpenAtOnce(message []byte) *Publish {
 	return nil
 }
 
+// PassOver counts a publish as read if OpenAtOnce would return it and it is not wanted. Otherwise it leaves it unread.
+func (s *Session) PassOver(message []byte, wanted func(*Publish) bool) bool {
+	creds := s.current.Load()
+	publish, err := s.open(creds, message)
+	return err == nil && !wanted(publish) && s.advance(creds, publish)
+}
+
 // Open decodes a publish. Nothing else tells a minion that the shared key has
 // changed, so one that is under another key makes it sign in again.
 func (s *Session) Open(ctx context.Context, message []byte) (*Publish, error) {

@@ -27,6 +27,10 @@ type stream struct {
 	readBy, writeBy time.Time
 	// err is why nothing more will come. What is unread can still be read.
 	err error
+	// parked is the reader, if it waits without a goroutine.
+	parked func()
+	// unwanted is set while the reader is in Await.
+	unwanted func(piece []byte) bool
 }
 
 // update changes the stream under its lock, and wakes whoever waits.
@@ -35,6 +39,23 @@ func (s *stream) update(change func()) {
 	defer s.mu.Unlock()
 	change()
 	s.changed.Broadcast()
+	if s.parked != nil && s.readable() {
+		go s.parked()
+		s.parked = nil
+	}
+}
+
+// readable needs s.mu.
+func (s *stream) readable() bool { return len(s.unread) > 0 || s.err != nil }
+
+// Park reports whether a read would wait. If so, it will call resume on a new goroutine once one would not.
+func (s *stream) Park(resume func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.readable() {
+		s.parked = resume
+	}
+	return !s.readable()
 }
 
 func (s *stream) end(reason error) {
@@ -46,6 +67,9 @@ func (s *stream) end(reason error) {
 }
 
 func (s *stream) take(kind byte, amount int, data []byte) (err error) {
+	if s.passOver(data) {
+		return nil
+	}
 	s.update(func() {
 		switch {
 		case kind == frameAccepted:
@@ -99,6 +123,27 @@ func (s *stream) wait(deadline time.Time) error {
 	return nil
 }
 
+// Await returns once a read would not wait. Until then each piece that comes is shown to unwanted, which must
+// be quick, and is read there and then if that says so. Most publishes are for other minions, and to wake each costs more than to look.
+func (s *stream) Await(unwanted func(piece []byte) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unwanted = unwanted
+	for !s.readable() && s.wait(s.readBy) == nil {
+	}
+	s.unwanted = nil
+}
+
+func (s *stream) passOver(data []byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(data) == 0 || s.unwanted == nil || s.readable() || !s.unwanted(data) {
+		return false
+	}
+	s.noteTaken(len(data))
+	return true
+}
+
 // Peek waits for data, and returns the next piece, which stays valid and must not be changed. See package zmtp.
 func (s *stream) Peek() ([]byte, error) {
 	s.mu.Lock()
@@ -125,6 +170,11 @@ func (s *stream) Discard(n int) {
 		s.unread = slices.Delete(s.unread, 0, 1)
 	}
 	s.buffered -= n
+	s.noteTaken(n)
+}
+
+// noteTaken needs s.mu.
+func (s *stream) noteTaken(n int) {
 	if s.taken += n; s.taken >= window/2 {
 		s.session.send(frameCredit, s.id, s.taken, nil)
 		s.taken = 0

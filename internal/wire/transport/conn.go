@@ -97,6 +97,18 @@ func (c *conn) send(m message) error {
 // close ends the connection and returns the first reason that was given for it.
 func (c *conn) close(reason error) error { return c.outbox.Close(reason) }
 
+// parker is a connection in memory, which needs no goroutine to wait for it.
+type parker interface{ Park(resume func()) bool }
+
+// park reports whether the reader may leave, because resume will be called when there is something to receive.
+func (c *conn) park(resume func()) bool {
+	socket, parks := c.socket.(parker)
+	if !parks || c.zeromq != nil && c.zeromq.Buffered() || c.stream != nil && c.stream.Buffered() > 0 {
+		return false
+	}
+	return socket.Park(resume)
+}
+
 // receive returns the next message. After an error the connection is closed.
 func (c *conn) receive() (message, error) {
 	m, err := c.read()

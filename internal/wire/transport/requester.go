@@ -171,7 +171,7 @@ func (e *exchange) claim(id int64) chan []byte {
 // deliverReplies reads even while no call waits, because a master that sends
 // heartbeats drops a peer that does not answer them.
 func (e *exchange) deliverReplies() {
-	for {
+	for !e.conn.park(e.deliverReplies) {
 		m, err := e.conn.receive()
 		if err != nil {
 			e.end(err)

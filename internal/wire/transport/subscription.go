@@ -78,9 +78,24 @@ func (s *Subscription) Receive() ([]byte, error) {
 			return nil, err
 		case !s.conn.kind.IsZeroMQ():
 			return unwrap(m.body), nil
-		case len(m.route) == 0, string(m.route[0]) == broadcastTopic, string(m.route[0]) == s.topic:
+		case s.isAddressed(m.route):
 			return m.body, nil
 		}
+	}
+}
+
+func (s *Subscription) isAddressed(route [][]byte) bool {
+	return len(route) == 0 || string(route[0]) == broadcastTopic || string(route[0]) == s.topic
+}
+
+// PassOver may come before Receive. Where that saves waking the caller, it waits for the next publish that unwanted does
+// not pick, and drops the others. Unwanted is then called on another goroutine, and must not block.
+func (s *Subscription) PassOver(unwanted func(envelope []byte) bool) {
+	if s.conn.kind.IsZeroMQ() {
+		s.conn.zeromq.PassOver(func(frames [][]byte) bool {
+			last := len(frames) - 1
+			return s.isAddressed(frames[:last]) && unwanted(frames[last])
+		})
 	}
 }
 

@@ -7,13 +7,25 @@ import "encoding/binary"
 type lender interface {
 	Peek() ([]byte, error)
 	Discard(n int)
+	Await(unwanted func(piece []byte) bool)
+}
+
+// PassOver may wait for the next message, dropping those that come whole and that unwanted picks. It calls that
+// on another goroutine, which it must not hold up. On a socket it does nothing, so Receive may still return such a message.
+func (c *Conn) PassOver(unwanted func(frames [][]byte) bool) {
+	if source, lends := c.guard.Conn.(lender); lends && !c.guard.buffered() {
+		source.Await(func(piece []byte) bool {
+			frames, size := wholeMessage(piece)
+			return size == len(piece) && size <= c.guard.budget.limit && unwanted(frames)
+		})
+	}
 }
 
 // borrow returns the next message if it is a plain one that has come in one piece.
 // Otherwise it consumes nothing, and leaves the rest, errors included, to the library.
 func (g *guard) borrow() [][]byte {
 	source, lends := g.Conn.(lender)
-	if !lends || g.passing > 0 || g.spooled != nil || g.stream.Buffered() > 0 {
+	if !lends || g.buffered() {
 		return nil
 	}
 	piece, _ := source.Peek()
@@ -24,6 +36,8 @@ func (g *guard) borrow() [][]byte {
 	source.Discard(size)
 	return frames
 }
+
+func (g *guard) buffered() bool { return g.passing > 0 || g.spooled != nil || g.stream.Buffered() > 0 }
 
 // wholeMessage returns the frames and the length of the message that data starts with, or nil.
 func wholeMessage(data []byte) (frames [][]byte, size int) {

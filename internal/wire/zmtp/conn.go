@@ -90,6 +90,9 @@ func (c *Conn) shakeHands(options Options) (err error) {
 // PeerIdentity returns the name that the peer gave itself, if any.
 func (c *Conn) PeerIdentity() string { return c.peerIdentity }
 
+// Buffered reports whether it holds bytes that it has taken from the connection and not yet passed on.
+func (c *Conn) Buffered() bool { return c.guard.buffered() }
+
 // Receive returns the frames of the next message. They must not be changed.
 func (c *Conn) Receive() ([][]byte, error) {
 	if frames := c.guard.borrow(); frames != nil {

@@ -69,8 +69,7 @@ type jobTable struct {
 func (l *link) receive(p *peer, publish *channel.Publish) {
 	m := l.minion
 	load := publish.Load
-	target := channel.Derive(publish, m.settings, m.compileTarget)
-	if target == nil || !target.Match(match.Minion{ID: m.config.Identity.ID, Grains: m.grains.Load(), Pillar: l.pillar.Load()}) {
+	if !l.isTargetOf(publish) {
 		return
 	}
 	jid := value.Str(load.Get("jid"))
@@ -81,6 +80,12 @@ func (l *link) receive(p *peer, publish *channel.Publish) {
 		return
 	}
 	m.admit(t)
+}
+
+func (l *link) isTargetOf(publish *channel.Publish) bool {
+	m := l.minion
+	target := channel.Derive(publish, m.settings, m.compileTarget)
+	return target != nil && target.Match(match.Minion{ID: m.config.Identity.ID, Grains: m.grains.Load(), Pillar: l.pillar.Load()})
 }
 
 // compileTarget returns nil for a publish that is no job or means nobody.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"brine/internal/py/value"
@@ -100,13 +101,20 @@ func (l *link) signIn(ctx context.Context, first int, insist bool) (int, error) 
 func (p *peer) trySignIn(ctx context.Context) error {
 	err := p.minion.pause.wait(ctx)
 	if err == nil {
-		err = p.session.SignIn(ctx)
+		aside(func() { err = p.session.SignIn(ctx) })
 	}
 	if err != nil {
 		return p.delayed(ctx, "sign in", err)
 	}
 	p.minion.settle(p.release())
 	return nil
+}
+
+// aside runs work on a goroutine of its own, and waits for it. RSA and dialling take a deep stack, which a link would keep for good.
+func aside(work func()) {
+	var done sync.WaitGroup
+	done.Go(work)
+	done.Wait()
 }
 
 // delayed reports a step toward coming up that failed.

@@ -177,6 +177,8 @@ func (p *pause) release() {
 	p.holders = max(0, p.holders-1)
 }
 
+func (p *pause) held() bool { return p.lifted.Load() != nil }
+
 func (p *pause) wait(ctx context.Context) error {
 	if lifted := p.lifted.Load(); lifted != nil {
 		select {

@@ -74,7 +74,7 @@ func (s *subscriber) listen(ctx context.Context, again bool) (wasUp bool, err er
 	return wasUp, err
 }
 
-func (s *subscriber) subscribe(ctx context.Context, again bool) (*transport.Subscription, error) {
+func (s *subscriber) subscribe(ctx context.Context, again bool) (subscription *transport.Subscription, err error) {
 	m, p := s.link.minion, s.peer
 	if err := m.pause.wait(ctx); err != nil {
 		return nil, err
@@ -86,8 +86,7 @@ func (s *subscriber) subscribe(ctx context.Context, again bool) (*transport.Subs
 	}
 	limited, cancel := context.WithTimeout(ctx, m.settings.requestTimeout)
 	defer cancel()
-	subscription, err := p.session.Subscribe(limited)
-	if err != nil {
+	if aside(func() { subscription, err = p.session.Subscribe(limited) }); err != nil {
 		return nil, p.delayed(ctx, "subscribe", err)
 	}
 	return subscription, nil
@@ -106,14 +105,12 @@ func (s *subscriber) cameUp() {
 
 func (s *subscriber) read(ctx context.Context, subscription *transport.Subscription) error {
 	for {
+		subscription.PassOver(s.isForOthers)
 		message, err := subscription.Receive()
 		if stopped := s.link.minion.pause.wait(ctx); err != nil || stopped != nil {
 			return errors.Join(err, stopped)
 		}
-		s.mu.Lock()
-		idle := s.drained == nil
-		s.mu.Unlock()
-		if idle {
+		if s.idle() {
 			if publish := s.peer.session.OpenAtOnce(message); publish != nil {
 				s.link.receive(s.peer, publish)
 				continue
@@ -126,6 +123,18 @@ func (s *subscriber) read(ctx context.Context, subscription *transport.Subscript
 			}
 		}
 	}
+}
+
+// idle reports whether no publish is waiting for the second goroutine.
+func (s *subscriber) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.drained == nil
+}
+
+// isForOthers does all that read would with a sound publish whose target is not this minion.
+func (s *subscriber) isForOthers(message []byte) bool {
+	return !s.link.minion.pause.held() && s.idle() && s.peer.session.PassOver(message, s.link.isTargetOf)
 }
 
 func (s *subscriber) postpone(ctx context.Context, message []byte) (drained <-chan struct{}, full bool) {
