@@ -37,8 +37,9 @@ const (
 const (
 	// window is how much one connection may have unread, as a socket's buffers bound it.
 	window = 128 << 10
-	// maxPending is where writers wait for a session that is not being read.
-	maxPending = 4 << 20
+	// maxPending is where writers wait for a session that is not being read. It holds a request from each minion of a large fleet,
+	// since a writer that has to wait takes a goroutine.
+	maxPending = 64 << 20
 	// longFrame is the least data that is worth comparing with what was sent before.
 	longFrame = 128
 	// slots lets a few broadcasts go on at once, among replies that are each sent once.

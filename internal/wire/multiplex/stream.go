@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"brine/internal/wait"
 )
 
 // stream is one connection of a session.
@@ -67,8 +69,8 @@ func (s *stream) end(reason error) {
 }
 
 func (s *stream) take(kind byte, amount int, data []byte) (err error) {
-	if s.passOver(data) {
-		return nil
+	if taken, err := s.takeAwaited(data); taken {
+		return err
 	}
 	s.update(func() {
 		switch {
@@ -76,13 +78,20 @@ func (s *stream) take(kind byte, amount int, data []byte) (err error) {
 			s.accepted = true
 		case kind == frameCredit:
 			s.credit += amount
-		case len(data) == 0 || s.buffered+len(data) > window:
-			err = errProtocol
 		default:
-			s.unread, s.buffered = append(s.unread, data), s.buffered+len(data)
+			err = s.keep(data)
 		}
 	})
 	return err
+}
+
+// keep needs s.mu.
+func (s *stream) keep(data []byte) error {
+	if len(data) == 0 || s.buffered+len(data) > window {
+		return errProtocol
+	}
+	s.unread, s.buffered = append(s.unread, data), s.buffered+len(data)
+	return nil
 }
 
 func (s *stream) offer(address string, answer Answer) {
@@ -134,14 +143,21 @@ func (s *stream) Await(unwanted func(piece []byte) bool) {
 	s.unwanted = nil
 }
 
-func (s *stream) passOver(data []byte) bool {
+// takeAwaited takes data for a reader that is in Await, and wakes that only once, and in its turn.
+func (s *stream) takeAwaited(data []byte) (taken bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(data) == 0 || s.unwanted == nil || s.readable() || !s.unwanted(data) {
-		return false
+	switch {
+	case len(data) == 0 || s.unwanted == nil || s.err != nil:
+		return false, nil
+	case len(s.unread) > 0:
+	case s.unwanted(data):
+		s.noteTaken(len(data))
+		return true, nil
+	default:
+		wait.InTurn(s.changed.Broadcast)
 	}
-	s.noteTaken(len(data))
-	return true
+	return true, s.keep(data)
 }
 
 // Peek waits for data, and returns the next piece, which stays valid and must not be changed. See package zmtp.

@@ -39,6 +39,10 @@ type subscriber struct {
 	conn   *conn
 	id     string
 	topics []string // prefixes; ZeroMQ only
+	// wantsAll is set while one of the topics is empty, as nearly every minion's is.
+	wantsAll bool
+	// place is its index in the publisher's list.
+	place int
 }
 
 // Publisher is a master's publish port. It has Addr and Close. Publishing never
@@ -48,13 +52,14 @@ type Publisher struct {
 	kind    Kind
 	options PublisherOptions
 
-	mu          sync.Mutex // also guards each subscriber's id and topics
-	subscribers map[*subscriber]struct{}
+	mu sync.Mutex // also guards each subscriber's fields
+	// subscribers are mostly in the order of their coming, and so of their memory, which a broadcast to a large fleet is bound by.
+	subscribers []*subscriber
 }
 
 // ServePublishes binds the port.
 func ServePublishes(binding Binding, options PublisherOptions) (*Publisher, error) {
-	p := &Publisher{kind: binding.Kind, options: options, subscribers: map[*subscriber]struct{}{}}
+	p := &Publisher{kind: binding.Kind, options: options}
 	var err error
 	if p.Server, err = binding.serve(zmtp.Options{Role: zmtp.Pub, MaxMessage: maxSubscriberMessage}, p.serve); err != nil {
 		return nil, err
@@ -124,7 +129,7 @@ func (p *Publisher) sendFiltered(ids []string, envelope []byte) int {
 func (p *Publisher) each(send func(*subscriber) bool) (count int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for s := range p.subscribers {
+	for _, s := range p.subscribers {
 		if send(s) {
 			count++
 		}
@@ -150,16 +155,22 @@ func (p *Publisher) serve(_ context.Context, peer *conn) error {
 		s.id = peer.zeromq.PeerIdentity()
 	}
 	p.mu.Lock()
-	p.subscribers[s] = struct{}{}
+	s.place, p.subscribers = len(p.subscribers), append(p.subscribers, s)
 	p.mu.Unlock()
 	var err error
 	for err == nil {
 		err = p.listenTo(s)
 	}
-	p.mu.Lock()
-	delete(p.subscribers, s)
-	p.mu.Unlock()
+	p.remove(s)
 	return fmt.Errorf("subscriber %.80q: %w", s.id, peer.close(err))
+}
+
+func (p *Publisher) remove(s *subscriber) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := len(p.subscribers) - 1
+	p.subscribers[s.place], p.subscribers[last].place = p.subscribers[last], s.place
+	p.subscribers = slices.Delete(p.subscribers, last, last+1)
 }
 
 func (p *Publisher) listenTo(s *subscriber) error {
@@ -185,7 +196,7 @@ func (p *Publisher) listenTo(s *subscriber) error {
 func (s *subscriber) send(parts ...[]byte) bool { return s.conn.outbox.Send(parts...) == nil }
 
 func (s *subscriber) wants(firstFrame []byte) bool {
-	return slices.ContainsFunc(s.topics, func(prefix string) bool {
+	return s.wantsAll || slices.ContainsFunc(s.topics, func(prefix string) bool {
 		return len(firstFrame) >= len(prefix) && string(firstFrame[:len(prefix)]) == prefix
 	})
 }
@@ -196,6 +207,9 @@ func (s *subscriber) changeTopics(request []byte) error {
 	}
 	topic := string(request[1:])
 	s.topics = slices.DeleteFunc(s.topics, func(known string) bool { return known == topic })
+	if topic == "" {
+		s.wantsAll = request[0] == zmtp.Subscribe
+	}
 	if request[0] == zmtp.Cancel {
 		return nil
 	}

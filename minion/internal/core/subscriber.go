@@ -112,7 +112,7 @@ func (s *subscriber) read(ctx context.Context, subscription *transport.Subscript
 		}
 		if s.idle() {
 			if publish := s.peer.session.OpenAtOnce(message); publish != nil {
-				s.link.receive(s.peer, publish)
+				aside(func() { s.link.receive(s.peer, publish) })
 				continue
 			}
 		}

@@ -41,6 +41,7 @@ func (s *Stalls) Watch() (stop func()) {
 		for last := s.Recorder.Now(); wait.For(ctx, stallTick) == nil; {
 			// A goroutine that a timer wakes jumps the queue. Yielding makes it wait as one woken by the network does.
 			runtime.Gosched()
+			wait.Turn()
 			now := s.Recorder.Now()
 			if now-last-stallTick >= LeastStall {
 				s.Add(last+stallTick, now)

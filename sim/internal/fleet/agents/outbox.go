@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
 
@@ -13,6 +14,9 @@ import (
 
 // maxUnsent bounds the records that an agent keeps for a run that does not take them.
 const maxUnsent = 2_000_000
+
+// forwardEvery makes batches large enough to be worth the run's waking. Each record has its own time, so no figure depends on it.
+const forwardEvery = 200 * time.Millisecond
 
 // outbox sends an agent's records to the run, in order.
 type outbox struct {
@@ -38,7 +42,7 @@ func (o *outbox) count() int64 {
 // forward returns only with an error.
 func (o *outbox) forward(ctx context.Context, b *broker, subject string) error {
 	for sent := int64(0); ; {
-		if err := wait.For(ctx, pollEvery); err != nil {
+		if err := wait.For(ctx, forwardEvery); err != nil {
 			return err
 		}
 		o.mu.Lock()

@@ -95,7 +95,8 @@ func (r *remote) keepPolling() {
 		if err := r.poll(); err != nil {
 			r.lose(err)
 		}
-		_ = wait.For(r.fleet.life, pollEvery)
+		// All agents are asked at the same moments, so that the run wakes once for them.
+		_ = wait.For(r.fleet.life, pollEvery-r.fleet.Merger.Local.Now()%pollEvery)
 	}
 }
 

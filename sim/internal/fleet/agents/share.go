@@ -227,12 +227,13 @@ func (s *share) watch() {
 }
 
 func (s *share) report(p poll) (status, error) {
-	// A congested tunnel must slow the answer, and so count as a stall of brine's, or the master would get the blame.
+	// A congested tunnel, or minions that wait for a core, must slow the answer, and so count as a stall of brine's, or the master would get the blame.
 	if echo := s.echo.Load(); echo != nil {
 		if err := roundTrip(*echo); err != nil {
 			s.leave(fmt.Errorf("the tunnel has closed: %w", err))
 		}
 	}
+	wait.Turn()
 	if s.life.Err() != nil {
 		return status{}, fmt.Errorf("it left the run: %w", context.Cause(s.life))
 	}
