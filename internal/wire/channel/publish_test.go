@@ -1,9 +1,11 @@
 package channel_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"brine/internal/control"
@@ -27,6 +29,33 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+func TestOnlyASoundPublishForOthersIsPassedOver(t *testing.T) {
+	master := salttest.NewMaster(t, salttest.Latest, salttest.MasterOptions{})
+	master.StartBrine(t)
+	ctx, cancel := context.WithTimeout(t.Context(), salttest.Patience)
+	defer cancel()
+	options := &channel.Options{Cipher: crypt.OAEPSHA1, Signing: crypt.PKCS1SHA1, Shared: &channel.Shared{}}
+	identity := &channel.Identity{ID: "web", Key: crypt.NewWeakKeys().For("web"), Trust: &channel.Trust{}}
+	session := channel.NewSession(identity, channel.Address{Host: realsalt.Loopback, RetPort: master.RetPort}, options, &signInCounter{})
+	subscription := must(session.Subscribe(ctx))
+	context.AfterFunc(ctx, subscription.Close)
+	must(clienttest.Of(t, master).Publish(ctx, client.Job{Target: "web", Function: "test.ping"}))
+	sound := must(subscription.Receive())
+	damaged := slices.Clone(sound)
+	damaged[bytes.Index(damaged, []byte("load"))+30]++
+
+	wanted, unwanted := func(*channel.Publish) bool { return true }, func(*channel.Publish) bool { return false }
+	if session.PassOver(sound, wanted) || session.PassOver(damaged, unwanted) {
+		t.Error("a publish that is wanted, or damaged, was passed over")
+	}
+	if !session.PassOver(sound, unwanted) || session.PassOver(sound, unwanted) {
+		t.Error("a publish for others was not passed over exactly once")
+	}
+	if _, err := session.Open(ctx, sound); !errors.Is(err, channel.ErrReplayed) {
+		t.Errorf("its second copy gave %v", err)
+	}
 }
 
 func TestAPublishThatARotationOvertakes(t *testing.T) {

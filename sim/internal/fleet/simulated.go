@@ -40,8 +40,12 @@ func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
 	for _, group := range f.Scenario.Minions {
 		f.Routes[group.Name] = f.Deployment.Routes(group.Name)
 	}
-	f.wires = wiring.New(f.ways())
+	ways := f.ways()
+	f.wires = wiring.New(ways)
 	config := f.Terms.Swarm(f.Scenario.Minions, f.Run, f.Merger.Local, f.wires.Dial)
+	if builtIn := len(ways.Gateways) > 0; builtIn {
+		config.Starting = startingOnBuiltIn(config.Groups)
+	}
 	if config.Key, config.Repertoires = f.Key, f.Repertoires; !f.Offer.TakesAnyKey() {
 		config.Admit = f.Deployment.Admit
 	}
@@ -60,6 +64,19 @@ func (f *Fleet) placeSimulated(ctx context.Context) (err error) {
 		f.simulated = remote
 	}
 	return err
+}
+
+// startingOnBuiltIn lets more of a very large fleet sign in at once, so that their messages share system calls.
+func startingOnBuiltIn(groups []swarm.Group) int {
+	const largeFleet, starting = 10_000, 128
+	count := 0
+	for _, group := range groups {
+		count += group.Count
+	}
+	if count < largeFleet {
+		return 0
+	}
+	return starting
 }
 
 func (f *Fleet) ways() wiring.Config {

@@ -10,6 +10,7 @@ import (
 	"brine/internal/event"
 	"brine/internal/py/value"
 	"brine/internal/salt/bus"
+	"brine/internal/wait"
 	"brine/sim/history"
 	"brine/sim/internal/deploy"
 )
@@ -46,6 +47,19 @@ func TestARollCallAwaitsEachMasterOnlyIfAsked(t *testing.T) {
 	if absent := roll.Absent(); answers != 2 || !slices.Equal(absent, []string{"hot"}) {
 		t.Errorf("%d answers counted, and %v are absent", answers, absent)
 	}
+}
+
+func TestMinionsThatWaitForTheirTurnAreAStall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clock, _ := history.NewRecorder(io.Discard, history.Header{})
+		stalls := &Stalls{Recorder: event.NewRecorder(clock)}
+		defer stalls.Watch()()
+		wait.InTurn(func() { time.Sleep(time.Second) })
+		time.Sleep(2 * time.Second)
+		if stalled := time.Duration(stalls.total.Load()); stalled != time.Second-stallTick {
+			t.Errorf("a line that stood for a second made a stall of %v", stalled)
+		}
+	})
 }
 
 func TestStallsLengthenAWaitButNoMoreThanDoubleIt(t *testing.T) {
