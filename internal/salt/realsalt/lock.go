@@ -3,6 +3,9 @@ package realsalt
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +34,9 @@ const maxSubstitutes = 10
 
 // installLock installs the locked versions, and says which could not be had.
 func (v *venv) installLock(ctx context.Context, pins []pin) (differences []string, err error) {
+	if err := v.holdBackSetuptools(ctx); err != nil {
+		return nil, err
+	}
 	var quick, slow []pin
 	for _, p := range pins {
 		switch {
@@ -52,6 +58,20 @@ func (v *venv) installLock(ctx context.Context, pins []pin) (differences []strin
 		err = v.install(ctx, "setproctitle")
 	}
 	return differences, err
+}
+
+// holdBackSetuptools replaces the one that came with the virtualenv, if that is 71 or later. Those prefer installed packages to
+// their own copies, and no longer import beside the old ones that Salt locks. Nothing could then be built, and distutils would fail too.
+func (v *venv) holdBackSetuptools(ctx context.Context) error {
+	const firstUnbundled = 71
+	found, _ := fs.Glob(os.DirFS(v.dir), "lib/python*/site-packages/setuptools-*.dist-info")
+	for _, folder := range found {
+		var major int
+		if _, err := fmt.Sscanf(path.Base(folder), "setuptools-%d", &major); err == nil && major >= firstUnbundled {
+			return v.install(ctx, fmt.Sprint("setuptools<", firstUnbundled))
+		}
+	}
+	return nil
 }
 
 // installPins splits a list that fails, until it has found the packages that are to blame.

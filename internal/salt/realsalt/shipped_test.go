@@ -65,7 +65,7 @@ func TestReadingALock(t *testing.T) {
 const fakePython = `#!/bin/sh
 PATH=/usr/bin:/bin
 case "$*" in
-"-m venv "*) mkdir -p "$3/bin"; cp "$0" "$3/bin/python" ;;
+"-m venv "*) mkdir -p "$3/bin" "$3/lib/pythonMINOR/site-packages/setuptools-${SETUPTOOLS:-65.5.0}.dist-info"; cp "$0" "$3/bin/python" ;;
 "-m pip download "*) mkdir "$9"; cp "$SDIST" "$9" ;;
 "-m pip install "*.404*|"-m pip install "*gone*) exit 1 ;;
 "-m pip install "*) shift 5; echo "$@" >>"${0%/bin/python}/installed" ;;
@@ -139,6 +139,15 @@ func TestInstallFollowsItsSource(t *testing.T) {
 	}
 	if install.Differences != nil || strings.Contains(told, "note:") {
 		t.Errorf("it differs in %q, and the user read:\n%s", install.Differences, told)
+	}
+}
+
+func TestASetuptoolsThatALockWouldBreakIsReplacedFirst(t *testing.T) {
+	m := newMachine(t, "3.14")
+	m.Setenv("SETUPTOOLS", "79.0.1")
+	m.publish(source{lockPath("3.14", ".lock"): "jaraco.functools==2.0\nsetproctitle==1"})
+	if _, installed, _ := m.open("3008.9"); !strings.HasPrefix(installed, "setuptools<71\n--no-deps jaraco.functools==2.0") {
+		t.Errorf("pip was asked for:\n%s", installed)
 	}
 }
 
