@@ -46,7 +46,7 @@ func (l *layout) add(part reflect.Type, offset uintptr) {
 		switch at := (place{offset + field.Offset, stored.Offset}); {
 		case both(func(t reflect.Type) bool { return t.Kind() == reflect.Int }):
 			l.ints = append(l.ints, at)
-		case both(func(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uint64 && t.Size() == 8 }):
+		case both(isLongNumber):
 			l.numbers = append(l.numbers, at)
 		case both(func(t reflect.Type) bool { return t.Kind() == reflect.String }):
 			l.texts = append(l.texts, at)
@@ -58,6 +58,10 @@ func (l *layout) add(part reflect.Type, offset uintptr) {
 			panic(fmt.Sprintf("event: a record cannot hold the field %s of %s", field.Name, l.of))
 		}
 	}
+}
+
+func isLongNumber(t reflect.Type) bool {
+	return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uint64 && t.Size() == 8
 }
 
 // copy fills to, which is on the given side, from the other side.

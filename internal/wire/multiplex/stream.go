@@ -73,10 +73,10 @@ func (s *stream) take(kind byte, amount int, data []byte) (err error) {
 		return err
 	}
 	s.update(func() {
-		switch {
-		case kind == frameAccepted:
+		switch kind {
+		case frameAccepted:
 			s.accepted = true
-		case kind == frameCredit:
+		case frameCredit:
 			s.credit += amount
 		default:
 			err = s.keep(data)
@@ -138,7 +138,8 @@ func (s *stream) Await(unwanted func(piece []byte) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unwanted = unwanted
-	for !s.readable() && s.wait(s.readBy) == nil {
+	for err := error(nil); err == nil && !s.readable(); {
+		err = s.wait(s.readBy)
 	}
 	s.unwanted = nil
 }
