@@ -18,8 +18,8 @@ type puppet struct {
 	site            *site
 	id              string
 	version         int
-	key             *crypt.PrivateKey
-	tok             string
+	pem, tok        string
+	decrypt         func(hidden []byte) ([]byte, error)
 	shared, session *crypt.Key
 	line            *transport.Requester
 }
@@ -31,17 +31,22 @@ func (s *site) puppet(t testing.TB, id string, version int) *puppet {
 }
 
 func (p *puppet) withKeyOf(id string) *puppet {
-	p.key = weakKeys().For(id)
-	p.tok = must(p.key.Tok())
+	key := weakKeys().For(id)
+	p.pem, p.tok = key.Public().PEM(), must(key.Tok())
+	p.decrypt = func(hidden []byte) ([]byte, error) { return key.Decrypt("", hidden) }
 	return p
 }
 
 // join returns a version 3 minion that has signed in.
 func (s *site) join(t testing.TB, id string) *puppet {
 	t.Helper()
-	p := s.puppet(t, id, 3)
+	return s.puppet(t, id, 3).join(t)
+}
+
+func (p *puppet) join(t testing.TB) *puppet {
+	t.Helper()
 	if result := p.signIn(t); p.shared == nil {
-		t.Fatalf("%s was not accepted: %v", id, result)
+		t.Fatalf("%s was not accepted: %v", p.id, result)
 	}
 	return p
 }
@@ -54,7 +59,7 @@ func (p *puppet) versioned(envelope *value.Map) *value.Map {
 }
 
 func (p *puppet) signInEnvelope() *value.Map {
-	return p.versioned(M("enc", "clear", "load", M("cmd", "_auth", "id", p.id, "pub", p.key.Public().PEM(), "nonce", crypt.NewNonce())))
+	return p.versioned(M("enc", "clear", "load", M("cmd", "_auth", "id", p.id, "pub", p.pem, "nonce", crypt.NewNonce())))
 }
 
 // signIn returns the master's result, unwrapped.
@@ -74,7 +79,7 @@ func (p *puppet) takeWelcome(reply any) any {
 	}
 	for field, key := range map[string]**crypt.Key{"aes": &p.shared, "session": &p.session} {
 		if hidden := asMap(reply).Text(field); hidden != "" {
-			*key = must(crypt.ParseKey(string(must(p.key.Decrypt("", []byte(hidden))))))
+			*key = must(crypt.ParseKey(string(must(p.decrypt([]byte(hidden))))))
 		}
 	}
 	return reply
@@ -114,7 +119,7 @@ func (p *puppet) try(ctx context.Context, cmd string, pairs ...any) (any, error)
 	if sealed, ok := reply.(string); ok {
 		return p.requestKey().Open([]byte(sealed), nonce)
 	}
-	secret, err := p.key.Decrypt("", []byte(asMap(reply).Text("key")))
+	secret, err := p.decrypt([]byte(asMap(reply).Text("key")))
 	if err != nil {
 		return nil, fmt.Errorf("the pillar is for another key: %w", err)
 	}
