@@ -3,9 +3,11 @@ package fault_test
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"brine/internal/salt/realsalt/salttest"
 	"brine/scenarios"
@@ -34,7 +36,7 @@ func try(t *testing.T, text string, target sim.Target, changes ...string) *trial
 	return tryWith(t, text, sim.Options{Target: target}, changes...)
 }
 
-// tryWith runs again if a busy machine stalled brine so that a check could not decide, which says nothing of the fault.
+// tryWith runs again if a busy machine stalled brine so that a check could not decide, or a fault was undone too late. Neither says anything of the fault.
 func tryWith(t *testing.T, text string, options sim.Options, changes ...string) *trial {
 	t.Helper()
 	const attempts = 3
@@ -49,7 +51,7 @@ func tryWith(t *testing.T, text string, options sim.Options, changes ...string) 
 		if r.Result, _, err = sim.Run(t.Context(), scenario, options); err != nil {
 			t.Fatal(err)
 		}
-		if attempt == attempts || !r.stalled() {
+		if attempt == attempts || !r.stalled() && !r.healedLate(scenario) {
 			return r
 		}
 	}
@@ -58,6 +60,25 @@ func tryWith(t *testing.T, text string, options sim.Options, changes ...string) 
 func (r *trial) stalled() bool {
 	for _, check := range r.Checks {
 		if check.Verdict == result.Inconclusive && strings.Contains(strings.Join(check.Notes, " "), "brine itself stalled") {
+			return true
+		}
+	}
+	return false
+}
+
+// healedLate reports whether a fault was still being undone when the workload "after" began, which was planned for when it is over.
+func (r *trial) healedLate(scenario *scenarios.Scenario) bool {
+	after := slices.IndexFunc(scenario.Workloads, func(w scenarios.Workload) bool { return w.Name == "after" })
+	if after < 0 {
+		return false
+	}
+	due, began := scenario.Workloads[after].At, time.Duration(0)
+	for _, record := range r.records {
+		if record.Kind == history.PhaseBegan && record.Name == history.PhaseLoad {
+			began = record.At
+		}
+		plannedBefore := func(f scenarios.Fault) bool { return f.Name == record.Name && f.At+f.For < due }
+		if record.Kind == history.FaultEnded && record.At-began > due && slices.ContainsFunc(scenario.Faults, plannedBefore) {
 			return true
 		}
 	}

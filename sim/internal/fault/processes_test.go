@@ -113,7 +113,7 @@ func TestProcessFaultsHitAndHeal(t *testing.T) {
 			r := try(t, duringAndAfter, sim.Target{}, "faults=[{kind: limit, of: minions, file_size: 1KiB, for: 2s}]")
 			r.wantHealedWith(t)
 			if r.timesLogged("file too large") == 0 || r.timesLogged(r.jidsOf("after")[0]) > 0 {
-				t.Errorf("the log has %+v", r.where(func(record history.Record) bool { return record.Kind == history.Logged }))
+				t.Errorf("the faults were %+v, and the log has %+v", r.Faults, r.where(func(record history.Record) bool { return record.Kind == history.Logged }))
 			}
 		},
 		"a clock steps back": func(t *testing.T) {
