@@ -77,9 +77,15 @@ func TestSaltThatStarvesShowsWhatItsWorkerWasDoing(t *testing.T) {
 	salttest.SkipIfShort(t, "it needs Salt")
 	r := run(t, exit.Fail, scenarioFile(t, `
 duration: 14s
+drain: 2m
 master: {config: {worker_threads: 1}}
 minions: [{name: web, count: 2, skip_first_pillar: true}]
-workloads: [{kind: pillar, burst: 1}, {kind: file, burst: 1, at: 3s}, {name: later, kind: file, burst: 1, at: 6s}]
+workloads:
+  - {kind: pillar, burst: 1}
+  - {kind: file, burst: 1, at: 3s}
+  - {name: later, kind: file, burst: 1, at: 6s}
+  # A worker that only waits is in no sample of the profile.
+  - {name: work, kind: file, burst: 400, at: 13s, timeout: 2m}
 faults: [{kind: slow-pillar, delay: 14s}]
 checks: [{no-starvation: {limit: 2s}}]`), "--salt", salttest.LTS, "--profile")
 	if !strings.Contains(r.printed.Stdout, "ext_pillar (") || len(r.Profile) == 0 {

@@ -27,7 +27,7 @@ func (m *Minion) Line(master int) (Line, error) {
 	var found Line
 	for _, l := range m.links {
 		p := l.current.Load()
-		usable := l.greeted.Load() && (master == AnyMaster || master == p.index)
+		usable := l.hasBeenUp.Load() && (master == AnyMaster || master == p.index)
 		if usable && (found.peer == nil || (!found.peer.subscribed.Load() && p.subscribed.Load())) {
 			found = Line{l, p}
 		}

@@ -24,8 +24,8 @@ type link struct {
 	scheduler scheduler
 	// life ends with the minion. Jobs run under it, so they outlast a change of master.
 	life context.Context
-	// greeted is whether it has ever come up.
-	greeted atomic.Bool
+	// hasBeenUp is set before anyone is told that it is up, and greeted once its schedule has begun too.
+	hasBeenUp, greeted atomic.Bool
 }
 
 func newLink(m *Minion, peers []*peer) *link {

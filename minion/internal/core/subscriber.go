@@ -98,6 +98,7 @@ func (s *subscriber) cameUp() {
 		return
 	}
 	s.up = true
+	s.link.hasBeenUp.Store(true)
 	s.link.minion.config.Logger.Info("Minion is ready to receive requests", "master", s.peer)
 	s.peer.observe(Up, nil)
 	s.link.outbox.wake()

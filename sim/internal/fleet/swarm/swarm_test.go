@@ -1,6 +1,8 @@
 package swarm
 
 import (
+	"context"
+	"errors"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -89,6 +91,25 @@ func TestMembersCanBeDisturbedAndJoined(t *testing.T) {
 	}
 	if ping.Target = "web-1"; clienttest.Run(t, local, ping)["web-1"].Value != true {
 		t.Error("the member that joined does not answer")
+	}
+}
+
+func TestAMinionCanMakeRequestsFromTheMomentThatItIsUp(t *testing.T) {
+	t.Parallel()
+	master, _ := builtInMaster(t, nil)
+	simulator := must(minion.NewSimulator(minion.SimulatorConfig{Masters: groupAt("web", 1, master.RetPort).Masters}))
+	ctx, stop := context.WithCancel(patiently(t))
+	defer stop()
+	var simulated *minion.Simulated
+	err := errors.New("it never came up")
+	simulated = simulator.New("web", WeakKey("web"), nil, func(step minion.Event) {
+		if step.Stage == minion.Up {
+			_, err = simulated.Line(AnyMaster)
+			stop()
+		}
+	})
+	if ended := simulated.Run(ctx); ended != nil || err != nil {
+		t.Errorf("asking for its line gave %v, and it ended with %v", err, ended)
 	}
 }
 
